@@ -1,0 +1,1 @@
+"""Models and images, and the files they come from."""

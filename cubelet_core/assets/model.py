@@ -1,0 +1,107 @@
+"""What every source of geometry turns into: a `Model` of `Part`s, each a mesh with its `Surface`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import Literal
+
+import numpy as np
+
+from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.geometry.rotations import transform_points
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+AlphaMode = Literal["opaque", "mask", "blend"]
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """(H, W, 4) RGBA `pixels`, row 0 on top. Images compare by identity, so they can key caches."""
+
+    pixels: Bytes
+
+
+@dataclass(frozen=True)
+class Texture:
+    """An image and how it is laid on a mesh."""
+
+    image: Image
+    wrap_u: Wrap = "repeat"
+    wrap_v: Wrap = "repeat"
+    nearest: bool = False  # magnify as squares, for pixel art
+    uv_set: int = 0  # 0 for the mesh's `uvs`, 1 for its `second_uvs`
+    # (a, b, c, d, e, f): the image is read at (a·u + b·v + c, d·u + e·v + f).
+    uv_transform: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """How a mesh meets light: glTF's metallic-roughness model. Colours are linear.
+
+    Each texture multiplies its factor. Colour and emissive images are sRGB, the others linear.
+    """
+
+    color: tuple[float, float, float, float] = (1, 1, 1, 1)
+    metalness: float = 0
+    roughness: float = 1
+    emissive: tuple[float, float, float] = (0, 0, 0)
+    color_texture: Texture | None = None
+    emissive_texture: Texture | None = None
+    metalness_texture: Texture | None = None  # its blue channel
+    roughness_texture: Texture | None = None  # its green channel
+    occlusion_texture: Texture | None = None  # its red channel
+    normal_texture: Texture | None = None
+    normal_scale: float = 1
+    occlusion_strength: float = 1
+    alpha_mode: AlphaMode = "opaque"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    unlit: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A mesh, drawn once for each of the (K, 4, 4) matrices in `model_from_mesh`."""
+
+    mesh: Mesh
+    surface: Surface = Surface()
+    model_from_mesh: Floats = field(default_factory=lambda: np.eye(4)[None])
+    tints: Floats32 | None = None  # (K, 3) linear colours that multiply the surface's
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Immutable geometry that any number of entities share.
+
+    `bounds` is the box that pivots go by, or None for an empty model. For glTF it is the box that
+    Three.js measures, which can be larger than the vertices need.
+    """
+
+    parts: tuple[Part, ...]
+    bounds: Aabb | None
+    warnings: tuple[str, ...] = ()  # what was left out while reading; each names its file
+
+    @classmethod
+    def from_parts(cls, parts: Iterable[Part], warnings: Iterable[str] = ()) -> "Model":
+        """A model bounded by the boxes of its parts' meshes."""
+        kept = tuple(part for part in parts if len(part.model_from_mesh))
+        with np.errstate(invalid="ignore", over="ignore"):
+            boxes = [part.mesh.bounds.transformed(part.model_from_mesh) for part in kept if part.mesh.bounds]
+        return cls(kept, reduce(Aabb.union, boxes) if boxes else None, tuple(warnings))
+
+    @cached_property
+    def triangle_count(self) -> int:
+        return sum(part.mesh.triangle_count * len(part.model_from_mesh) for part in self.parts)
+
+    def triangles(self) -> tuple[Floats, Ints32]:
+        """All triangles in the model's space, as (V, 3) positions and (T, 3) counter-clockwise indices."""
+        positions, indices, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
+        for part in self.parts:
+            for matrix in part.model_from_mesh if part.mesh.triangle_count else ():
+                winding = -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1
+                positions.append(transform_points(matrix, part.mesh.positions))
+                indices.append(part.mesh.indices[:, ::winding] + count)
+                count += len(part.mesh.positions)
+        return np.concatenate(positions), np.concatenate(indices)

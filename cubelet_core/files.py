@@ -1,0 +1,62 @@
+"""Finding, reading and writing files, with errors that name the file."""
+
+import os
+from pathlib import Path
+
+from cubelet_core import limits
+from cubelet_core.errors import AssetError, MissingAssetError
+
+
+def read_file(path: Path) -> bytes:
+    """The content of a regular file of at most `limits.FILE_BYTES`."""
+    try:
+        if not path.exists():
+            raise MissingAssetError(f"{path}: no such file")
+        if not path.is_file():
+            raise AssetError(f"{path}: not a regular file")
+        limits.FILE_BYTES.check(path.stat().st_size, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise AssetError(f"{path}: {error.strerror}") from None
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Replace `path` atomically: a reader sees the old content or the new, never a part."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # a pipe or a device must not be renamed over
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{os.urandom(6).hex()}.part")
+        try:
+            partial.write_bytes(content)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise AssetError(f"{path}: cannot write: {error.strerror}") from None
+
+
+def find_file(folder: Path, relative: str) -> Path | None:
+    """The file at `relative` as Windows would find it: with either slash, and in any letter case.
+
+    An exact spelling wins. Several files that differ only in case are an error.
+    """
+    path = folder
+    try:
+        for part in relative.replace("\\", "/").split("/"):
+            if (path / part).exists():
+                path /= part
+                continue
+            matches = sorted(other for other in path.iterdir() if other.name.casefold() == part.casefold())
+            if len(matches) > 1:
+                raise AssetError(f"{relative}: could be {matches[0].name} or {matches[1].name} in {path}")
+            if not matches:
+                return None
+            path = matches[0]
+        return path if path.is_file() else None
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""Boxes, rotations, meshes and pivots, on NumPy alone."""

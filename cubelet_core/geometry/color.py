@@ -1,0 +1,16 @@
+"""The sRGB transfer curve, on values from 0 to 1."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core.arrays import Floats
+
+
+def linear_from_srgb(values: ArrayLike) -> Floats:
+    encoded = np.asarray(values, np.float64)
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((np.abs(encoded) + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_from_linear(values: ArrayLike) -> Floats:
+    linear = np.clip(np.asarray(values, np.float64), 0, 1)
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

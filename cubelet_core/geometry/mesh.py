@@ -1,0 +1,83 @@
+"""Indexed geometry."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core import limits
+from cubelet_core.arrays import Floats32, Ints32
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.rotations import normalized
+
+
+class Mesh:
+    """Immutable triangles, lines or points. Meshes compare by identity, so they can key caches.
+
+    `positions` is (V, 3), in metres. `indices` is (N, 3) for triangles with counter-clockwise front
+    faces, (N, 2) for lines or (N, 1) for points. The rest is optional, with a row per vertex:
+    `normals` (without them triangles are shaded flat), `uvs` and `second_uvs` (v = 0 is the top row
+    of the image, as in glTF), and `colors` (linear RGBA).
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        second_uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> None:
+        self.positions = _attribute("positions", positions, None, 3)
+        count = len(self.positions)
+        self.indices = _indices(indices, count)
+        self.normals = None if normals is None else _attribute("normals", normals, count, 3)
+        self.uvs = None if uvs is None else _attribute("uvs", uvs, count, 2)
+        self.second_uvs = None if second_uvs is None else _attribute("second_uvs", second_uvs, count, 2)
+        self.colors = None if colors is None else _attribute("colors", colors, count, 4)
+
+    @property
+    def triangle_count(self) -> int:
+        """The number of triangles, which is 0 for lines and points."""
+        return len(self.indices) if self.indices.shape[1] == 3 else 0
+
+    @cached_property
+    def bounds(self) -> Aabb | None:
+        """The box around all vertices, or None if there are none."""
+        return Aabb.around(self.positions) if len(self.positions) else None
+
+
+def smooth_normals(positions: ArrayLike, triangles: ArrayLike) -> Floats32:
+    """A unit normal per vertex: the mean of its triangles' normals, weighted by their areas."""
+    points, corners = np.asarray(positions, np.float64), np.asarray(triangles)
+    a, b, c = points[corners.T]
+    weighted = np.repeat(np.cross(b - a, c - a), 3, axis=0)
+    sums = [np.bincount(corners.ravel(), column, len(points)) for column in weighted.T]
+    return normalized(np.stack(sums, axis=1)).astype(np.float32)
+
+
+def _attribute(name: str, values: ArrayLike, count: int | None, width: int) -> Floats32:
+    with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold is infinite, and not drawn
+        array = np.array(values, np.float32, order="C")
+    if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
+        rows = "N" if count is None else count
+        raise InvalidValueError(f"mesh {name} must have shape ({rows}, {width}), not {array.shape}")
+    array.flags.writeable = False
+    return array
+
+
+def _indices(values: ArrayLike, vertex_count: int) -> Ints32:
+    array = np.asarray(values)
+    if array.ndim != 2 or array.shape[1] not in (1, 2, 3) or (array.size and array.dtype.kind not in "iu"):
+        raise InvalidValueError(
+            f"mesh indices must be integers in 1, 2 or 3 columns, not {array.dtype} of shape {array.shape}"
+        )
+    limits.TRIANGLES.check(len(array), "mesh")
+    for index in (array.min(), array.max()) if array.size else ():
+        if not 0 <= index < vertex_count:
+            raise InvalidValueError(f"mesh index {index} is outside its {vertex_count} vertices")
+    indices = np.array(array, np.int32, order="C")
+    indices.flags.writeable = False
+    return indices

@@ -1,0 +1,24 @@
+"""How large input may be. Each limit is far above real use and is checked before allocating."""
+
+from typing import NamedTuple
+
+from cubelet_core.errors import LimitError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: float, subject: str) -> None:
+        """Raise `LimitError`, naming `subject`, if `amount` is past the limit."""
+        if amount > self.most:
+            raise LimitError(f"{subject}: {amount:,.0f} {self.unit} is past the limit of {self.most:,}")
+
+
+FILE_BYTES = Limit(1 << 30, "bytes")
+ENTITIES = Limit(1_000_000, "entities")
+HIERARCHY_DEPTH = Limit(256, "levels of hierarchy")
+TRIANGLES = Limit(50_000_000, "triangles")
+TERRAIN_SEGMENTS = Limit(2049, "terrain segments a side")
+TEXTURE_SIDE = Limit(16384, "texels a side")
+FRAME_SIDE = Limit(8192, "pixels a side")

@@ -1,0 +1,1 @@
+"""The entity-component-system machinery. Knows no particular component."""

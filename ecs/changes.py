@@ -1,0 +1,28 @@
+"""How systems learn what changed, so that an unchanged entity costs them nothing."""
+
+WHOLE = "*"
+"""Stands for a field name where the whole component was added, replaced or removed."""
+
+
+class Hierarchy:
+    """Give this to `World.watch` to hear of entities whose parent changed."""
+
+
+class ChangeLog:
+    """The entities whose watched components changed since the last `take`. Made by `World.watch`."""
+
+    __slots__ = ("_fields",)
+
+    def __init__(self) -> None:
+        self._fields: dict[int, set[str]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._fields)
+
+    def mark(self, entity: int, field: str = WHOLE) -> None:
+        self._fields.setdefault(entity, set()).add(field)
+
+    def take(self) -> dict[int, set[str]]:
+        """Empty the log. Gives each entity, lowest first and maybe gone by now, with its changed fields."""
+        taken, self._fields = self._fields, {}
+        return dict(sorted(taken.items()))

@@ -1,0 +1,33 @@
+"""Simulated time."""
+
+from dataclasses import dataclass
+
+MAX_CATCH_UP = (
+    0.1  # seconds simulated for one frame at most, so that a slow frame does not cause a slower one
+)
+
+
+@dataclass
+class Clock:
+    """A resource: the fixed `timestep` in seconds, and how many `steps` and seconds of `time` have run."""
+
+    timestep: float = 1 / 60
+    steps: int = 0
+    time: float = 0.0
+    _owed: float = 0.0
+
+    def tick(self) -> None:
+        self.steps += 1
+        self.time += self.timestep
+
+    def steps_due(self, elapsed: float) -> int:
+        """How many steps to run now that `elapsed` more seconds of real time have passed."""
+        self._owed += min(elapsed, max(MAX_CATCH_UP, self.timestep))
+        due = int(self._owed / self.timestep + 1e-9)
+        self._owed = max(0.0, self._owed - due * self.timestep)
+        return due
+
+    @property
+    def blend(self) -> float:
+        """How far real time is into the next step, from 0 to 1."""
+        return self._owed / self.timestep

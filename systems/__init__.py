@@ -1,0 +1,1 @@
+"""One file per system. Each has an `install(world, schedule)` that puts it in its phase."""

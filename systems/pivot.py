@@ -1,0 +1,45 @@
+"""Moves each model's origin to where its origin mode asks. The model's own data is never changed."""
+
+from weakref import WeakKeyDictionary
+
+from components.geometry import Geometry, Pivot
+from cubelet_core.assets.model import Model
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.pivot import OriginMode, pivot_offset
+from ecs.schedule import Schedule
+from ecs.warnings import Warnings
+from ecs.world import World
+
+
+class CenterPivots:
+    def __init__(self, world: World) -> None:
+        self._changed = world.watch(Geometry)
+        self._pivots: WeakKeyDictionary[Model, dict[OriginMode, Pivot]] = WeakKeyDictionary()
+
+    def __call__(self, world: World, dt: float) -> None:
+        if not self._changed:
+            return
+        for entity in self._changed.take():
+            if geometry := world.try_get(entity, Geometry):
+                world.add(entity, self._pivot(world, entity, geometry))
+            elif world.has(entity, Pivot):
+                world.remove(entity, Pivot)
+
+    def _pivot(self, world: World, entity: int, geometry: Geometry) -> Pivot:
+        known = self._pivots.setdefault(geometry.model, {})
+        if geometry.origin_mode not in known:
+            bounds = geometry.model.bounds
+            x, y, z = offset = pivot_offset(bounds, geometry.origin_mode).tolist()
+            if bounds is not None and bounds.is_finite:
+                known[geometry.origin_mode] = Pivot((x, y, z), Aabb(bounds.min + offset, bounds.max + offset))
+            else:
+                known[geometry.origin_mode] = Pivot((x, y, z), None)
+                cause = "is empty" if bounds is None else "has bounds that are not finite"
+                world.ensure_resource(Warnings).add(
+                    f"{world.describe(entity)}: its model {cause}, so its origin stays raw"
+                )
+        return known[geometry.origin_mode]
+
+
+def install(world: World, schedule: Schedule) -> None:
+    schedule.add(CenterPivots(world), "prepare")
