@@ -1,13 +1,14 @@
 """What systems work out about an entity's shape. None of it is stored in a scene."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Literal
 
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode
 from ecs.columns import Column, ColumnComponent
+
+NaturalCollider = Literal["box", "sphere", "capsule", "cylinder", "convex", "mesh"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Geometry:
 
     model: Model
     origin_mode: OriginMode = "raw"
+    natural_collider: NaturalCollider = "box"  # what a body without a Collider collides as
 
 
 @dataclass(frozen=True)
