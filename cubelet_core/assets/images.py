@@ -1,0 +1,108 @@
+"""PNG, JPEG and WebP files to and from RGBA pixels."""
+
+import io
+import struct
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Bytes
+from cubelet_core.assets.model import Image
+from cubelet_core.errors import AssetError, InvalidValueError
+from cubelet_core.files import read_file, write_file
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+_JPEG = {"format": "JPEG", "quality": 92, "subsampling": 0}
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"format": "PNG", "compress_level": 3},
+    "jpg": _JPEG,
+    "jpeg": _JPEG,
+    "webp": {"format": "WEBP", "lossless": True, "exact": True},
+}
+# What Pillow's readers raise for a damaged file.
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, KeyError, TypeError, struct.error)
+# Up to this size any image is believable, since one of a single colour can take a few dozen bytes.
+_MODEST_TEXELS = 4096 * 4096
+
+
+def load_image(path: Path) -> Image:
+    """The picture in a PNG, JPEG or WebP file."""
+    return decode_image(read_file(path), str(path))
+
+
+def image_size(data: bytes, source: str) -> tuple[int, int]:
+    """The width and height that `decode_image` would give, from the header alone."""
+    return _open(data, source).size
+
+
+def decode_image(data: bytes, source: str) -> Image:
+    """PNG, JPEG or WebP `data`, in any pixel mode, as 8-bit RGBA. Errors name `source`."""
+    picture = _open(data, source)
+    try:
+        if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion clips instead of scaling
+            grey = np.asarray(picture)
+            pixels = np.repeat((grey >> 8).astype(np.uint8)[..., None], 4, axis=2)
+            pixels[..., 3] = np.where(grey == picture.info.get("transparency", -1), 0, 255)
+        else:
+            pixels = np.asarray(picture.convert("RGBA"))
+    except _DAMAGE as error:
+        raise AssetError(f"{source}: damaged {picture.format} image: {error}") from None
+    pixels.flags.writeable = False
+    return Image(pixels)
+
+
+def encode_image(pixels: Bytes, format: str) -> bytes:
+    """(H, W, 4) RGBA `pixels` as "png", "jpg", "jpeg" or "webp". Only JPEG is lossy, and drops alpha."""
+    from PIL.Image import fromarray
+
+    options = _SAVE_OPTIONS.get(format.lower())
+    if options is None:
+        raise InvalidValueError(f"the image format must be png, jpg, jpeg or webp, not {format!r}")
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 4 or not pixels.size:
+        raise InvalidValueError(f"pixels must be uint8 of shape (H, W, 4), not {pixels.dtype} {pixels.shape}")
+    stream = io.BytesIO()
+    try:
+        fromarray(pixels[..., :3] if options is _JPEG else pixels).save(stream, **options)
+    except (OSError, ValueError) as error:
+        raise InvalidValueError(f"pixels of shape {pixels.shape} do not fit in {format}: {error}") from None
+    return stream.getvalue()
+
+
+def save_image(path: Path, pixels: Bytes) -> None:
+    """Write (H, W, 4) RGBA `pixels` atomically, in the format that the suffix of `path` names."""
+    format = path.suffix[1:].lower()
+    if format not in _SAVE_OPTIONS:
+        raise AssetError(f"{path}: a picture's name must end in .png, .jpg, .jpeg or .webp")
+    write_file(path, encode_image(pixels, format))
+
+
+def _open(data: bytes, source: str) -> "ImageFile":
+    """Read and check the header. Pillow's own `open` would import more readers and apply its own limit."""
+    reader: type[ImageFile]
+    if data.startswith(b"\x89PNG"):
+        from PIL.PngImagePlugin import PngImageFile
+
+        reader = PngImageFile
+    elif data.startswith(b"\xff\xd8"):
+        from PIL.JpegImagePlugin import JpegImageFile
+
+        reader = JpegImageFile
+    elif data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        from PIL.WebPImagePlugin import WebPImageFile
+
+        reader = WebPImageFile
+    elif data.startswith(b"\xabKTX"):
+        raise AssetError(f"{source}: KTX2 images are not supported, only PNG, JPEG and WebP")
+    else:
+        raise AssetError(f"{source}: not a PNG, JPEG or WebP image")
+    try:
+        picture = reader(io.BytesIO(data))
+    except _DAMAGE as error:
+        raise AssetError(f"{source}: damaged {reader.format} image: {error}") from None
+    limits.TEXTURE_SIDE.check(max(picture.size), source)
+    limits.TEXELS_PER_BYTE.check((picture.width * picture.height - _MODEST_TEXELS) / len(data), source)
+    return picture
