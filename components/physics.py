@@ -1,0 +1,99 @@
+"""Rigid bodies, their colliders and the joints between them. None means "not given" throughout."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from components.transform import Transform
+from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
+from ecs.component import Component
+
+Layer = Annotated[int, Meta(ge=0, le=15)]
+Angle = Annotated[float, Meta(ge=-180, le=180)]
+
+
+class PhysicsSettings(Component):
+    """A resource, and a scene's top-level `physics`."""
+
+    engine: Literal["bullet", "rapier"] | None = None  # None: PyBullet where it is installed, else Rapier
+    gravity: Vec3 = (0.0, -9.81, 0.0)  # m/s²
+    timestep: Annotated[float, Meta(ge=1e-5, le=1)] = 1 / 60  # seconds
+
+
+class PhysicsMaterial(Component):
+    """Each value comes from the collider's material, else from the body's, else from the default.
+
+    Two surfaces that meet use the geometric mean of their frictions, and of their restitutions.
+    """
+
+    friction: NonNegative | None = None  # Coulomb's coefficient; 0.7 by default
+    restitution: Fraction | None = None  # the share of its speed that a bounce keeps; 0.3 by default
+    density: Positive | None = None  # kg/m³; 1 by default
+
+
+class RigidBody(Component):
+    """Makes an entity move under forces ("dynamic"), move as told ("kinematic") or stand ("fixed").
+
+    It collides as its own `Collider` and those of its descendants, or as its mesh if there are none.
+    """
+
+    requires: ClassVar[tuple[type, ...]] = (Transform,)
+
+    body_type: Literal["dynamic", "kinematic", "fixed"] = "dynamic"
+    mass: Positive | None = None  # kg; None: density times volume
+    material: PhysicsMaterial | None = None
+    # Starting values, in world axes. Assigning one sets it again; `Physics` tells the present ones.
+    velocity: Vec3 = (0.0, 0.0, 0.0)  # m/s
+    angular_velocity: Vec3 = (0.0, 0.0, 0.0)  # rad/s
+    center_of_mass: Vec3 | None = None  # in the entity's space; None: that of the colliders
+    gravity_scale: Finite = 1.0
+    linear_damping: NonNegative = 0.0  # 1/s: the speed decays as exp(-damping · t)
+    angular_damping: NonNegative = 0.0  # 1/s
+    lock_rotation: bool = False  # nothing in the simulation turns it
+    can_sleep: bool = True  # at rest, it is left out of the simulation until something disturbs it
+    enabled: bool = True  # False takes it out of the simulation, with its colliders
+
+
+class ColliderSize(Component):
+    """Full extents in metres, in the entity's space, so that they turn and scale with it."""
+
+    width: Positive = 1.0  # of a box, along X
+    height: Positive = 1.0  # of a box or a cylinder, along Y
+    depth: Positive = 1.0  # of a box, along Z
+    radius: Positive = 0.5  # of a sphere or a cylinder
+    capsule_radius: Positive = 0.5
+    capsule_height: Positive = 2.0  # along Y, caps included
+
+
+class Collider(Component):
+    """A shape of the nearest `RigidBody` at or above this entity. Without one it is a fixed body.
+
+    "convex" is the hull of the entity's mesh. "mesh" and "heightfield" are its triangles.
+    """
+
+    requires: ClassVar[tuple[type, ...]] = (Transform,)
+
+    collider_type: Literal["box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield"] = "box"
+    size: ColliderSize | None = None  # None: fitted to the mesh
+    center: Vec3 = (0.0, 0.0, 0.0)  # an offset in the entity's space
+    physics_material: PhysicsMaterial | None = None
+    is_trigger: bool = False  # it reports what enters and leaves it, and stops nothing
+    layer: Layer = 0
+    mask: tuple[Layer, ...] | None = None  # the layers that it meets (both sides must agree); None: all
+    enabled: bool = True
+
+
+class Joint(Component):
+    """Ties the body at or above this entity to another, as the two stand when the joint is made."""
+
+    requires: ClassVar[tuple[type, ...]] = (Transform,)
+
+    joint_type: Literal["fixed", "hinge", "ball"] = "fixed"
+    connected_body: EntityRef = None  # None: the world
+    anchor: Vec3 = (0.0, 0.0, 0.0)  # the point that it turns about, in this entity's space
+    axis: Vec3 = (0.0, 1.0, 0.0)  # of a hinge, in this entity's space
+    limits: tuple[Angle, Angle] | None = None  # of a hinge: least and most degrees (Rapier only)
+    motor_speed: Finite | None = None  # of a hinge: rad/s (Rapier only)
+    motor_torque: Positive | None = None  # the most that the motor gives, in N·m; None: no limit
+    collide_connected: bool = False  # whether the two bodies still collide with each other
+    enabled: bool = True
