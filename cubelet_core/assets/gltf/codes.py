@@ -1,6 +1,7 @@
 """The numbers by which glTF names things, most of them inherited from OpenGL."""
 
 import struct
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ CHUNK_HEADER = struct.Struct("<I4s")  # length of the content, kind
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
 
 UNSIGNED_INT, FLOAT = 5125, 5126
-COMPONENT_TYPES = {
+COMPONENT_TYPES: dict[int, np.dtype[Any]] = {
     5120: np.dtype("i1"),
     5121: np.dtype("u1"),
     5122: np.dtype("<i2"),

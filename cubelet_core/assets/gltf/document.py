@@ -1,0 +1,106 @@
+"""A glTF file as pygltflib's classes, with checked ways to follow its references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import pygltflib
+
+from cubelet_core.assets.gltf.budget import Budget
+from cubelet_core.assets.gltf.container import unpack
+from cubelet_core.errors import AssetError
+from cubelet_core.files import read_file
+from cubelet_core.text import printable
+
+T = TypeVar("T")
+
+_SUPPORTED = {
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+}
+# The second word of an extension's name is its subject. Without one of these, the shape is still right.
+_COSMETIC_SUBJECTS = {"animation", "lights", "materials", "techniques", "texture", "xmp"}
+
+
+@dataclass
+class _Node(pygltflib.Node):  # type: ignore[misc]
+    weights: list[float] = field(default_factory=list)  # which pygltflib lacks
+
+
+@dataclass
+class _Gltf(pygltflib.GLTF2):  # type: ignore[misc]
+    nodes: list[_Node] = field(default_factory=list)
+
+
+class Document:
+    """One file while it is read. A `place` is a JSON path, such as "meshes[2].primitives[0]"."""
+
+    def __init__(self, path: Path) -> None:
+        data = read_file(path)
+        tree, self.binary_chunk = unpack(data, str(path))
+        self.path = path
+        self.warnings: dict[str, None] = {}  # an ordered set
+        self.budget = Budget(str(path))
+        self.budget.file_bytes += len(data)
+        # msgspec fills pygltflib's classes, because `GLTF2.from_json` checks no types and takes about
+        # a millisecond for each node, mesh and accessor.
+        self.gltf: Any = self._convert(tree, _Gltf, "")
+        for name in self.gltf.extensionsRequired:
+            if name in _SUPPORTED:
+                continue
+            if name.partition("_")[2].partition("_")[0] not in _COSMETIC_SUBJECTS:
+                raise self.error("extensionsRequired", f"the extension {name} is not supported")
+            self.warn("extensionsRequired", f"the extension {name} is not supported, and is left out")
+
+    def describe(self, place: str) -> str:
+        return f"{self.path}: {printable(place)}" if place else str(self.path)
+
+    def error(self, place: str, cause: str) -> AssetError:
+        return AssetError(f"{self.describe(place)}: {printable(cause)}")
+
+    def warn(self, place: str, cause: str) -> None:
+        self.warnings[f"{self.describe(place)}: {printable(cause)}"] = None
+
+    def item(self, kind: str, index: int | None, place: str) -> Any:
+        """The entry of the top-level list `kind` that `place` refers to."""
+        items = getattr(self.gltf, kind)
+        if index is None:
+            raise self.error(place, f"must refer to one of the {kind}")
+        if not 0 <= index < len(items):
+            raise self.error(place, f"there is no {kind}[{index}]; the file has {len(items)}")
+        return items[index]
+
+    def extension(self, owner: Any, name: str, fields: type[T], place: str) -> T | None:
+        """The extension `name` of the object at `place`, if it has it."""
+        if name not in owner.extensions:
+            return None
+        return self._convert(owner.extensions[name], fields, f"{place}.extensions.{name}")
+
+    def numbers(
+        self, values: Sequence[float] | None, default: Sequence[float], place: str
+    ) -> Sequence[float]:
+        """`values`, which must be as many as `default` has, or `default` where they are absent."""
+        if values and len(values) != len(default):
+            raise self.error(place, f"must be {len(default)} numbers, not {len(values)}")
+        return values or default
+
+    def _convert(self, tree: Any, target: type[T], place: str) -> T:
+        try:
+            return msgspec.convert(tree, target, dec_hook=_attributes)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            cause, _, inner = str(error).partition(" - at `$")
+            raise self.error((place + inner.rstrip("`")).lstrip("."), cause) from None
+
+
+def _attributes(target: type, tree: Any) -> Any:
+    """Make pygltflib's `Attributes`, the one class of its that is not a dataclass."""
+    return target(**msgspec.convert(tree, dict[str, int]))

@@ -1,0 +1,120 @@
+"""Where the nodes of the shown scene are, by Three.js's arithmetic."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Array, Floats
+from cubelet_core.assets.gltf.accessors import Accessors
+from cubelet_core.assets.gltf.document import Document
+from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat
+
+MATRIX_BYTES = 128
+
+_RESTING = {"translation": (0.0, 0.0, 0.0), "rotation": IDENTITY, "scale": (1.0, 1.0, 1.0)}
+_IDENTITY_MATRIX = np.eye(4).ravel().tolist()
+
+
+class _Instancing(msgspec.Struct):
+    attributes: dict[str, int] = {}
+
+
+def place_nodes(document: Document) -> tuple[list[int], Floats]:
+    """The nodes of the default scene, and (N, 4, 4) model_from_node. Any other node gets the identity."""
+    gltf = document.gltf
+    limits.ENTITIES.check(len(gltf.nodes), document.describe("nodes"))
+    model_from_node = np.tile(np.eye(4), (len(gltf.nodes), 1, 1))
+    if not gltf.scenes:
+        document.warn("scenes", "there is none, so nothing is shown")
+        return [], model_from_node
+    scene = gltf.scene or 0
+    level = [(index, -1) for index in document.item("scenes", scene, "scene").nodes]
+    shown: dict[int, None] = {}
+    depth = 0
+    while level:
+        depth += 1
+        limits.HIERARCHY_DEPTH.check(depth, document.describe("nodes"))
+        for index, parent in level:
+            place = f"scenes[{scene}].nodes" if parent < 0 else f"nodes[{parent}].children"
+            document.item("nodes", index, place)
+            if index in shown:
+                raise document.error(place, f"nodes[{index}] has two parents, or is its own ancestor")
+            shown[index] = None
+        indices, parents = (list(column) for column in zip(*level, strict=True))
+        parent_from_node = _local_matrices(document, indices)
+        model_from_node[indices] = (
+            model_from_node[parents] @ parent_from_node if depth > 1 else parent_from_node
+        )
+        level = [(child, index) for index in indices for child in gltf.nodes[index].children]
+    return sorted(shown), model_from_node
+
+
+def read_instances(document: Document, accessors: Accessors, node: Any, place: str) -> Floats | None:
+    """The (K, 4, 4) node_from_instance of a node that is GPU-instanced."""
+    instancing = document.extension(node, "EXT_mesh_gpu_instancing", _Instancing, place)
+    if instancing is None:
+        return None
+    columns = {
+        name: accessors.read(instancing.attributes[name.upper()], (len(resting),), place)
+        for name, resting in _RESTING.items()
+        if name.upper() in instancing.attributes
+    }
+    counts = {len(rows) for rows in columns.values()}
+    if len(counts) > 1:
+        raise document.error(place, "its instances' translations, rotations and scales differ in number")
+    if not counts:
+        return None
+    count = counts.pop()
+    document.budget.spend(count * MATRIX_BYTES, place)
+    return _compose(*(columns.get(name, np.tile(resting, (count, 1))) for name, resting in _RESTING.items()))
+
+
+def _local_matrices(document: Document, indices: list[int]) -> Floats:
+    def gather(field: str, default: Any, chosen: list[int]) -> Floats:
+        nodes = document.gltf.nodes
+        return np.array(
+            [document.numbers(getattr(nodes[i], field), default, f"nodes[{i}].{field}") for i in chosen]
+        )
+
+    matrices = _compose(*(gather(field, resting, indices) for field, resting in _RESTING.items()))
+    rows = [row for row, index in enumerate(indices) if document.gltf.nodes[index].matrix]
+    if rows:
+        column_major = gather("matrix", _IDENTITY_MATRIX, [indices[row] for row in rows])
+        matrices[rows] = _recompose(column_major.reshape(-1, 4, 4).transpose(0, 2, 1))
+    return matrices
+
+
+def _compose(translations: Array, rotations: Array, scales: Array) -> Floats:
+    """T·R·S. Three.js does not normalise a quaternion, which scales R - I by its squared length."""
+    quats = rotations.astype(np.float64)
+    turns = np.eye(3) + (matrix_from_quat(quats) - np.eye(3)) * (quats * quats).sum(axis=1)[:, None, None]
+    matrices = np.tile(np.eye(4), (len(quats), 1, 1))
+    matrices[:, :3, :3] = turns * scales[:, None, :]
+    matrices[:, :3, 3] = translations
+    return matrices
+
+
+def _recompose(matrices: Floats) -> Floats:
+    """Split into T, R and S and put together again, as Three.js does. Only a shear comes out changed."""
+    linear = matrices[:, :3, :3]
+    scales = np.linalg.norm(linear, axis=1)
+    scales[np.linalg.det(linear) < 0, 0] *= -1
+    (a, b, c), (d, e, f), (g, h, i) = (linear / scales[:, None, :]).transpose(1, 2, 0)
+    # Row k is the quaternion times four times its own part k. With a shear the rows disagree, so which
+    # one is taken matters.
+    table = np.array(
+        [
+            [1 + a - e - i, b + d, c + g, h - f],
+            [b + d, 1 - a + e - i, f + h, c - g],
+            [c + g, f + h, 1 - a - e + i, d - b],
+            [h - f, c - g, d - b, 1 + a + e + i],
+        ]
+    )
+    k, each = np.select([a + e + i > 0, (a > e) & (a > i), e > i], [3, 0, 1], 2), np.arange(len(matrices))
+    quats = table[k, :, each] / (2 * np.sqrt(table[k, k, each]))[:, None]
+    rebuilt = _compose(matrices[:, :3, 3], quats, scales)
+    flat = (scales == 0).any(axis=1)  # no rotation can be found for these
+    rebuilt[flat, :3, :3] = linear[flat]
+    return rebuilt
