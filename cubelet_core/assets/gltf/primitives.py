@@ -138,15 +138,17 @@ class Primitives:
         return _separate(indices, mode)
 
     def _box(self, primitive: Any, columns: Columns, targets: list[Columns]) -> Floats:
-        """Three.js believes the declared box, and widens it by the farthest that any one target reaches."""
+        """Three.js believes the declared box, and widens it for morph targets whatever their weights."""
         declared = self._accessors.declared_box(primitive.attributes.POSITION)
-        measured = self._measure(columns["POSITION"])
-        if declared is None or not np.isfinite(measured).all():
-            moved = [measured + self._measure(each["POSITION"]) for each in targets if "POSITION" in each]
-            return box_around(np.concatenate([measured, *moved]))
-        moving = [each.POSITION for each in primitive.targets if each.POSITION is not None]
-        moves = [box for index in moving if (box := self._accessors.declared_box(index)) is not None]
-        return declared + np.abs(moves).max(axis=(0, 1)) * [[-1], [1]] if moves else declared
+        box = self._measure(columns["POSITION"])
+        if declared is not None and np.isfinite(box).all():
+            moving = [each.POSITION for each in primitive.targets if each.POSITION is not None]
+            moves = [move for index in moving if (move := self._accessors.declared_box(index)) is not None]
+            return declared + np.abs(moves).max(axis=(0, 1)) * [[-1], [1]] if moves else declared
+        for move in (self._measure(each["POSITION"]) for each in targets if "POSITION" in each):
+            for corner in (0, 1):  # of the box as it has grown so far, so the targets add up
+                box = box_around(np.vstack([box, box[corner] + move[corner]]))
+        return box
 
     def _measure(self, points: Array) -> Floats:
         if id(points) not in self._measured:
