@@ -8,7 +8,7 @@ from components.transform import Transform
 from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
 from ecs.component import Component
 
-Layer = Annotated[int, Meta(ge=0, le=15)]
+Layer = Annotated[int, Meta(ge=0, le=14)]
 Angle = Annotated[float, Meta(ge=-180, le=180)]
 
 

@@ -1,0 +1,1 @@
+"""The engine interface on PyBullet, with what PyBullet lacks: kinematic bodies, sweeps and hinges."""

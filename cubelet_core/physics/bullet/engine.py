@@ -1,0 +1,235 @@
+"""Keeps PyBullet's world in step with the bodies and joints that it was given."""
+
+import itertools
+import weakref
+from dataclasses import dataclass
+
+import numpy as np
+
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.physics.bullet import queries
+from cubelet_core.physics.bullet.joints import Joints
+from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.bullet.pieces import Piece, Pieces
+from cubelet_core.physics.bullet.tracker import Tracker
+from cubelet_core.physics.engine import TOUCHING, Body, Hit, Link, Touch
+from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled, velocities_between
+from cubelet_core.physics.shapes import Solid
+
+_MOST_WASTE = 4 << 20  # bytes
+
+
+@dataclass(slots=True)
+class _Entry:
+    body: Body
+    pose: Pose  # out of date for a dynamic body
+    pieces: list[Piece]
+
+
+class BulletEngine:
+    def __init__(self) -> None:
+        self._pieces = Pieces()
+        self._disconnect = weakref.finalize(self, bullet.disconnect, self._pieces.client)
+        self._tracker, self._joints = Tracker(self._pieces), Joints(self._pieces)
+        self._entries: dict[int, _Entry] = {}
+        self._free: list[int] = []
+        self._links: dict[int, Link] = {}
+        self._link_numbers = itertools.count()
+        self._partners: dict[int, dict[int, int]] = {}  # body -> joint -> the body at its other end
+        self._scaled_gravity: dict[int, float] = {}  # the mass whose weight must be added
+        self._targets: dict[int, Pose] = {}
+        self._pushes: dict[int, tuple[Vec, Vec]] = {}
+        self._gravity, self._seconds = ZERO, 0.0
+        self._budget = _MOST_WASTE
+
+    def add(self, body: Body, pose: Pose) -> int:
+        number = self._free.pop() if self._free else len(self._entries)
+        self._create(number, body, pose)
+        if body.kind != "dynamic":  # an awake body wakes the others by itself
+            self._wake_near(number)
+        elif body.gravity_scale != 1:
+            self._scaled_gravity[number] = body.mass.total * (body.gravity_scale - 1)
+        return number
+
+    def remove(self, body: int) -> None:
+        self._wake_near(body)
+        entry = self._entries.pop(body)
+        for piece in entry.pieces:
+            self._pieces.destroy(piece)
+        if entry.body.kind == "dynamic":
+            self._tracker.remove(body)
+        self._scaled_gravity.pop(body, None)
+        self._free.append(body)
+
+    def place(self, body: int, pose: Pose) -> None:
+        entry = self._entries[body]
+        self._wake_near(body)
+        if entry.body.kind == "dynamic":
+            self._pieces.put(entry.pieces[0], pose @ entry.pieces[0].body_from_piece, self.velocity(body))
+            self._tracker.placed(body)
+        else:
+            self._move(entry, pose)
+            self._wake_near(body)
+
+    def drive(self, body: int, pose: Pose) -> None:
+        self._targets[body] = pose
+
+    def velocity(self, body: int) -> tuple[Vec, Vec]:
+        velocities: tuple[Vec, Vec] = bullet.getBaseVelocity(self._uid(body), self._pieces.client)
+        return velocities
+
+    def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
+        bullet.resetBaseVelocity(self._uid(body), linear, angular, self._pieces.client)
+        self._wake(body)
+
+    def push(self, body: int, force: Vec, torque: Vec) -> None:
+        self._pushes[body] = force, torque
+        self._wake(body)
+
+    def set_gravity(self, gravity: Vec) -> None:
+        self._gravity = gravity
+        for body in self._entries:  # PyBullet changes it only for those that are awake
+            self._wake(body)
+        self._pieces.call("setGravity", *gravity)
+
+    def add_joint(self, link: Link) -> int:
+        joint = next(self._link_numbers)
+        self._links[joint] = link
+        self._partners.setdefault(link.body, {})[joint] = link.other
+        self._partners.setdefault(link.other, {})[joint] = link.body
+        self._join(joint, link)
+        return joint
+
+    def remove_joint(self, joint: int) -> None:
+        link = self._links.pop(joint)
+        self._joints.remove(joint)
+        for body in (link.body, link.other):
+            self._wake(body)
+            del self._partners[body][joint]
+            if not self._partners[body]:
+                del self._partners[body]
+
+    def step(self, seconds: float) -> tuple[Ints, Floats]:
+        if self._pieces.spent > self._budget:
+            self._rebuild()
+        for body, (force, torque) in self._pushes.items():
+            self._apply_force(self._uid(body), force)
+            bullet.applyExternalTorque(self._uid(body), -1, torque, bullet.WORLD_FRAME, self._pieces.client)
+        self._pushes.clear()
+        if seconds != self._seconds:
+            self._seconds = seconds
+            self._pieces.call("setTimeStep", seconds)
+        driven = self._start_kinematic(seconds) if self._targets else {}
+        if not self._tracker.any_awake:
+            self._finish_kinematic()
+            return np.empty(0, np.int64), np.empty((0, 7))
+        for body, extra in self._scaled_gravity.items():
+            self._apply_force(self._uid(body), scaled(self._gravity, extra))
+        bullet.stepSimulation(self._pieces.client)
+        self._finish_kinematic()
+        jointed = [body for body in self._partners if self._entries[body].body.kind == "dynamic"]
+        return self._tracker.follow(driven, jointed)
+
+    def touches(self, bodies: list[int]) -> list[Touch]:
+        uids = {piece.uid for body in bodies for piece in self._entries[body].pieces}
+        return queries.touches(self._pieces, uids, self._seconds)
+
+    def cast_rays(
+        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
+    ) -> list[Hit | None]:
+        return queries.cast_rays(self._pieces, origins, directions, distance, mask)
+
+    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
+        return queries.overlaps(self._pieces, shape, pose, mask)
+
+    def close(self) -> None:
+        self._disconnect()
+
+    def _rebuild(self) -> None:
+        """PyBullet frees no shape and keeps a little of every body, so build its world anew at times."""
+        motions = {}
+        for number, entry in self._entries.items():
+            if entry.body.kind == "dynamic":
+                pose = Pose(*self._pieces.call("getBasePositionAndOrientation", self._uid(number)))
+                entry.pose, motions[number] = (
+                    pose @ entry.pieces[0].body_from_piece.inverse(),
+                    self.velocity(number),
+                )
+        self._pieces.reset()
+        self._pieces.call("setGravity", *self._gravity)
+        self._joints, self._seconds = Joints(self._pieces), 0.0
+        for number, entry in list(self._entries.items()):
+            self._create(number, entry.body, entry.pose)
+        for number, motion in motions.items():
+            self.set_velocity(number, *motion)
+        for joint, link in self._links.items():
+            self._join(joint, link)
+        self._budget = 2 * self._pieces.spent + _MOST_WASTE
+
+    def _uid(self, body: int) -> int:
+        return self._entries[body].pieces[0].uid
+
+    def _create(self, number: int, body: Body, pose: Pose) -> None:
+        pieces = self._pieces.create(number, body, pose)
+        self._entries[number] = _Entry(body, pose, pieces)
+        if body.kind == "dynamic":
+            self._tracker.add(pieces[0])
+            self._wake(number)
+
+    def _join(self, joint: int, link: Link) -> None:
+        first, second = self._entries[link.body], self._entries[link.other]
+        dynamic = [body for body in (link.body, link.other) if self._entries[body].body.kind == "dynamic"]
+        mass = max(self._entries[body].body.mass.total for body in dynamic)
+        size = max(self._tracker.reach(body) for body in dynamic) or 1.0
+        self._joints.add(joint, link, (first.pieces, second.pieces), mass, size)
+        for body in dynamic:
+            self._wake(body)
+
+    def _apply_force(self, uid: int, force: Vec) -> None:
+        center, _ = bullet.getBasePositionAndOrientation(uid, self._pieces.client)
+        bullet.applyExternalForce(uid, -1, force, center, bullet.WORLD_FRAME, self._pieces.client)
+
+    def _wake(self, number: int) -> None:
+        body = self._entries[number].body
+        if body.kind == "dynamic":
+            state = (
+                bullet.ACTIVATION_STATE_WAKE_UP
+                if body.can_sleep
+                else bullet.ACTIVATION_STATE_DISABLE_SLEEPING
+            )
+            bullet.changeDynamics(
+                self._uid(number), -1, activationState=state, physicsClientId=self._pieces.client
+            )
+            self._tracker.wake(number)
+
+    def _wake_near(self, number: int) -> None:
+        near, margin = {number, *self._partners.get(number, {}).values()}, (TOUCHING,) * 3
+        for piece in self._entries[number].pieces:
+            low, high = self._pieces.call("getAABB", piece.uid)
+            near.update(other.body for other in self._pieces.near(add(low, margin, -1), add(high, margin)))
+        for body in near:
+            self._wake(body)
+
+    def _move(self, entry: _Entry, pose: Pose) -> None:
+        entry.pose = pose
+        for piece in entry.pieces:
+            self._pieces.put(piece, pose @ piece.body_from_piece)
+
+    def _start_kinematic(self, seconds: float) -> dict[int, Vec]:
+        """Give each driven piece the velocity that the solver should see. Returns how far each goes."""
+        travels = {}
+        for number, target in self._targets.items():
+            entry = self._entries[number]
+            self._wake_near(number)
+            for piece in entry.pieces:
+                start, end = entry.pose @ piece.body_from_piece, target @ piece.body_from_piece
+                linear, angular = velocities_between(start, end, seconds)
+                bullet.resetBaseVelocity(piece.uid, linear, angular, self._pieces.client)
+                travels[piece.uid] = scaled(linear, seconds)
+        return travels
+
+    def _finish_kinematic(self) -> None:
+        while self._targets:
+            number, target = self._targets.popitem()
+            self._move(self._entries[number], target)
+            self._wake_near(number)

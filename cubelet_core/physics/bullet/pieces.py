@@ -1,0 +1,229 @@
+"""PyBullet's bodies, here called pieces, and the shapes that they share.
+
+A piece has one material and one filter. So a fixed or kinematic body is a piece for each part, while a
+dynamic body has to be a single piece, whose origin is its centre of mass.
+"""
+
+import math
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.bullet.urdf import write_compound
+from cubelet_core.physics.engine import LAYERS, Body, Part
+from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
+from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
+
+_Y_FROM_Z = Pose(ZERO, (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)))  # PyBullet's round shapes stand along Z
+_MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
+_IMMOVABLE = 1e18  # kg
+_SLEEP_SPEED = 0.05  # m/s and rad/s
+_RAYS = 1  # the filter bit that PyBullet gives to rays
+_FLAGS = bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_IMPLICIT_CYLINDER
+
+
+def layer_bits(mask: int, *, dynamic: bool = True, others: bool = True) -> int:
+    """Each layer has two bits, so that pieces that are not dynamic can leave one another alone."""
+    return (mask << 1 if dynamic else 0) | (mask << 1 + LAYERS if others else 0)
+
+
+def part_from_piece(shape: Shape) -> Pose:
+    return _Y_FROM_Z if isinstance(shape, Capsule | Cylinder) else ORIGIN
+
+
+@dataclass(slots=True)
+class Piece:
+    uid: int
+    body: int
+    body_from_piece: Pose
+    parts: tuple[Part, ...]
+    group: int
+    mask: int
+    single_tag: bool
+
+    def meets(self, other: "Piece") -> bool:
+        return bool(self.group & other.mask and other.group & self.mask)
+
+
+class Pieces:
+    """One PyBullet world, and the pieces in it."""
+
+    def __init__(self) -> None:
+        self.client: int = bullet.connect(bullet.DIRECT)
+        self.by_uid: dict[int, Piece] = {}
+        self.spent = 0  # roughly the bytes that PyBullet holds until it is reset
+        self._shapes: dict[Shape, list[int]] = {}
+        # For each uid: the uids that it has a pair rule with, and how many joints keep the two apart.
+        self._rules: dict[int, dict[int, int]] = {}
+        self._configure()
+
+    def call(self, function: str, *arguments: Any, **options: Any) -> Any:
+        return getattr(bullet, function)(*arguments, **options, physicsClientId=self.client)
+
+    def reset(self) -> None:
+        self.call("resetSimulation")
+        self.by_uid.clear()
+        self._shapes.clear()
+        self._rules.clear()
+        self.spent = 0
+        self._configure()
+
+    def create(self, number: int, body: Body, pose: Pose) -> list[Piece]:
+        if body.kind == "dynamic":
+            return [self._dynamic(number, body, pose)]
+        pieces = []
+        for part in body.parts:
+            frame = part.body_from_part @ part_from_piece(part.shape)
+            for shape in self.shapes(part.shape):
+                uid = self._single(0, shape, pose @ frame)
+                pieces.append(self._adopt(uid, number, frame, (part,), dynamic=False))
+        pieces = pieces or [self._adopt(self._single(0, -1, pose), number, ORIGIN, (), dynamic=False)]
+        for piece in pieces:
+            # Awake, it would be tested against every sleeping body that lies on it.
+            self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
+            if body.kind == "kinematic":
+                # Given a mass only now, it does not fall or move by itself, yet the solver sees its velocity.
+                self.call("changeDynamics", piece.uid, -1, mass=_IMMOVABLE, localInertiaDiagonal=ZERO)
+        return pieces
+
+    def destroy(self, piece: Piece) -> None:
+        self.call("removeBody", self.by_uid.pop(piece.uid).uid)
+
+    def put(self, piece: Piece, pose: Pose, velocities: tuple[Vec, Vec] | None = None) -> None:
+        bullet.resetBasePositionAndOrientation(piece.uid, *pose, self.client)  # which also stops it
+        if velocities:
+            bullet.resetBaseVelocity(piece.uid, *velocities, self.client)
+
+    def collide(self, a: Piece, b: Piece) -> bool:
+        return a.meets(b) and not self._rules.get(a.uid, {}).get(b.uid)
+
+    def keep_apart(self, a: int, b: int, change: int) -> None:
+        """Count a joint more or less that stops two pieces from colliding."""
+        joints = self._rules.setdefault(a, {}).get(b, 0) + change
+        self._rules[a][b] = self._rules.setdefault(b, {})[a] = joints
+        self.call("setCollisionFilterPair", a, b, -1, -1, self.collide(self.by_uid[a], self.by_uid[b]))
+
+    def shapes(self, shape: Shape) -> list[int]:
+        """PyBullet's numbers for a shape: one, unless it is a large mesh."""
+        if shape not in self._shapes:
+            self._shapes[shape] = [self.call("createCollisionShape", **form) for form in _forms(shape)]
+            self.spent += 4000 + (200 * len(shape.faces) if isinstance(shape, Hull | Triangles) else 0)
+        return self._shapes[shape]
+
+    def near(self, low: Vec, high: Vec) -> list[Piece]:
+        """The pieces whose boxes meet this one, in a repeatable order."""
+        found = bullet.getOverlappingObjects(low, high, self.client) or ()
+        return [self.by_uid[uid] for uid, _ in sorted(found)]
+
+    def tag_at(self, piece: Piece, point: Vec) -> int:
+        """The tag of the part at a point of a piece's surface. PyBullet tells only the piece."""
+        if piece.single_tag:
+            return piece.parts[0].tag
+        world_from_piece = Pose(*bullet.getBasePositionAndOrientation(piece.uid, self.client))
+        local = piece.body_from_piece.apply(world_from_piece.inverse().apply(point))
+
+        def distance(part: Part) -> float:
+            assert not isinstance(part.shape, Triangles)
+            return part.shape.distance(part.body_from_part.inverse().apply(local))
+
+        return min(piece.parts, key=distance).tag
+
+    def _configure(self) -> None:
+        self.call(
+            "setPhysicsEngineParameter",
+            numSolverIterations=50,
+            warmStartingFactor=0.85,
+            useSplitImpulse=1,  # so that parting two overlapping bodies gives them no speed
+            splitImpulsePenetrationThreshold=0,
+            contactERP=0.2,
+            restitutionVelocityThreshold=0.5,
+            collisionFilterMode=0,  # both masks must agree
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+        )
+
+    def _dynamic(self, number: int, body: Body, pose: Pose) -> Piece:
+        frame, inertia, parts = body.mass.frame, body.mass.inertia, body.parts
+        if not parts:
+            uid = self._single(1, -1, pose @ frame)
+        elif len(parts) == 1 and parts[0].body_from_part == frame:
+            if part_from_piece(parts[0].shape) is _Y_FROM_Z:
+                frame, inertia = frame @ _Y_FROM_Z, (inertia[0], inertia[2], inertia[1])
+            uid = self._single(1, self.shapes(parts[0].shape)[0], pose @ frame)
+        else:
+            uid = self._compound(parts, frame.inverse(), pose @ frame)
+        self.call(
+            "changeDynamics",
+            uid,
+            -1,
+            mass=body.mass.total,
+            localInertiaDiagonal=ZERO if body.lock_rotation else inertia,
+            linearDamping=-math.expm1(-body.linear_damping),  # the share that is lost in a second
+            angularDamping=-math.expm1(-body.angular_damping),
+            sleepThreshold=_SLEEP_SPEED**2,
+        )
+        return self._adopt(uid, number, frame, parts, dynamic=True)
+
+    def _single(self, mass: float, shape: int, pose: Pose) -> int:
+        self.spent += 1000
+        uid: int = self.call(
+            "createMultiBody", mass, shape, -1, *pose, useMaximalCoordinates=True, flags=_FLAGS
+        )
+        return uid
+
+    def _compound(self, parts: tuple[Part, ...], piece_from_body: Pose, pose: Pose) -> int:
+        from tempfile import TemporaryDirectory
+
+        shapes = [(p.shape, piece_from_body @ p.body_from_part @ part_from_piece(p.shape)) for p in parts]
+        self.spent += sum(2000 + (200 * len(s.faces) if isinstance(s, Hull) else 0) for s, _ in shapes)
+        with TemporaryDirectory() as folder:
+            path = write_compound(Path(folder), shapes)
+            uid: int = self.call("loadURDF", str(path), *pose, useMaximalCoordinates=True, flags=_FLAGS)
+        return uid
+
+    def _adopt(self, uid: int, number: int, frame: Pose, parts: tuple[Part, ...], *, dynamic: bool) -> Piece:
+        layers = mask = 0
+        for part in parts:
+            layers, mask = layers | 1 << part.layer, mask | part.mask
+        group = layer_bits(layers, dynamic=dynamic, others=not dynamic)
+        mask = layer_bits(mask, others=dynamic)
+        self.call("setCollisionFilterGroupMask", uid, -1, group, mask | _RAYS)
+        if parts:  # PyBullet multiplies the values of two surfaces, so their roots give the geometric mean
+            friction = math.sqrt(sum(part.friction for part in parts) / len(parts))
+            restitution = math.sqrt(sum(part.restitution for part in parts) / len(parts))
+            self.call("changeDynamics", uid, -1, lateralFriction=friction, restitution=restitution)
+        single_tag = len({part.tag for part in parts}) == 1
+        self.by_uid[uid] = Piece(uid, number, frame, parts, group, mask, single_tag)
+        for other in self._rules.get(uid, ()):  # a rule outlives its pieces, and beats the new one's filter
+            if other in self.by_uid:
+                self.keep_apart(uid, other, 0)
+        return self.by_uid[uid]
+
+
+def _forms(shape: Shape) -> list[dict[str, Any]]:
+    match shape:
+        case Box(half_extents):
+            return [{"shapeType": bullet.GEOM_BOX, "halfExtents": half_extents}]
+        case Sphere(radius):
+            return [{"shapeType": bullet.GEOM_SPHERE, "radius": radius}]
+        case Capsule(radius, half_length):
+            return [{"shapeType": bullet.GEOM_CAPSULE, "radius": radius, "height": 2 * half_length}]
+        case Cylinder(radius, half_length):
+            return [{"shapeType": bullet.GEOM_CYLINDER, "radius": radius, "height": 2 * half_length}]
+        case Hull(points):
+            return [{"shapeType": bullet.GEOM_MESH, "vertices": points.tolist()}]
+    forms = []
+    for start in range(0, len(shape.faces), _MOST_TRIANGLES):
+        used, faces = np.unique(shape.faces[start : start + _MOST_TRIANGLES].ravel(), return_inverse=True)
+        forms.append(
+            {
+                "shapeType": bullet.GEOM_MESH,
+                "vertices": shape.points[used].tolist(),
+                "indices": faces.tolist(),
+            }
+        )
+    return forms

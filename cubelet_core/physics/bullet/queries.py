@@ -1,0 +1,62 @@
+"""Contacts, rays and overlaps."""
+
+from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.bullet.pieces import Pieces, layer_bits, part_from_piece
+from cubelet_core.physics.engine import TOUCHING, Hit, Touch, merged
+from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.shapes import Solid
+
+_RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
+_FEW = 64  # asking for one piece's contacts walks through them all, but builds no tuples for the others
+
+
+def touches(pieces: Pieces, uids: set[int], seconds: float) -> list[Touch]:
+    if len(uids) > _FEW:
+        points = [point for point in pieces.call("getContactPoints") if point[1] in uids or point[2] in uids]
+    else:
+        points = [
+            point
+            for uid in sorted(uids)
+            for point in pieces.call("getContactPoints", uid)
+            if point[2] > uid or point[2] not in uids
+        ]
+    found = []
+    for _, a, b, _, _, on_a, on_b, towards_a, distance, force, *_ in points:
+        if force > 0 or distance < TOUCHING:
+            tags = pieces.tag_at(pieces.by_uid[a], on_a), pieces.tag_at(pieces.by_uid[b], on_b)
+            found.append(Touch(*tags, on_a, scaled(towards_a, -1), force * seconds))
+    return merged(found)
+
+
+def cast_rays(
+    pieces: Pieces, origins: list[Vec], directions: list[Vec], distance: float, mask: int
+) -> list[Hit | None]:
+    ends = [add(origin, direction, distance) for origin, direction in zip(origins, directions, strict=True)]
+    hits: list[Hit | None] = []
+    for start in range(0, len(ends), _RAYS_AT_ONCE):
+        batch = slice(start, start + _RAYS_AT_ONCE)
+        found = pieces.call("rayTestBatch", origins[batch], ends[batch], collisionFilterMask=layer_bits(mask))
+        hits += [
+            Hit(pieces.tag_at(pieces.by_uid[uid], point), share * distance, normal) if uid >= 0 else None
+            for uid, _, share, point, normal in found
+        ]
+    return hits
+
+
+def overlaps(pieces: Pieces, shape: Solid, pose: Pose, mask: int) -> set[int]:
+    position, rotation = pose @ part_from_piece(shape)
+    reach = (shape.reach,) * 3
+    tags = set()
+    for piece in pieces.near(add(position, reach, -1), add(position, reach)):
+        if piece.group & layer_bits(mask):
+            points = pieces.call(
+                "getClosestPoints",
+                piece.uid,
+                -1,
+                0.0,
+                collisionShapeB=pieces.shapes(shape)[0],
+                collisionShapePositionB=position,
+                collisionShapeOrientationB=rotation,
+            )
+            tags |= {pieces.tag_at(piece, point[5]) for point in points}
+    return tags

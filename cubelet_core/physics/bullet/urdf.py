@@ -1,0 +1,47 @@
+"""Compounds. PyBullet's own call keeps only 16 shapes and takes no hulls, so they go through a file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cubelet_core.geometry.rotations import euler_from_quat
+from cubelet_core.physics.poses import Pose, opposite
+from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere
+
+
+def write_compound(folder: Path, shapes: list[tuple[Shape, Pose]]) -> Path:
+    """Write one link of 1 kg, whose centre of mass is the origin. Round shapes stand along Z."""
+    # URDF's angles mean Rz·Ry·Rx, which is the inverse of our Rx·Ry·Rz with the signs changed.
+    angles = -np.radians(euler_from_quat([opposite(pose.rotation) for _, pose in shapes]))
+    lines = [
+        '<robot name="body"><link name="body">',
+        '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>',
+    ]
+    for index, ((shape, pose), rpy) in enumerate(zip(shapes, angles.tolist(), strict=True)):
+        origin = f'<origin xyz="{_numbers(*pose.position)}" rpy="{_numbers(*rpy)}"/>'
+        geometry = _geometry(shape, folder / f"{index}.obj")
+        lines.append(f"<collision>{origin}<geometry>{geometry}</geometry></collision>")
+    path = folder / "body.urdf"
+    path.write_text("\n".join([*lines, "</link></robot>"]), "ascii")
+    return path
+
+
+def _geometry(shape: Shape, mesh_file: Path) -> str:
+    match shape:
+        case Box(half_extents):
+            return f'<box size="{_numbers(*(2 * half for half in half_extents))}"/>'
+        case Sphere(radius):
+            return f'<sphere radius="{radius}"/>'
+        case Capsule(radius, half_length):
+            return f'<capsule radius="{radius}" length="{2 * half_length}"/>'
+        case Cylinder(radius, half_length):
+            return f'<cylinder radius="{radius}" length="{2 * half_length}"/>'
+    assert isinstance(shape, Hull)
+    lines = [f"v {_numbers(*point)}\n" for point in shape.points.tolist()]
+    lines += [f"f {_numbers(*face)}\n" for face in (shape.faces + 1).tolist()]
+    mesh_file.write_text("".join(lines), "ascii")
+    return f'<mesh filename="{mesh_file.name}"/>'
+
+
+def _numbers(*values: float) -> str:
+    return " ".join(map(str, values))

@@ -1,0 +1,140 @@
+"""What a physics engine must do. Values arrive checked; a pose is always that of a body's own origin."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.physics.mass import Mass
+from cubelet_core.physics.poses import ORIGIN, Pose, Vec
+from cubelet_core.physics.shapes import Shape, Solid
+
+LAYERS = 15  # PyBullet's filter has 32 bits, and needs two for each layer and one for rays
+ALL_LAYERS = (1 << LAYERS) - 1
+TOUCHING = 0.01  # metres: surfaces further apart than this are not in contact
+
+BodyKind = Literal["dynamic", "kinematic", "fixed"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One shape of a body. Contacts and queries name it by its `tag`, which is not negative."""
+
+    shape: Shape
+    tag: int
+    body_from_part: Pose = ORIGIN
+    friction: float = 0.7  # two surfaces use the geometric mean of this, and of the next
+    restitution: float = 0.3
+    layer: int = 0
+    mask: int = ALL_LAYERS  # a bit for each layer that it meets
+
+
+@dataclass(frozen=True)
+class Body:
+    """Everything about a body but its motion. A dynamic one has no `Triangles`, and uses the rest."""
+
+    kind: BodyKind
+    parts: tuple[Part, ...]
+    mass: Mass = Mass(1.0, (1 / 6, 1 / 6, 1 / 6))  # noqa: RUF009
+    gravity_scale: float = 1.0
+    linear_damping: float = 0.0  # 1/s
+    angular_damping: float = 0.0
+    lock_rotation: bool = False
+    can_sleep: bool = True
+
+
+@dataclass(frozen=True)
+class Link:
+    """A joint, which keeps two frames together. A hinge turns about their X axis."""
+
+    kind: Literal["fixed", "hinge", "ball"]
+    body: int
+    body_from_joint: Pose
+    other: int
+    other_from_joint: Pose
+    collide: bool = False
+    limits: tuple[float, float] | None = None  # radians that `body` may turn from `other`
+    motor: tuple[float, float] | None = None  # rad/s, and the most N·m
+
+
+class Touch(NamedTuple):
+    """Two parts in contact during the last step. `normal` points from `a` to `b`."""
+
+    a: int
+    b: int
+    point: Vec
+    normal: Vec
+    impulse: float  # N·s along the normal; 0 where they only lie close
+
+
+class Hit(NamedTuple):
+    tag: int
+    distance: float
+    normal: Vec
+
+
+class Engine(Protocol):
+    """Bodies and joints are known by small integers, which are used again after a removal.
+
+    Adding, removing and placing a body wake whatever is near it.
+    """
+
+    def add(self, body: Body, pose: Pose) -> int: ...
+
+    def remove(self, body: int) -> None:
+        """Its joints must have been removed."""
+
+    def place(self, body: int, pose: Pose) -> None:
+        """Put a body somewhere at once. A dynamic one keeps its velocity."""
+
+    def drive(self, body: int, pose: Pose) -> None:
+        """Move a kinematic body there during the next step, pushing and carrying what it touches."""
+
+    def velocity(self, body: int) -> tuple[Vec, Vec]:
+        """Of a dynamic body's centre of mass, and about it, in world axes."""
+
+    def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None: ...
+
+    def push(self, body: int, force: Vec, torque: Vec) -> None:
+        """Act on a dynamic body's centre of mass throughout the next step, which must follow at once."""
+
+    def set_gravity(self, gravity: Vec) -> None: ...
+
+    def add_joint(self, link: Link) -> int: ...
+
+    def remove_joint(self, joint: int) -> None: ...
+
+    def step(self, seconds: float) -> tuple[Ints, Floats]:
+        """Simulate. Gives the dynamic bodies that moved, and their (N, 7) positions and rotations."""
+
+    def touches(self, bodies: list[int]) -> list[Touch]:
+        """At least the contacts of these bodies, with each pair of tags once."""
+
+    def cast_rays(
+        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
+    ) -> list[Hit | None]:
+        """The first hit along each unit direction. A ray does not hit a solid that it starts in."""
+
+    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
+        """The tags of the parts that a shape cuts."""
+
+    def close(self) -> None: ...
+
+
+def merged(points: list[Touch]) -> list[Touch]:
+    """One touch for each pair of tags, lower tag first, from many points weighted by their impulses."""
+    sums: dict[tuple[int, int], list[float]] = {}
+    for a, b, point, normal, impulse in points:
+        weight = impulse + 1e-30
+        facing = weight if a < b else -weight
+        total = sums.setdefault((a, b) if a < b else (b, a), [0.0] * 8)
+        for axis in range(3):
+            total[axis] += weight * point[axis]
+            total[3 + axis] += facing * normal[axis]
+        total[6] += weight
+        total[7] += impulse
+    touches = []
+    for (a, b), (x, y, z, i, j, k, weight, impulse) in sums.items():
+        length = (i * i + j * j + k * k) ** 0.5 or 1.0
+        normal = (i / length, j / length, k / length)
+        touches.append(Touch(a, b, (x / weight, y / weight, z / weight), normal, impulse))
+    return touches

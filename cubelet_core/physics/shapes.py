@@ -1,0 +1,124 @@
+"""What colliders are made of, in metres and in their own space. Round shapes stand along Y.
+
+Every shape has a `reach`, the radius of a ball about the origin that holds it. A solid one also has a
+`core`, half its least thickness, and tells roughly how far a point is from its surface.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cubelet_core.arrays import Floats, Ints32
+from cubelet_core.geometry.rotations import normalized
+from cubelet_core.physics.poses import Vec
+
+
+@dataclass(frozen=True)
+class Box:
+    half_extents: Vec
+
+    @property
+    def reach(self) -> float:
+        return math.hypot(*self.half_extents)
+
+    @property
+    def core(self) -> float:
+        return min(self.half_extents)
+
+    def distance(self, point: Vec) -> float:
+        return max(abs(along) - half for along, half in zip(point, self.half_extents, strict=True))
+
+
+@dataclass(frozen=True)
+class Sphere:
+    radius: float
+
+    @property
+    def reach(self) -> float:
+        return self.radius
+
+    @property
+    def core(self) -> float:
+        return self.radius
+
+    def distance(self, point: Vec) -> float:
+        return math.hypot(*point) - self.radius
+
+
+@dataclass(frozen=True)
+class Capsule:
+    radius: float
+    half_length: float  # of the straight part
+
+    @property
+    def reach(self) -> float:
+        return self.radius + self.half_length
+
+    @property
+    def core(self) -> float:
+        return self.radius
+
+    def distance(self, point: Vec) -> float:
+        return math.hypot(point[0], max(abs(point[1]) - self.half_length, 0), point[2]) - self.radius
+
+
+@dataclass(frozen=True)
+class Cylinder:
+    radius: float
+    half_length: float
+
+    @property
+    def reach(self) -> float:
+        return math.hypot(self.radius, self.half_length)
+
+    @property
+    def core(self) -> float:
+        return min(self.radius, self.half_length)
+
+    def distance(self, point: Vec) -> float:
+        return max(math.hypot(point[0], point[2]) - self.radius, abs(point[1]) - self.half_length)
+
+
+@dataclass(frozen=True, eq=False)
+class Triangles:
+    """A surface with two sides and no inside: (V, 3) `points` and (T, 3) `faces`. Compared by identity."""
+
+    points: Floats
+    faces: Ints32
+
+    @cached_property
+    def reach(self) -> float:
+        return float(np.linalg.norm(self.points, axis=1).max())
+
+
+@dataclass(frozen=True, eq=False)
+class Hull:
+    """A convex solid: (V, 3) `points`, and (T, 3) `faces` that are counter-clockwise from outside."""
+
+    points: Floats
+    faces: Ints32
+
+    @cached_property
+    def reach(self) -> float:
+        return float(np.linalg.norm(self.points, axis=1).max())
+
+    @cached_property
+    def core(self) -> float:
+        return float(np.ptp(self.points @ self._planes[0].T, axis=0).min() / 2)
+
+    def distance(self, point: Vec) -> float:
+        normals, offsets = self._planes
+        return float((normals @ point - offsets).max())
+
+    @cached_property
+    def _planes(self) -> tuple[Floats, Floats]:
+        a, b, c = self.points[self.faces.T]
+        normals = normalized(np.cross(b - a, c - a))
+        usable = normals.any(axis=1)
+        return normals[usable], np.einsum("ij,ij->i", normals, a)[usable]
+
+
+Solid = Box | Sphere | Capsule | Cylinder | Hull
+Shape = Solid | Triangles

@@ -1,0 +1,138 @@
+"""The bodies that are in the engine, and whose they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.physics.backends import EngineName, start_engine
+from cubelet_core.physics.engine import Body, Engine, Part
+from cubelet_core.physics.poses import ZERO, Pose, Vec, velocities_between
+from systems.physics.blueprints import Blueprint
+
+Velocities = tuple[Vec, Vec]
+AT_REST: Velocities = (ZERO, ZERO)
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    entity: int
+    number: int  # the engine's
+    body: Body
+    triggers: tuple[Part, ...]
+    members: dict[int, Floats]
+    pose: Pose  # where it was last put; a dynamic body goes on from there
+
+
+class Bodies:
+    def __init__(self, engine_name: EngineName) -> None:
+        self.engine_name = engine_name
+        self.started: Engine | None = None
+        self.by_entity: dict[int, Record] = {}
+        self.by_number: dict[int, Record] = {}
+        self.by_member: dict[int, Record] = {}
+        self.with_triggers: dict[int, Record] = {}
+        self.rows: Ints = np.zeros(0, np.int64)  # the Transform row of each body number
+        self.disturbed: set[int] = set()  # the members of what was added, changed or moved before this step
+        self.coasting: dict[int, Velocities] = {}  # kinematic bodies that were given a velocity
+        self.before_removal: Callable[[Record], None] = lambda record: None
+        self._fresh: set[int] = set()  # bodies that have not been through a step
+        self._origins: dict[int, Pose] = {}  # where the kinematic bodies that were moved stood before
+        self._driven: dict[int, Velocities] = {}  # how fast they went in the last step
+
+    @property
+    def engine(self) -> Engine:
+        if self.started is None:
+            self.started = start_engine(self.engine_name)
+        return self.started
+
+    def build(self, entity: int, row: int, blueprint: Blueprint, *, moved: bool) -> bool:
+        """Make the engine agree with a blueprint. Returns whether that took a new engine body, at rest."""
+        old = self.by_entity.get(entity)
+        if old and old.body == blueprint.body:
+            self._unlist(old)
+            old.triggers, old.members = blueprint.triggers, blueprint.members
+            self._list(old, row)
+            if moved:
+                self.move(old, blueprint.pose)
+            return False
+        if old:
+            self._discard(old)
+        if old and old.body.kind == blueprint.body.kind == "kinematic":
+            if entity not in self._fresh:
+                self._origins.setdefault(entity, old.pose)
+        else:
+            self._forget_motion(entity)
+            self._fresh.add(entity)
+        body, pose = blueprint.body, blueprint.pose
+        self._list(
+            Record(entity, self.engine.add(body, pose), body, blueprint.triggers, blueprint.members, pose),
+            row,
+        )
+        return True
+
+    def remove(self, record: Record) -> None:
+        self._discard(record)
+        self._forget_motion(record.entity)
+
+    def move(self, record: Record, pose: Pose) -> None:
+        """Queries see it there at once. A kinematic body also makes the journey in the next step."""
+        if record.body.kind == "kinematic" and record.entity not in self._fresh:
+            self._origins.setdefault(record.entity, record.pose)
+        record.pose = pose
+        self.engine.place(record.number, pose)
+        self.disturbed.update(record.members)
+
+    def velocities(self, record: Record) -> Velocities:
+        if record.body.kind == "dynamic":
+            return self.engine.velocity(record.number)
+        return self.coasting.get(record.entity) or self._driven.get(record.entity, AT_REST)
+
+    def set_velocities(self, record: Record, linear: Vec, angular: Vec) -> None:
+        if record.body.kind == "dynamic":
+            self.engine.set_velocity(record.number, linear, ZERO if record.body.lock_rotation else angular)
+        elif record.body.kind == "kinematic":
+            self.coasting[record.entity] = linear, angular
+            if (linear, angular) == AT_REST:
+                del self.coasting[record.entity]
+
+    def age(self) -> None:
+        """A step begins: from now on, a new kinematic body that moves has a velocity."""
+        self._fresh.clear()
+
+    def drive_kinematic(self, seconds: float) -> None:
+        self._driven = {}
+        for entity, origin in self._origins.items():
+            record = self.by_entity[entity]
+            self.engine.place(record.number, origin)
+            self.engine.drive(record.number, record.pose)
+            self._driven[entity] = velocities_between(origin, record.pose, seconds)
+        self._origins.clear()
+
+    def _list(self, record: Record, row: int) -> None:
+        self.by_entity[record.entity] = self.by_number[record.number] = record
+        self.by_member.update(dict.fromkeys(record.members, record))
+        if record.triggers:
+            self.with_triggers[record.entity] = record
+        if record.number >= len(self.rows):
+            self.rows = np.resize(self.rows, 2 * record.number + 16)
+        self.rows[record.number] = row
+        self.disturbed.update(record.members)
+
+    def _unlist(self, record: Record) -> None:
+        del self.by_entity[record.entity], self.by_number[record.number]
+        self.with_triggers.pop(record.entity, None)
+        for member in record.members:
+            if self.by_member.get(member) is record:  # it may have gone to another body
+                del self.by_member[member]
+        self.disturbed.update(record.members)
+
+    def _discard(self, record: Record) -> None:
+        self.before_removal(record)
+        self._unlist(record)
+        self.engine.remove(record.number)
+
+    def _forget_motion(self, entity: int) -> None:
+        for motions in (self.coasting, self._origins, self._driven):
+            motions.pop(entity, None)

@@ -1,0 +1,175 @@
+"""Passes what the user did to entities on to their bodies. An unchanged entity costs nothing."""
+
+import numpy as np
+
+from components.geometry import Geometry, Pivot
+from components.physics import Collider, RigidBody
+from components.transform import Transform
+from cubelet_core.errors import PhysicsError
+from ecs.changes import WHOLE, Hierarchy
+from ecs.world import World
+from systems.physics import checks
+from systems.physics.blueprints import Blueprints, blame, owner_of
+from systems.physics.bodies import AT_REST, Bodies, Record, Velocities
+from systems.physics.frames import body_from_entity, check_transform, pose_of
+from systems.transform import Motion
+
+_VELOCITIES = ("velocity", "angular_velocity")
+
+
+class Changes:
+    def __init__(self, world: World, bodies: Bodies) -> None:
+        self._world, self._bodies = world, bodies
+        self._blueprints = Blueprints(world, bodies.engine_name)
+        self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)
+        self._body_log, self._collider_log = world.watch(RigidBody), world.watch(Collider)
+        self._mesh_log, self._tree_log = world.watch(Geometry, Pivot), world.watch(Transform, Hierarchy)
+        self._seen_tick = 0
+        self._tracked = np.zeros(0, np.bool_)  # by Transform row: whether it may belong to a body
+        # The work to do, by the body's entity. What has a fault stays here until that is mended.
+        self._reshaped: set[int] = set()
+        self._moved: dict[int, set[int]] = {}  # with the members that moved
+        self._assigned: dict[int, set[str]] = {}  # with the velocity fields that were set
+        self._paused: dict[int, Velocities] = {}  # how disabled bodies were moving
+        self.nested: dict[int, Record] = {}  # bodies that have a dynamic body above them
+        self.rebuilt: list[int] = []  # the entities whose engine bodies the last `apply` replaced or made
+
+    @property
+    def pending(self) -> bool:
+        """Whether anything but a Transform's numbers has changed."""
+        logs = self._body_log or self._collider_log or self._mesh_log or self._tree_log
+        return bool(logs or self._reshaped or self._assigned)
+
+    def apply(self) -> list[str]:
+        """Returns the faults. World matrices must be up to date."""
+        self.rebuilt = []
+        if self.pending:
+            self._read_logs()
+        if self._seen_tick != self._motion.tick:
+            self._find_moves()
+        faults = []
+        for owner in sorted({*self._reshaped, *self._moved, *self._assigned}):
+            try:
+                self._update(owner)
+            except PhysicsError as fault:
+                faults.append(str(fault))
+            else:
+                self._reshaped.discard(owner)
+                self._moved.pop(owner, None)
+                self._assigned.pop(owner, None)
+        return faults
+
+    def ignore_simulated_moves(self) -> None:
+        """Call this after writing poses. Other bodies that hang on those have really been moved."""
+        moved_at = self._columns.moved_at
+        for entity, record in self.nested.items():
+            if record.body.kind != "dynamic" and moved_at[self._bodies.rows[record.number]] > self._seen_tick:
+                self._moved.setdefault(entity, set())
+        self._seen_tick = self._motion.tick
+
+    def _read_logs(self) -> None:
+        world, members = self._world, self._bodies.by_member
+        regrouped = list(self._tree_log.take())
+        for entity, fields in self._body_log.take().items():
+            if fields.difference(_VELOCITIES):
+                self._reshape(entity)
+                if not fields.isdisjoint((WHOLE, "body_type")):
+                    regrouped.append(entity)
+            if WHOLE in fields or not fields.isdisjoint(_VELOCITIES):
+                self._assigned.setdefault(entity, set()).update(_VELOCITIES if WHOLE in fields else fields)
+        for entity in self._collider_log.take():
+            self._reshape(entity)
+        for entity in self._mesh_log.take():
+            if entity in members:
+                self._reshape(entity)
+        for top in regrouped:
+            for entity in (top, *world.descendants(top)) if world.alive(top) else (top,):
+                if entity in members or world.has(entity, Collider) or world.has(entity, RigidBody):
+                    self._reshape(entity)
+
+    def _reshape(self, entity: int) -> None:
+        if record := self._bodies.by_member.get(entity):
+            self._reshaped.add(record.entity)
+        if self._world.alive(entity) and (owner := owner_of(self._world, entity)) is not None:
+            self._reshaped.add(owner)
+
+    def _find_moves(self) -> None:
+        count = min(len(self._tracked), len(self._columns))
+        moved = self._tracked[:count] & (self._columns.moved_at[:count] > self._seen_tick)
+        self._seen_tick = self._motion.tick
+        rows = moved.nonzero()[0]
+        for row, entity in zip(rows.tolist(), self._columns.entities[rows].tolist(), strict=True):
+            if record := self._bodies.by_member.get(entity):
+                self._moved.setdefault(record.entity, set()).add(entity)
+            else:
+                self._tracked[row] = False
+
+    def _update(self, owner: int) -> None:
+        record = self._bodies.by_entity.get(owner)
+        if owner in self._reshaped or (record and owner in self._moved and not self._follow(record)):
+            self._rebuild(owner, record)
+        settings, record = self._world.try_get(owner, RigidBody), self._bodies.by_entity.get(owner)
+        if settings and owner in self._assigned:
+            old = self._bodies.velocities(record) if record else self._paused.get(owner, AT_REST)
+            with blame(self._world, owner):
+                linear, angular = (
+                    checks.vector(getattr(settings, name), f"RigidBody.{name}", checks.FASTEST)
+                    if name in self._assigned[owner]
+                    else value
+                    for name, value in zip(_VELOCITIES, old, strict=True)
+                )
+            if not record:
+                self._paused[owner] = linear, angular
+            elif (linear, angular) != old:
+                self._bodies.set_velocities(record, linear, angular)
+
+    def _follow(self, record: Record) -> bool:
+        """Move a body to its Transform, unless the move changed its shape."""
+        transforms = {
+            member: self._world.get(member, Transform)
+            for member in (record.entity, *self._moved[record.entity])
+        }
+        for member, transform in transforms.items():
+            with blame(self._world, member):
+                check_transform(transform)
+        pose = pose_of(self._columns, transforms[record.entity].row)
+        for member, transform in transforms.items():
+            if np.abs(body_from_entity(pose, transform) - record.members[member]).max() > 1e-8:
+                return False
+        self._bodies.move(record, pose)
+        return True
+
+    def _rebuild(self, owner: int, old: Record | None) -> None:
+        world, bodies = self._world, self._bodies
+        settings = world.try_get(owner, RigidBody)
+        motion = bodies.velocities(old) if old else self._paused.get(owner, AT_REST)
+        if (
+            not world.has(owner, Transform)
+            or owner_of(world, owner) != owner
+            or (settings and not settings.enabled)
+        ):
+            if old:
+                bodies.remove(old)
+            self.nested.pop(owner, None)
+            self._paused[owner] = motion
+            if not settings:
+                del self._paused[owner]
+            return
+        blueprint = self._blueprints.draw(owner)
+        resumed = self._paused.pop(owner, None) is not None
+        if bodies.build(owner, world.get(owner, Transform).row, blueprint, moved=owner in self._moved):
+            self.rebuilt.append(owner)
+            if motion != AT_REST and (resumed or blueprint.body.kind == "dynamic"):
+                bodies.set_velocities(bodies.by_entity[owner], *motion)
+        self._track(bodies.by_entity[owner])
+
+    def _track(self, record: Record) -> None:
+        world = self._world
+        if len(self._tracked) < len(self._columns):
+            self._tracked = np.concatenate([self._tracked, np.zeros(len(self._columns), np.bool_)])
+        for member in record.members:
+            self._tracked[world.get(member, Transform).row] = True
+        above = [world.try_get(ancestor, RigidBody) for ancestor in world.ancestors(record.entity)]
+        self.nested.pop(record.entity, None)
+        if any(body and body.body_type == "dynamic" for body in above):
+            self.nested[record.entity] = record

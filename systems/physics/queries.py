@@ -1,0 +1,172 @@
+"""Asking what is where. Queries see every change made so far, and pass through triggers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_euler
+from cubelet_core.physics.engine import ALL_LAYERS, LAYERS, Hit
+from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.shapes import Box, Capsule, Solid, Sphere
+from systems.physics import checks
+from systems.physics.simulation import Simulate
+
+Layers = Iterable[int] | None
+_PAST_A_SURFACE = 1e-3  # metres
+
+
+class RayHit(NamedTuple):
+    """The collider's entity, metres along the ray, and the world's point and unit normal there."""
+
+    entity: int
+    distance: float
+    point: Vec
+    normal: Vec
+
+
+class RayHits(NamedTuple):
+    """A row for each ray. One that hit nothing has the entity -1, the distance inf and NaN for the rest."""
+
+    entities: Ints
+    distances: Floats
+    points: Floats
+    normals: Floats
+
+
+class Queries:
+    """In all of these, `layers` are those to look in; None is all."""
+
+    def __init__(self, simulation: Simulate) -> None:
+        self._simulation, self._bodies = simulation, simulation.bodies
+
+    def raycast(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        max_distance: float = 1000.0,
+        *,
+        layers: Layers = None,
+        ignore: int | None = None,
+    ) -> RayHit | None:
+        """The first collider along a ray, leaving out any that it starts in and the body of `ignore`."""
+        start = checks.vector(origin, "a ray's origin", checks.FURTHEST)
+        along = checks.vector(direction, "a ray's direction", checks.FURTHEST)
+        along = tuple(_unit(np.array([along]))[0].tolist())
+        [hit] = self._cast([start], [along], max_distance, layers, ignore)
+        return hit and RayHit(hit.tag, hit.distance, add(start, along, hit.distance), hit.normal)
+
+    def raycast_batch(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = 1000.0,
+        *,
+        layers: Layers = None,
+        ignore: int | None = None,
+    ) -> RayHits:
+        """As `raycast`, for (N, 3) origins and directions. One origin or one direction can serve them all."""
+        try:
+            starts, along = np.broadcast_arrays(
+                *np.atleast_2d(np.asarray(origins, float), np.asarray(directions, float))
+            )
+        except (TypeError, ValueError) as error:
+            raise InvalidValueError(f"rays take (N, 3) origins and directions: {error}") from None
+        if starts.shape[1:] != (3,):
+            raise InvalidValueError(f"rays take (N, 3) origins and directions, not {starts.shape}")
+        if not (np.abs([starts, along]) <= checks.FURTHEST).all():
+            raise InvalidValueError(f"rays must be finite and within ±{checks.FURTHEST:g}")
+        along = _unit(along)
+        hits = self._cast(starts.tolist(), along.tolist(), max_distance, layers, ignore)
+        miss = (-1, np.nan, np.nan, np.nan, np.nan)
+        table = np.array([(hit.tag, hit.distance, *hit.normal) if hit else miss for hit in hits]).reshape(
+            -1, 5
+        )
+        distances = np.where(table[:, 0] < 0, np.inf, table[:, 1])
+        return RayHits(table[:, 0].astype(np.int64), distances, starts + along * table[:, 1:2], table[:, 2:])
+
+    def overlap_sphere(self, center: ArrayLike, radius: float, *, layers: Layers = None) -> list[int]:
+        """The colliders that a ball cuts, oldest first."""
+        return self._overlap(
+            Sphere(checks.within(radius, "a radius", checks.SIZES)), center, IDENTITY, layers
+        )
+
+    def overlap_box(
+        self, center: ArrayLike, size: ArrayLike, rotation: ArrayLike = IDENTITY, *, layers: Layers = None
+    ) -> list[int]:
+        """As `overlap_sphere`. `size` is full extents; `rotation` is as a Transform's."""
+        extents = checks.vector(size, "a box's size", checks.SIZES[1])
+        checks.within(min(extents), "a box's size", checks.SIZES)
+        return self._overlap(Box(scaled(extents, 0.5)), center, rotation, layers)
+
+    def overlap_capsule(
+        self,
+        center: ArrayLike,
+        radius: float,
+        height: float,
+        rotation: ArrayLike = IDENTITY,
+        *,
+        layers: Layers = None,
+    ) -> list[int]:
+        """As `overlap_box`. The `height` is along Y, caps included."""
+        radius = checks.within(radius, "a radius", checks.SIZES)
+        half_length = checks.within(height, "a height", checks.SIZES) / 2 - radius
+        shape = Capsule(radius, half_length) if half_length > 0 else Sphere(radius)
+        return self._overlap(shape, center, rotation, layers)
+
+    def _cast(
+        self, origins: list[Vec], directions: list[Vec], distance: float, layers: Layers, ignore: int | None
+    ) -> list[Hit | None]:
+        distance = checks.within(min(distance, checks.SIZES[1]), "a ray's length", checks.SIZES)
+        mask = _mask(layers)
+        self._simulation.sync()
+        if (engine := self._bodies.started) is None:
+            return [None] * len(origins)
+        hits = engine.cast_rays(origins, directions, distance, mask)
+        ignored = self._bodies.by_member.get(ignore) if ignore is not None else None
+        for index, hit in enumerate(hits if ignored else ()):
+            while hit and ignored and hit.tag in ignored.members:  # go on from inside it
+                gone, along = hit.distance + _PAST_A_SURFACE, directions[index]
+                start = add(origins[index], along, gone)
+                hit = (
+                    engine.cast_rays([start], [along], distance - gone, mask)[0] if gone < distance else None
+                )
+                hits[index] = hit = hit and hit._replace(distance=gone + hit.distance)
+        return hits
+
+    def _overlap(self, shape: Solid, center: ArrayLike, rotation: ArrayLike, layers: Layers) -> list[int]:
+        pose = Pose(checks.vector(center, "a centre", checks.FURTHEST), _quaternion(rotation))
+        mask = _mask(layers)
+        self._simulation.sync()
+        return sorted(self._bodies.started.overlaps(shape, pose, mask)) if self._bodies.started else []
+
+
+def _unit(directions: Floats) -> Floats:
+    units = normalized(directions)
+    if not (np.abs(units).max(axis=1, initial=0) > 0.5).all():
+        raise InvalidValueError("a ray's direction cannot be zero")
+    return units
+
+
+def _quaternion(rotation: ArrayLike) -> tuple[float, float, float, float]:
+    if np.shape(rotation) != (4,):
+        rotation = quat_from_euler(checks.vector(rotation, "a rotation", checks.FURTHEST))
+    values = np.asarray(rotation, np.float64)
+    if not 1e-9 < np.abs(values).max() < checks.FURTHEST:
+        raise InvalidValueError(f"a quaternion must be finite and not zero, unlike {values.tolist()}")
+    x, y, z, w = normalized(values).tolist()
+    return x, y, z, w
+
+
+def _mask(layers: Layers) -> int:
+    if layers is None:
+        return ALL_LAYERS
+    wanted = set(layers) if isinstance(layers, Iterable) else None
+    if wanted is None or not wanted <= set(range(LAYERS)):
+        raise InvalidValueError(
+            f"layers must be a list of numbers from 0 to {LAYERS - 1}, not {layers!r:.80}"
+        )
+    return sum(1 << int(layer) for layer in wanted)

@@ -1,0 +1,128 @@
+"""The system itself: changes go in, the engine steps, and poses and events come out."""
+
+import numpy as np
+
+from components.physics import PhysicsSettings
+from components.transform import Transform
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.errors import PhysicsError
+from cubelet_core.physics.backends import choose_engine
+from cubelet_core.physics.poses import Pose, Vec, advanced
+from ecs.schedule import SETTLE, Schedule
+from ecs.world import World
+from systems.physics import checks
+from systems.physics.bodies import Bodies
+from systems.physics.changes import Changes
+from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
+from systems.physics.frames import pose_of, write_poses
+from systems.physics.joints import Joints
+from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
+
+
+class Simulate:
+    def __init__(self, world: World, schedule: Schedule) -> None:
+        self._world, self._schedule = world, schedule
+        self._columns = world.columns(Transform)
+        self.bodies = Bodies(choose_engine(world.ensure_resource(PhysicsSettings).engine))
+        self.changes = Changes(world, self.bodies)
+        self.pushes: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
+        self._joints = Joints(world, self.bodies)
+        self._contacts: Contacts | None = None  # while anyone listens
+        self._triggers: Triggers | None = None
+        self._gravity: Vec | None = None
+        self._settling = False
+        self.closed = False
+
+    def __call__(self, world: World, dt: float) -> None:
+        bodies = self.bodies
+        if bodies.by_entity:
+            self._propagate()  # or a move made since the "transforms" phase would pass for one of ours
+        self._apply_changes()
+        if bodies.started is None or dt <= 0:
+            return
+        bodies.age()
+        if bodies.coasting:
+            self._coast(dt)
+        bodies.drive_kinematic(dt)
+        for entity, push in self.pushes.items():
+            if (record := bodies.by_entity.get(entity)) and record.body.kind == "dynamic":
+                bodies.started.push(record.number, *push)
+        self.pushes.clear()
+        numbers, poses = bodies.started.step(dt)
+        if len(numbers):
+            self._write_back(numbers, poses)
+        self._report(numbers)
+
+    def sync(self) -> None:
+        """Bring the engine up to date with the world, without simulating."""
+        if not self._settling:  # a system of those phases may itself ask
+            self._settling = True
+            try:
+                self._schedule.run(SETTLE)
+            finally:
+                self._settling = False
+        self._apply_changes()
+
+    def close(self) -> None:
+        if self.bodies.started and not self.closed:
+            self.bodies.started.close()
+        self.closed = True
+
+    def _apply_changes(self) -> None:
+        if self.closed:
+            raise PhysicsError("the physics engine has been closed")
+        faults = self.changes.apply()
+        faults += self._joints.apply(self.changes.rebuilt)
+        if faults:
+            raise PhysicsError("\n".join(faults))
+        gravity = self._world.ensure_resource(PhysicsSettings).gravity
+        if self.bodies.started and gravity is not self._gravity:
+            self.bodies.started.set_gravity(checks.vector(gravity, "gravity", checks.FASTEST))
+            self._gravity = gravity
+
+    def _propagate(self) -> None:
+        self._schedule.run(("transforms",))
+
+    def _coast(self, dt: float) -> None:
+        """Move the kinematic bodies that have a velocity, as the user might have."""
+        records = [self.bodies.by_entity[entity] for entity in self.bodies.coasting]
+        poses = [advanced(record.pose, *self.bodies.coasting[record.entity], dt) for record in records]
+        rows = self.bodies.rows[[record.number for record in records]]
+        write_poses(self._columns, rows, _table(poses), self._propagate)
+        self._apply_changes()
+
+    def _write_back(self, numbers: Ints, poses: Floats) -> None:
+        rows = self.bodies.rows[numbers]
+        if self.changes.nested:  # a sleeping body stays where it is when a body above it moves
+            nested = [
+                record.number for record in self.changes.nested.values() if record.body.kind == "dynamic"
+            ]
+            asleep = self.bodies.rows[np.setdiff1d(nested, numbers).astype(np.int64)]
+            rows = np.concatenate([rows, asleep])
+            poses = np.concatenate([poses, _table([pose_of(self._columns, row) for row in asleep])])
+        write_poses(self._columns, rows, poses, self._propagate)
+        self.changes.ignore_simulated_moves()
+
+    def _report(self, moved: Ints) -> None:
+        bodies, listens = self.bodies, self._world.events.has_subscribers
+        contacts, triggers = self._contacts, self._triggers
+        self._contacts = self._triggers = None
+        if listens(ContactBegan) or listens(ContactEnded):
+            self._contacts = contacts or Contacts(bodies)
+        if listens(TriggerBegan) or listens(TriggerEnded):
+            self._triggers = triggers or Triggers(bodies, self._columns)
+        stirred, bodies.disturbed = bodies.disturbed, set()
+        if not (self._contacts or self._triggers):
+            return
+        for number in moved.tolist():
+            stirred.update(bodies.by_number[number].members)
+        events: list[object] = []
+        for now, before in ((self._contacts, contacts), (self._triggers, triggers)):
+            if now and (stirred or not before):
+                events += now.update(stirred if before else set(bodies.by_member))
+        for event in events:
+            self._world.events.emit(event)
+
+
+def _table(poses: list[Pose]) -> Floats:
+    return np.array([(*position, *rotation) for position, rotation in poses]).reshape(-1, 7)
