@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-MAX_CATCH_UP = (
-    0.1  # seconds simulated for one frame at most, so that a slow frame does not cause a slower one
-)
+# The most seconds simulated for one frame, so that a slow frame does not cause a slower one.
+MAX_CATCH_UP = 0.1
 
 
 @dataclass
@@ -22,7 +21,7 @@ class Clock:
 
     def steps_due(self, elapsed: float) -> int:
         """How many steps to run now that `elapsed` more seconds of real time have passed."""
-        self._owed += min(elapsed, max(MAX_CATCH_UP, self.timestep))
+        self._owed += min(max(0.0, elapsed), max(MAX_CATCH_UP, self.timestep))
         due = int(self._owed / self.timestep + 1e-9)
         self._owed = max(0.0, self._owed - due * self.timestep)
         return due

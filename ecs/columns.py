@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from cubelet_core.arrays import Array, Bools, Ints
 from cubelet_core.errors import EntityError, InvalidValueError
 
-_DETACHED = -1  # a handle that is in no world keeps its own values
+DETACHED = -1  # a handle that is in no world keeps its own values
 _GONE = -2
 
 
 class Column:
-    """A field of a `ColumnComponent`, with the shape of its `default`.
+    """A field of a `ColumnComponent`, with the shape of its `default`. One number fills all of it.
 
     A `derived` column is a system's output: it is not part of a scene, and not a constructor argument.
     """
@@ -44,8 +44,12 @@ class Column:
     def __set__(self, handle: "ColumnComponent", value: ArrayLike) -> None:
         array, row = self._cell(handle)
         try:
-            array[row] = self.coerce(value)
-        except (TypeError, ValueError):
+            numbers = np.asarray(self.coerce(value))
+            # Left to itself, NumPy would store None as NaN, read "12" as a number and repeat (1,).
+            if numbers.dtype.kind not in "biuf" or numbers.shape not in (self.default.shape, ()):
+                raise ValueError
+            array[row] = numbers
+        except (TypeError, ValueError, OverflowError):
             raise InvalidValueError(
                 f"{type(handle).__name__}.{self.name} takes {self.default.size} numbers, not {value!r:.80}"
             ) from None
@@ -64,7 +68,7 @@ class ColumnComponent:
     """A base for components made of `Column` fields. An instance is a handle on its entity's row.
 
     A field reads as a view of the row, so `handle.position[1] += 1` works. The handle stays right for
-    as long as its entity lives; a view is good until the next spawn.
+    as long as its entity lives; a view is good until another entity gets this type of component.
     """
 
     __slots__ = ("_arrays", "row")
@@ -76,7 +80,7 @@ class ColumnComponent:
 
     def __init__(self, **values: ArrayLike) -> None:
         self._arrays: dict[str, Array] = {}
-        self.row = _DETACHED
+        self.row = DETACHED
         for name, value in values.items():
             if name not in self.columns:
                 raise TypeError(f"{type(self).__name__} has no column {name!r}")
@@ -148,7 +152,7 @@ class Columns:
         self._free.append(row)
         self._arrays["entities"][row] = -1
         handle._arrays = {} if despawned else {name: self._arrays[name][[row]] for name in handle.columns}
-        handle.row = _GONE if despawned else _DETACHED
+        handle.row = _GONE if despawned else DETACHED
 
     def _append_row(self) -> int:
         if self._count == len(self._arrays["entities"]):

@@ -1,5 +1,6 @@
 """Components that check their values and notice assignments."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, Protocol
 
@@ -22,7 +23,7 @@ class Component(msgspec.Struct, dict=True, rename="camel"):
 
     A value is checked against its annotation when it is assigned, and when the component is added to
     a world. Lists and arrays become what the annotation says, so declare sequences as tuples: then no
-    change can go unnoticed. A field may hold another `Component`, whose changes count as the field's.
+    change can go unnoticed. A field may hold other `Component`s, whose changes count as the field's.
     Any other class can be a component too, without these services.
     """
 
@@ -37,12 +38,13 @@ class Component(msgspec.Struct, dict=True, rename="camel"):
         value = _checked(self, name, value, next(iter(watchers), (None,))[0])
         old = getattr(self, name)
         super().__setattr__(name, value)
-        for watcher, outer_field in list(watchers):
-            if isinstance(old, Component):
-                unwatch(old, watcher, outer_field or name)
-            if isinstance(value, Component):
-                watch(value, watcher, outer_field or name)
+        for (watcher, outer_field), ways in list(watchers.items()):
+            _count_ways(old, watcher, outer_field or name, -ways)
+            _count_ways(value, watcher, outer_field or name, ways)
             watcher.changed(outer_field or name)
+
+
+_HOLDERS = (Component, tuple)
 
 
 def check(component: Component, watcher: Watcher | None = None) -> None:
@@ -50,25 +52,37 @@ def check(component: Component, watcher: Watcher | None = None) -> None:
     for name, field in _fields(type(component)).items():
         value = getattr(component, name)
         if value is not field.default:
-            msgspec.Struct.__setattr__(component, name, _checked(component, name, value, watcher))
+            msgspec.structs.force_setattr(component, name, _checked(component, name, value, watcher))
 
 
-def watch(component: Component, watcher: Watcher, outer_field: str = "") -> None:
+def watch(component: Component, watcher: Watcher) -> None:
     """Report assignments to `watcher`, those in nested components too."""
-    component.__dict__.setdefault("watchers", {})[watcher, outer_field] = None
-    for name, value in _nested(component):
-        watch(value, watcher, outer_field or name)
+    _count_ways(component, watcher, "", 1)
 
 
-def unwatch(component: Component, watcher: Watcher, outer_field: str = "") -> None:
-    component.__dict__.get("watchers", {}).pop((watcher, outer_field), None)
-    for name, value in _nested(component):
-        unwatch(value, watcher, outer_field or name)
+def unwatch(component: Component, watcher: Watcher) -> None:
+    _count_ways(component, watcher, "", -1)
 
 
-def _nested(component: Component) -> list[tuple[str, Component]]:
-    pairs = zip(component.__struct_fields__, msgspec.structs.astuple(component), strict=True)
-    return [(name, value) for name, value in pairs if isinstance(value, Component)]
+def _count_ways(value: object, watcher: Watcher, outer_field: str, more: int) -> None:
+    """One component can be nested in several places, and is watched until it has left them all."""
+    for component in _components_in(value):
+        watchers = component.__dict__.setdefault("watchers", {})
+        watchers[watcher, outer_field] = ways = watchers.get((watcher, outer_field), 0) + more
+        if ways <= 0:
+            del watchers[watcher, outer_field]
+        for name, inner in zip(component.__struct_fields__, msgspec.structs.astuple(component), strict=True):
+            if isinstance(inner, _HOLDERS):
+                _count_ways(inner, watcher, outer_field or name, more)
+
+
+def _components_in(value: object) -> Iterator[Component]:
+    if isinstance(value, Component):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            if isinstance(item, _HOLDERS):
+                yield from _components_in(item)
 
 
 @cache
@@ -78,16 +92,22 @@ def _fields(kind: type[Component]) -> dict[str, msgspec.structs.FieldInfo]:
 
 def _checked(component: Component, name: str, value: object, watcher: Watcher | None) -> Any:
     try:
-        checked = msgspec.convert(_without_numpy(value), _fields(type(component))[name].type)
+        checked = _converted(value, _fields(type(component))[name].type)
     except msgspec.ValidationError as error:
         owner = f"{watcher.describe()}: " if watcher else ""
         raise InvalidValueError(
             f"{owner}{type(component).__name__}.{name} cannot be {value!r:.80}: {error}"
         ) from None
-    for item in checked if isinstance(checked, tuple) else (checked,):
-        if isinstance(item, Component):
-            check(item, watcher)
+    for inner in _components_in(checked):
+        check(inner, watcher)
     return checked
+
+
+def _converted(value: object, annotation: Any) -> Any:
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError:
+        return msgspec.convert(_without_numpy(value), annotation)
 
 
 def _without_numpy(value: object) -> object:

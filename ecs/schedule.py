@@ -1,6 +1,6 @@
 """Which system runs when."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Literal, Protocol, get_args
 
 from cubelet_core.errors import InvalidValueError
@@ -40,31 +40,37 @@ class Schedule:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._clock = world.ensure_resource(Clock)
-        self._systems: dict[Phase, dict[System | Processor, System]] = {
-            phase: {} for phase in get_args(Phase)
-        }
+        world.ensure_resource(Clock)
+        self._systems: dict[Phase, dict[Hashable, System]] = {phase: {} for phase in get_args(Phase)}
 
     def add(self, system: System | Processor, phase: Phase = "control") -> None:
         """Run `system(world, dt)` in `phase`. Adding it there again changes nothing."""
         if phase not in self._systems:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
-        # A new dict, so that a system can add or remove systems while its phase runs.
-        self._systems[phase] = self._systems[phase] | {system: system if callable(system) else _adapt(system)}
+        self._systems[phase].setdefault(_key(system), system if callable(system) else _adapt(system))
 
     def remove(self, system: System | Processor) -> None:
-        for phase, systems in self._systems.items():
-            self._systems[phase] = {key: run for key, run in systems.items() if key != system}
+        for systems in self._systems.values():
+            systems.pop(_key(system), None)
 
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
+        """A system added to the running phase waits for the next run; a removed one stops at once."""
         for phase in phases:
-            for system in self._systems[phase].values():
-                system(self._world, dt)
+            systems = self._systems[phase]
+            for key in list(systems):
+                if key in systems:
+                    systems[key](self._world, dt)
 
     def step(self) -> None:
         """Advance the simulation by one fixed step."""
-        self.run(STEP, self._clock.timestep)
-        self._clock.tick()
+        clock = self._world.resource(Clock)
+        self.run(STEP, clock.timestep)
+        clock.tick()
+
+
+def _key(system: System | Processor) -> Hashable:
+    """A dataclass has no hash, and a bound method is a new object each time that it is named."""
+    return system if isinstance(system, Hashable) else id(system)
 
 
 def _adapt(processor: Processor) -> System:

@@ -7,8 +7,8 @@ import itertools
 import os
 import threading
 import weakref
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
 
 import esper
 
@@ -32,6 +32,14 @@ class _Probe:
     """No entity has this. esper drops its cached answer for it whenever any entity or component changes."""
 
 
+class Changes(NamedTuple):
+    """What code that called esper itself has done."""
+
+    any: bool  # it added or removed entities or components
+    restarted: bool  # it cleared the database, after which esper counts ids from 1 again
+    doomed: list[int]  # it asked for these to be deleted later
+
+
 class Store:
     def __init__(self) -> None:
         self._name = f"cubelet-{next(_serials)}"
@@ -43,7 +51,7 @@ class Store:
         # The collector can run in the middle of a switch, so it only leaves a note.
         weakref.finalize(self, _abandon, self._name, self.entities)
 
-    def create(self, components: tuple[object, ...]) -> int:
+    def create(self, components: Iterable[object]) -> int:
         return self._call(esper.create_entity, *components)
 
     def delete(self, entity: int) -> None:
@@ -57,28 +65,41 @@ class Store:
 
     def match(self, kinds: tuple[type, ...]) -> list[tuple[int, tuple[Any, ...]]]:
         """Each entity that has all `kinds`, with those components, lowest entity first."""
-        found: list[tuple[int, tuple[Any, ...]]] = self._call(esper.get_components, *kinds)
-        return sorted(found, key=lambda pair: pair[0])
 
-    def lend(self, function: Callable[[], object], reconcile: Callable[[], None]) -> None:
-        """Run code that calls esper itself, then `reconcile` if it changed what entities have."""
+        def search() -> list[tuple[int, tuple[Any, ...]]]:
+            # The public function hands everyone the same cached list, which a processor may have changed.
+            return sorted(esper._get_components(*kinds), key=lambda pair: pair[0])
 
-        def run() -> None:
-            untouched = esper.get_component(_Probe)
-            try:
-                function()
-            except KeyError:
-                for holders in esper._components.values():  # adding to a missing entity corrupts this index
-                    holders.intersection_update(self.entities)
-                raise
-            finally:
-                # Deleting a missing entity would make every later clean-up raise.
-                esper._dead_entities -= {dead for dead in esper._dead_entities if dead not in self.entities}
-                esper.clear_dead_entities()
-                if esper.get_component(_Probe) is not untouched:
-                    reconcile()
+        try:
+            return self._call(search)
+        except KeyError:
+            self._call(self._mend_index)
+            return self._call(search)
 
-        self._call(run)
+    def lend(self, function: Callable[[], object], catch_up: Callable[[Changes], None]) -> None:
+        """Run code that calls esper itself, then tell `catch_up` what it did, even if it raised."""
+        before = self._call(lambda: (esper.get_component(_Probe), esper._entity_count))
+        try:
+            self._call(function)
+        except KeyError:
+            self._call(self._mend_index)
+            raise
+        finally:
+            catch_up(self._call(self._take_changes, *before))
+
+    def _take_changes(self, untouched: object, ids: "itertools.count[int]") -> Changes:
+        # Left to esper, a missing entity among these would make every later clean-up raise.
+        doomed = sorted(esper._dead_entities & self.entities.keys())
+        esper._dead_entities.clear()
+        restarted = esper._entity_count is not ids
+        if restarted:
+            esper._entity_count = itertools.count(max(next(ids), next(esper._entity_count)))
+        return Changes(esper.get_component(_Probe) is not untouched, restarted, doomed)
+
+    def _mend_index(self) -> None:
+        """esper lists an entity under a type before it finds that the entity does not exist."""
+        for kind, holders in esper._components.items():
+            holders -= {entity for entity in holders if kind not in self.entities.get(entity, ())}
 
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
         with _lock:
