@@ -1,6 +1,7 @@
 """Finding, reading and writing files, with errors that name the file."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 from cubelet_core import limits
@@ -26,8 +27,9 @@ def write_file(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # a pipe or a device must not be renamed over
             return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target = Path(os.path.realpath(path))
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".{os.urandom(6).hex()}.part")
         try:
             partial.write_bytes(content)
@@ -36,12 +38,14 @@ def write_file(path: Path, content: bytes) -> None:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+    except ValueError as error:  # a character that no file name can hold
+        raise AssetError(f"{str(path)!r}: cannot write: {error}") from None
     except OSError as error:
         raise AssetError(f"{path}: cannot write: {error.strerror}") from None
 
 
 def find_file(folder: Path, relative: str) -> Path | None:
-    """The file at `relative` as Windows would find it: with either slash, and in any letter case.
+    """The file at `relative`, with either slash, in any letter case and however its accents are encoded.
 
     An exact spelling wins. Several files that differ only in case are an error.
     """
@@ -51,7 +55,7 @@ def find_file(folder: Path, relative: str) -> Path | None:
             if (path / part).exists():
                 path /= part
                 continue
-            matches = sorted(other for other in path.iterdir() if other.name.casefold() == part.casefold())
+            matches = sorted(other for other in path.iterdir() if _folded(other.name) == _folded(part))
             if len(matches) > 1:
                 raise AssetError(f"{relative}: could be {matches[0].name} or {matches[1].name} in {path}")
             if not matches:
@@ -60,3 +64,7 @@ def find_file(folder: Path, relative: str) -> Path | None:
         return path if path.is_file() else None
     except OSError:
         return None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name.casefold())

@@ -2,6 +2,8 @@
 
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from components.geometry import Geometry, Pivot
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
@@ -30,7 +32,7 @@ class CenterPivots:
         if geometry.origin_mode not in known:
             bounds = geometry.model.bounds
             x, y, z = offset = pivot_offset(bounds, geometry.origin_mode).tolist()
-            if bounds is not None and bounds.is_finite:
+            if bounds is not None and np.isfinite(bounds.size).all():
                 known[geometry.origin_mode] = Pivot((x, y, z), Aabb(bounds.min + offset, bounds.max + offset))
             else:
                 known[geometry.origin_mode] = Pivot((x, y, z), None)

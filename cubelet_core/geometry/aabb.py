@@ -43,7 +43,8 @@ class Aabb:
 
     @property
     def size(self) -> Floats:
-        return self.max - self.min
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.max - self.min
 
     @property
     def is_finite(self) -> bool:

@@ -14,3 +14,10 @@ def linear_from_srgb(values: ArrayLike) -> Floats:
 def srgb_from_linear(values: ArrayLike) -> Floats:
     linear = np.clip(np.asarray(values, np.float64), 0, 1)
     return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def srgb_from_hex(code: str) -> tuple[float, float, float]:
+    """The values of "#rgb" or "#rrggbb"."""
+    digits = code.removeprefix("#")
+    red, green, blue = bytes.fromhex(digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
+    return red / 255, green / 255, blue / 255

@@ -53,14 +53,19 @@ def smooth_normals(positions: ArrayLike, triangles: ArrayLike) -> Floats32:
     """A unit normal per vertex: the mean of its triangles' normals, weighted by their areas."""
     points, corners = np.asarray(positions, np.float64), np.asarray(triangles)
     a, b, c = points[corners.T]
-    weighted = np.repeat(np.cross(b - a, c - a), 3, axis=0)
-    sums = [np.bincount(corners.ravel(), column, len(points)) for column in weighted.T]
+    with np.errstate(invalid="ignore", over="ignore"):
+        weighted = np.cross(b - a, c - a)
+    weighted[~np.isfinite(weighted).all(axis=1)] = 0  # such a triangle must not spoil its neighbours
+    sums = [np.bincount(corners.ravel(), column.repeat(3), len(points)) for column in weighted.T]
     return normalized(np.stack(sums, axis=1)).astype(np.float32)
 
 
 def _attribute(name: str, values: ArrayLike, count: int | None, width: int) -> Floats32:
-    with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold is infinite, and not drawn
-        array = np.array(values, np.float32, order="C")
+    try:
+        with np.errstate(over="ignore", invalid="ignore"):  # too much for float32 is infinite, and not drawn
+            array = np.array(values, np.float32, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidValueError(f"mesh {name} must be rows of {width} numbers") from None
     if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
         rows = "N" if count is None else count
         raise InvalidValueError(f"mesh {name} must have shape ({rows}, {width}), not {array.shape}")
@@ -69,7 +74,10 @@ def _attribute(name: str, values: ArrayLike, count: int | None, width: int) -> F
 
 
 def _indices(values: ArrayLike, vertex_count: int) -> Ints32:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidValueError("mesh indices must be rows of one length") from None
     if array.ndim != 2 or array.shape[1] not in (1, 2, 3) or (array.size and array.dtype.kind not in "iu"):
         raise InvalidValueError(
             f"mesh indices must be integers in 1, 2 or 3 columns, not {array.dtype} of shape {array.shape}"

@@ -13,9 +13,9 @@ OriginMode = Literal["raw", "bbox_center", "bbox_bottom_center"]
 def pivot_offset(bounds: Aabb | None, mode: OriginMode) -> Floats:
     """What to add to a model's points to bring its pivot to the origin.
 
-    A model without finite bounds has no pivot to find, and stays where it was authored.
+    A model whose size is not finite has no pivot to find, and stays where it was authored.
     """
-    if mode == "raw" or bounds is None or not bounds.is_finite:
+    if mode == "raw" or bounds is None or not np.isfinite(bounds.size).all():
         return np.zeros(3)
     pivot = bounds.center
     if mode == "bbox_bottom_center":

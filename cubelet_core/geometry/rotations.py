@@ -119,10 +119,21 @@ def decompose(matrix: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Position, rotation and scale of a 4x4 matrix. A mirror goes into the x scale; shear is lost."""
     values = np.asarray(matrix, np.float64)
     linear = values[..., :3, :3]
-    scale = np.linalg.norm(linear, axis=-2)
-    scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
-    unscaled = linear / np.where(scale == 0, 1, scale)[..., None, :]
-    return values[..., :3, 3].copy(), quat_from_matrix(unscaled), scale
+    with np.errstate(invalid="ignore", over="ignore"):  # a matrix that is not finite gives NaN
+        scale = np.linalg.norm(linear, axis=-2)
+        scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+        rotation = linear / np.where(scale == 0, 1, scale)[..., None, :]
+        if not scale.all():
+            flat = (scale == 0).any(axis=-1) & np.isfinite(scale).all(axis=-1)
+            rotation[flat] = _nearest_rotations(rotation[flat])
+        return values[..., :3, 3].copy(), quat_from_matrix(rotation), scale
+
+
+def _nearest_rotations(matrices: Floats) -> Floats:
+    """Fills in the axes that a scale of zero has wiped from (N, 3, 3) rotations."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    return np.asarray(left @ right)
 
 
 def transform_points(matrix: Floats, points: ArrayLike) -> Floats:
