@@ -1,0 +1,1 @@
+"""Sample scenes, and their assets."""

@@ -1,0 +1,21 @@
+"""Writes the assets beside the sample scenes."""
+
+from pathlib import Path
+
+from cubelet_core.assets.gltf.write import encode_glb
+from cubelet_core.assets.images import save_image
+from cubelet_core.files import write_file
+from scenes.samples.make_assets import textures
+from scenes.samples.make_assets.house import house
+from scenes.samples.make_assets.tree import tree
+
+
+def write_assets(folder: Path) -> None:
+    write_file(folder / "models/house.glb", encode_glb(house()))
+    write_file(folder / "models/tree.glb", encode_glb(tree()))
+    save_image(folder / "textures/crate.png", textures.crate())
+    save_image(folder / "textures/grass.png", textures.grass())
+
+
+if __name__ == "__main__":
+    write_assets(Path(__file__).parents[1] / "assets")
