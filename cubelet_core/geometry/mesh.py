@@ -11,6 +11,8 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import normalized
 
+_BATCH = 8192  # triangles at a time, so that a large mesh needs no large temporary arrays
+
 
 class Mesh:
     """Immutable triangles, lines or points. Meshes compare by identity, so they can key caches.
@@ -52,12 +54,16 @@ class Mesh:
 def smooth_normals(positions: ArrayLike, triangles: ArrayLike) -> Floats32:
     """A unit normal per vertex: the mean of its triangles' normals, weighted by their areas."""
     points, corners = np.asarray(positions, np.float64), np.asarray(triangles)
-    a, b, c = points[corners.T]
-    with np.errstate(invalid="ignore", over="ignore"):
-        weighted = np.cross(b - a, c - a)
-    weighted[~np.isfinite(weighted).all(axis=1)] = 0  # such a triangle must not spoil its neighbours
-    sums = [np.bincount(corners.ravel(), column.repeat(3), len(points)) for column in weighted.T]
-    return normalized(np.stack(sums, axis=1)).astype(np.float32)
+    sums = np.zeros((3, len(points)))
+    for start in range(0, len(corners), _BATCH):
+        batch = corners[start : start + _BATCH]
+        a, b, c = points[batch.T]
+        with np.errstate(invalid="ignore", over="ignore"):
+            weighted = np.cross(b - a, c - a)
+        weighted[~np.isfinite(weighted).all(axis=1)] = 0  # such a triangle must not spoil its neighbours
+        for total, column in zip(sums, weighted.T, strict=True):
+            np.add.at(total, batch.ravel(), column.repeat(3))
+    return normalized(sums.T).astype(np.float32, order="C")
 
 
 def _attribute(name: str, values: ArrayLike, count: int | None, width: int) -> Floats32:

@@ -123,5 +123,7 @@ def test_the_mesh_of_a_slope():
     assert mesh.indices.tolist() == [[0, 3, 1], [1, 3, 4], [1, 4, 2], [2, 4, 5]]
     assert mesh.uvs.tolist() == [[u, v] for v in (1, 0) for u in (0, 0.5, 1)]
     np.testing.assert_allclose(mesh.normals, [(-0.6, 0.8, 0)] * 6, atol=1e-7)
+    large = terrain_mesh(np.tile(np.linspace(0, 6, 99, dtype=np.float32), (99, 1)), (8, 2))
+    np.testing.assert_allclose(large.normals, [(-0.6, 0.8, 0)] * 99**2, atol=1e-5)
     with pytest.raises(InvalidValueError, match="2 x 2"):
         terrain_mesh(np.zeros((1, 5), np.float32), (1, 1))
