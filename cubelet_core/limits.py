@@ -16,12 +16,13 @@ class Limit(NamedTuple):
 
 
 FILE_BYTES = Limit(1 << 30, "bytes")
+NESTING = Limit(128, "levels of nesting")
 ENTITIES = Limit(1_000_000, "entities")
 HIERARCHY_DEPTH = Limit(256, "levels of hierarchy")
 TRIANGLES = Limit(50_000_000, "triangles")
 TERRAIN_SEGMENTS = Limit(2049, "terrain segments a side")
 TEXTURE_SIDE = Limit(16384, "texels a side")
 MODEL_BYTES = Limit(1 << 33, "bytes once unpacked")
-UNPACKED_PER_BYTE = Limit(256, "bytes of geometry per byte of file")
+UNPACKED_PER_BYTE = Limit(1024, "bytes of geometry per byte of file")
 TEXELS_PER_BYTE = Limit(2048, "texels per byte of file")
 FRAME_SIDE = Limit(8192, "pixels a side")

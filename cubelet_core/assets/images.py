@@ -10,7 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bytes
 from cubelet_core.assets.model import Image
-from cubelet_core.errors import AssetError, InvalidValueError
+from cubelet_core.errors import AssetError, InvalidValueError, LimitError
 from cubelet_core.files import read_file, write_file
 
 if TYPE_CHECKING:
@@ -80,8 +80,17 @@ def save_image(path: Path, pixels: Bytes) -> None:
     write_file(path, encode_image(pixels, format))
 
 
+def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
+    """RGBA `pixels` stretched to a width and a height."""
+    import PIL.Image
+
+    return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
+
+
 def _open(data: bytes, source: str) -> "ImageFile":
     """Read and check the header. Pillow's own `open` would import more readers and apply its own limit."""
+    from PIL.Image import DecompressionBombError
+
     reader: type[ImageFile]
     if data.startswith(b"\x89PNG"):
         from PIL.PngImagePlugin import PngImageFile
@@ -101,6 +110,8 @@ def _open(data: bytes, source: str) -> "ImageFile":
         raise AssetError(f"{source}: not a PNG, JPEG or WebP image")
     try:
         picture = reader(io.BytesIO(data))
+    except DecompressionBombError as error:  # the WebP reader has a limit of its own
+        raise LimitError(f"{source}: {error}") from None
     except _DAMAGE as error:
         raise AssetError(f"{source}: damaged {reader.format} image: {error}") from None
     limits.TEXTURE_SIDE.check(max(picture.size), source)

@@ -121,6 +121,12 @@ def test_a_huge_size_is_refused_from_the_header(size, unit):
         decode_image(png(8, 0, [0], size), "a.png")
 
 
+def test_a_huge_webp_is_refused_from_the_header():
+    data = encode_image(NOISE, "webp")
+    with pytest.raises(LimitError, match=r"a\.webp"):
+        decode_image(data[:21] + b"\xff\xff\xff\x0f" + data[25:], "a.webp")  # 14 bits for each side
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("format", ["png", "jpg", "webp"])
 def test_damaged_files_give_an_image_or_our_error(format):

@@ -22,7 +22,7 @@ from cubelet_core.geometry.aabb import Aabb, transform_boxes
 from cubelet_core.geometry.mesh import Mesh
 
 _BYTES_PER_VALUE = 8
-_BYTES_PER_MESH = 4096  # stands for the time that making one takes
+_BYTES_PER_MESH = 16384  # stands for the time that making one takes
 
 
 class _Shape(NamedTuple):
@@ -99,26 +99,24 @@ class _Scene:
             geometry = self._primitives.read(primitive, place)
             if geometry is None:
                 continue
-            is_skinned = shape.skinned_node is not None and geometry.columns.keys() >= {
-                "JOINTS_0",
-                "WEIGHTS_0",
-            }
-            geometry = geometry if is_skinned else geometry.trimmed()  # a skin's box counts every vertex
-            values = sum(
-                rows.size for each in (geometry.columns, *geometry.targets) for rows in each.values()
-            )
-            document.budget.spend(values * _BYTES_PER_VALUE, place)
-            geometry = morphed(geometry, shape.weights or mesh.weights)
-            if is_skinned:
-                geometry, model_from_mesh = self._skins.pose(geometry, nodes[0], place)
-                self._boxes.append((model_from_mesh[None], geometry.box))
-                self._draw(geometry, primitive, model_from_mesh[None], place)
+            weights = shape.weights or mesh.weights
+            if shape.skinned_node is not None and geometry.columns.keys() >= {"JOINTS_0", "WEIGHTS_0"}:
+                # A skin's box counts every vertex, so the unused ones go last.
+                self._spend_on_vertices(geometry, geometry.vertex_count, place)
+                posed, model_from_mesh = self._skins.pose(morphed(geometry, weights), nodes[0], place)
+                self._boxes.append((model_from_mesh[None], posed.box))
+                self._draw(posed.trimmed(), primitive, model_from_mesh[None], place)
                 continue
             self._boxes.append((model_from_plain, geometry.box))
             for world, each in instanced:  # Three.js boxes the instances in their node's space first
                 corners = np.concatenate(transform_boxes(each, *geometry.box))
                 self._boxes.append((world[None], box_around(corners)))
-            self._draw(geometry, primitive, everywhere, place)
+            self._spend_on_vertices(geometry, min(geometry.vertex_count, geometry.indices.size), place)
+            self._draw(morphed(geometry.trimmed(), weights), primitive, everywhere, place)
+
+    def _spend_on_vertices(self, geometry: Geometry, count: int, place: str) -> None:
+        width = sum(rows.shape[1] for each in (geometry.columns, *geometry.targets) for rows in each.values())
+        self._document.budget.spend(count * width * _BYTES_PER_VALUE, place)
 
     def _split_instanced(self, nodes: list[int]) -> tuple[list[int], list[tuple[Floats, Floats]]]:
         """The nodes that are drawn once, and model_from_node with node_from_instance for the others."""

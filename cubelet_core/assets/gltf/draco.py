@@ -36,7 +36,7 @@ def decode(document: Document, data: bytes, place: str) -> Unpacked:
         attributes = {entry["unique_id"]: np.asarray(entry["data"]) for entry in decoded.attributes}
         faces = np.asarray(decoded.faces, np.int64) if isinstance(decoded, DracoPy.DracoMesh) else None
     except Exception as error:  # the binding passes on whatever its C++ throws
-        raise document.error(place, f"damaged Draco data: {error}") from None
+        raise document.error(place, "damaged Draco data") from error
     return Unpacked(attributes, faces)
 
 

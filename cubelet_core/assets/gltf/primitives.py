@@ -34,9 +34,13 @@ class Geometry:
     targets: list[Columns]  # what each morph target adds at full weight
     box: Floats  # (2, 3) min and max, as Three.js takes them for a mesh without a skin
 
+    @property
+    def vertex_count(self) -> int:
+        return len(self.columns["POSITION"])
+
     def trimmed(self) -> "Geometry":
         """Without unused vertices. Many primitives can each use a little of one large accessor."""
-        if self.indices.size >= len(self.columns["POSITION"]):
+        if self.indices.size >= self.vertex_count:
             return self
         used, renumbered = np.unique(self.indices, return_inverse=True)
         base, *targets = (
