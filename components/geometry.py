@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode
@@ -18,6 +20,7 @@ class Geometry:
     model: Model
     origin_mode: OriginMode = "raw"
     natural_collider: NaturalCollider = "box"  # what a body without a Collider collides as
+    own_materials: bool = False  # its parts keep their surfaces, whatever material the entity names
 
 
 @dataclass(frozen=True)
@@ -45,3 +48,10 @@ class Bounds(ColumnComponent):
     @property
     def aabb(self) -> Aabb:
         return Aabb(self.min, self.max)
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A lighter model to draw in place of the entity's `Geometry`. Written by the level-of-detail system."""
+
+    model: Model

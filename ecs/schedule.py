@@ -18,6 +18,7 @@ Phase = Literal[
     "react",
     "frame",
     "camera",
+    "draws",
     "raster",
 ]
 System = Callable[[World, float], object]
@@ -25,7 +26,7 @@ System = Callable[[World, float], object]
 SETTLE: tuple[Phase, ...] = ("prepare", "transforms", "bounds")
 """Brings everything that is derived up to date, without simulating."""
 STEP: tuple[Phase, ...] = ("input", "control", *SETTLE, "regions", "physics", "react")
-FRAME: tuple[Phase, ...] = ("frame", *SETTLE, "camera", "raster")
+FRAME: tuple[Phase, ...] = ("frame", *SETTLE, "camera", "draws", "raster")
 
 
 class Processor(Protocol):

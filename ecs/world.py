@@ -241,10 +241,10 @@ class World:
         resource: A = self._resources[kind]
         return resource
 
-    def ensure_resource(self, kind: type[A]) -> A:
-        """The resource, made without arguments if the world has none yet."""
+    def ensure_resource(self, kind: type[A], *arguments: object) -> A:
+        """The resource, made from `arguments` if the world has none yet."""
         if kind not in self._resources:
-            self._resources[kind] = kind()
+            self._resources[kind] = kind(*arguments)
         return self.resource(kind)
 
     # esper's own functions

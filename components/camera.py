@@ -1,0 +1,67 @@
+"""Cameras, and the sky and air that they see."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from components.transform import Transform
+from components.values import EntityRef, FilePath, HexColor, KeyedVec3, NonNegative, Positive, Rgba, Vec3
+from cubelet_core.raster.setting import ToneMapping
+from ecs.component import Component
+
+CameraMode = Literal["first_person", "third_person", "free", "orbit", "fit"]
+
+
+class Sky(Component):
+    """A gradient of sRGB colours by elevation."""
+
+    zenith: HexColor = "#4a86d8"
+    horizon: HexColor = "#d5e6f2"
+    ground: HexColor = "#9aa79b"
+
+
+class Fog(Component):
+    """Begins `near` metres ahead, and hides everything from `far`."""
+
+    color: HexColor = "#d5e6f2"
+    near: NonNegative = 20
+    far: Positive = 100
+
+
+class Camera(Component):
+    """Looks along its entity's +Z, unless `look_at` or `mode` says otherwise.
+
+    Pictures come from the oldest camera with `is_main`, or else the oldest camera. A world without
+    one is framed whole.
+    """
+
+    requires = (Transform,)
+
+    fov: Annotated[float, Meta(gt=0, lt=180)] = 60
+    """Vertical, in degrees."""
+    near: Positive = 0.1
+    far: Positive = 100
+    projection_type: Literal["perspective", "orthographic"] = "perspective"
+    orthographic_size: Positive = 10
+    """Half the height of an orthographic view, in metres."""
+    is_main: bool = False
+
+    look_at: Vec3 | None = None
+    """A point in the world to face."""
+    mode: CameraMode | None = None
+    follow_target: EntityRef = None
+    """The entity that the first- and third-person modes go with."""
+    follow_offset: KeyedVec3 = (0, 5, -10)
+    """Where the third-person camera is, from its target."""
+
+    clear_flags: Literal["skybox", "solidColor", "depthOnly", "dontClear"] | None = None
+    """With "skybox" it shows the `skybox_texture`, the `sky` or grey; the others show the `background_color`.
+    By default, whichever of them is given."""
+    background_color: Rgba | None = None
+    """sRGB, with optional alpha."""
+    skybox_texture: FilePath = ""
+    """An image that is stretched over the frame."""
+    sky: Sky | None = None
+    fog: Fog | None = None
+    tone_mapping: ToneMapping = "none"
+    tone_mapping_exposure: NonNegative = 1

@@ -1,0 +1,45 @@
+"""Light sources."""
+
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from components.transform import Transform
+from components.values import Finite, Fraction, NonNegative, Positive, Rgb
+from ecs.component import Component
+
+
+class Light(Component):
+    """Intensities are Three.js's: π shows a surface that faces a directional light in its own colour.
+
+    A world without any Light gets a neutral default lighting.
+    """
+
+    requires = (Transform,)
+
+    light_type: Literal["directional", "ambient", "point", "spot"] = "directional"
+    color: Rgb = (1, 1, 1)
+    """Linear."""
+    intensity: NonNegative = 1
+    enabled: bool = True
+
+    # The way that directional and spot light travels, in world axes. The entity's rotation plays no part.
+    direction_x: Finite = 0
+    direction_y: Finite = -1
+    direction_z: Finite = 0
+
+    range: NonNegative = 10
+    """Metres at which point and spot light has faded to nothing; 0 is unlimited."""
+    decay: NonNegative = 1
+    """The power of the distance by which it weakens; 2 is physical."""
+    angle: Annotated[float, Meta(gt=0, le=math.pi)] = math.pi / 6
+    """A spot's half-angle, in radians."""
+    penumbra: Fraction = 0.1
+    """The soft share of that angle."""
+
+    cast_shadow: bool = True
+    """Directional and spot lights only."""
+    shadow_map_size: Annotated[int, Meta(ge=16, le=8192)] = 1024
+    shadow_distance: Positive = 40
+    """Metres from the camera up to which a directional light is sure to have shadows. Less is sharper."""

@@ -1,0 +1,107 @@
+"""Cubelet: a 3D entity-component-system engine that needs no GPU or screen. Import everything from here."""
+
+from cubelet import _import_names
+
+_import_names.check()
+
+from components.camera import Camera, Fog, Sky
+from components.geometry import Bounds
+from components.light import Light
+from components.material import Material, Materials
+from components.meshes import (
+    LOD,
+    CustomMesh,
+    GeometryAsset,
+    GeometryOptions,
+    Instance,
+    Instanced,
+    MeshRenderer,
+    Terrain,
+)
+from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
+from components.transform import Transform
+from components.values import EntityRef, FilePath, Vec3
+from cubelet.app import App
+from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
+from cubelet_core.display.interface import Button, Display, PointerMoved, Scrolled
+from cubelet_core.errors import (
+    AssetError,
+    CubeletError,
+    DisplayError,
+    EntityError,
+    InvalidValueError,
+    LimitError,
+    MissingAssetError,
+    PhysicsError,
+    SceneError,
+)
+from cubelet_core.frame import Frame
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.mesh import Mesh
+from ecs.clock import Clock
+from ecs.columns import Column, ColumnComponent
+from ecs.component import Component
+from ecs.world import World
+from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
+
+__all__ = [
+    "LOD",
+    "Aabb",
+    "App",
+    "AssetError",
+    "Bounds",
+    "Button",
+    "Camera",
+    "Clock",
+    "Collider",
+    "ColliderSize",
+    "Column",
+    "ColumnComponent",
+    "Component",
+    "ContactBegan",
+    "ContactEnded",
+    "CubeletError",
+    "CustomMesh",
+    "Display",
+    "DisplayError",
+    "EntityError",
+    "EntityRef",
+    "FilePath",
+    "Fog",
+    "Frame",
+    "GeometryAsset",
+    "GeometryOptions",
+    "Image",
+    "Instance",
+    "Instanced",
+    "InvalidValueError",
+    "Joint",
+    "Light",
+    "LimitError",
+    "Material",
+    "Materials",
+    "Mesh",
+    "MeshRenderer",
+    "MissingAssetError",
+    "Model",
+    "Part",
+    "Physics",
+    "PhysicsError",
+    "PhysicsMaterial",
+    "PhysicsSettings",
+    "PointerMoved",
+    "RayHit",
+    "RayHits",
+    "RigidBody",
+    "SceneError",
+    "Scrolled",
+    "Sky",
+    "Surface",
+    "Terrain",
+    "Texture",
+    "Transform",
+    "TriggerBegan",
+    "TriggerEnded",
+    "Vec3",
+    "World",
+]

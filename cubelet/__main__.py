@@ -1,0 +1,5 @@
+import sys
+
+from cubelet.cli import main
+
+sys.exit(main())

@@ -1,0 +1,205 @@
+"""The engine, assembled."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+from components.camera import CameraMode
+from components.geometry import Bounds
+from components.material import Materials
+from components.physics import PhysicsSettings
+from cubelet import loop, opening
+from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.display.interface import Display
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.frame import Frame
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.raster.rasterizer import Rasterizer, check_size
+from ecs.clock import Clock
+from ecs.schedule import FRAME, SETTLE, Phase, Processor, Schedule, System
+from ecs.warnings import Warnings
+from ecs.world import World
+from scenes.catalog import Catalog
+from systems import bounds, camera, draws, lights, lod, models, orbit, physics, pivot, raster, transform
+from systems.camera import Viewpoint
+from systems.physics import Physics
+
+PathLike = str | os.PathLike[str]
+Engine = Literal["bullet", "rapier"]
+
+_SYSTEMS = (models, pivot, transform, bounds, physics, camera, orbit, lod, draws, lights, raster)
+
+
+class App:
+    """A world with Cubelet's systems. `App()` starts empty, and `App.load` from a file.
+
+    `size` is the frame's width and height in pixels. `physics` beats the scene's engine. `assets` is the
+    asset root. `camera` overrides the camera's mode. `threads` is how many draw a frame; by default one
+    per processor, up to 8. `components` are your own classes, which scenes may then hold by name.
+    """
+
+    def __init__(
+        self,
+        *,
+        size: tuple[int, int] = (320, 240),
+        physics: Engine | None = None,
+        assets: PathLike | None = None,
+        camera: CameraMode | None = None,
+        threads: int | None = None,
+        components: Iterable[type] = (),
+        _file: Path | None = None,
+    ) -> None:
+        if camera not in (None, *get_args(CameraMode)):
+            raise InvalidValueError(f"camera can be {', '.join(get_args(CameraMode))}, not {camera!r}")
+        if physics not in (None, *get_args(Engine)):
+            raise InvalidValueError(f"physics can be {' or '.join(get_args(Engine))}, not {physics!r}")
+        self.size = size
+        self.title = _file.name if _file else "Cubelet"
+        """What a window is called."""
+        self.world = world = World()
+        self._schedule = Schedule(world)
+        self._closed = False
+        world.set_resource(Catalog(components))
+        world.set_resource(AssetLibrary(_file and _file.parent, None if assets is None else Path(assets)))
+        world.set_resource(Viewpoint(self.size, camera))
+        world.set_resource(Rasterizer(threads))
+        if _file:
+            opening.open_file(_file, world)
+        settings = world.ensure_resource(PhysicsSettings)
+        settings.engine = physics or settings.engine
+        for system in _SYSTEMS:
+            system.install(world, self._schedule)
+        self.update()
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        size: tuple[int, int] = (320, 240),
+        physics: Engine | None = None,
+        assets: PathLike | None = None,
+        camera: CameraMode | None = None,
+        threads: int | None = None,
+        components: Iterable[type] = (),
+    ) -> Self:
+        """Open a scene (.json, .toml), a sample by name, or a model (.glb, .gltf), framed and lit."""
+        return cls(
+            size=size,
+            physics=physics,
+            assets=assets,
+            camera=camera,
+            threads=threads,
+            components=components,
+            _file=opening.locate(path),
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height of frames, in pixels. It can be assigned."""
+        return self._size
+
+    @size.setter
+    def size(self, size: tuple[int, int]) -> None:
+        self._size = check_size(size)
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds."""
+        return self.world.resource(Clock).time
+
+    @property
+    def physics(self) -> Physics:
+        return self.world.resource(Physics)
+
+    @property
+    def materials(self) -> Materials:
+        return self.world.resource(Materials)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What went wrong so far without stopping anything. Each was also logged, to the logger "cubelet"."""
+        return self.world.ensure_resource(Warnings).messages
+
+    def find(self, name: str) -> int:
+        """The oldest entity with this name."""
+        return self.world.find(name)
+
+    def add_system(self, system: System | Processor, phase: Phase = "control") -> None:
+        """Run `system(world, dt)`, or an `esper.Processor`, in a phase.
+
+        "control" is before physics in each fixed step, "react" after it, and "frame" before each picture.
+        """
+        self._schedule.add(system, phase)
+
+    def remove_system(self, system: System | Processor) -> None:
+        self._schedule.remove(system)
+
+    def step(self, count: int = 1) -> None:
+        """Run `count` fixed steps."""
+        if count < 0:
+            raise InvalidValueError(f"cannot run {count} steps")
+        schedule = self._open_schedule()
+        for _ in range(count):
+            schedule.step()
+
+    def update(self) -> None:
+        """Bring world matrices and bounds up to date with every change so far, without simulating."""
+        self._open_schedule().run(SETTLE)
+
+    def bounds(self, entity: int) -> Aabb | None:
+        """The world box of an entity's geometry as it is now, or None if it has none."""
+        self.update()
+        found = self.world.try_get(entity, Bounds) if self.world.components(entity) else None
+        return found.aabb if found else None
+
+    def render(self, size: tuple[int, int] | None = None) -> Frame:
+        """A picture that shows every change so far, stepped or not. `size` is for this picture alone."""
+        return self._draw(self.size if size is None else check_size(size), 0.0)
+
+    def run(
+        self,
+        display: Literal["window", "none"] | Display = "window",
+        *,
+        frames: int | None = None,
+        fps: float = 60,
+    ) -> None:
+        """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped."""
+        opened = loop.open_display(display, self.size, self.title) if isinstance(display, str) else display
+        try:
+            loop.play(
+                self.world, self._open_schedule(), lambda dt: self._draw(self.size, dt), opened, frames, fps
+            )
+        finally:
+            opened.close()
+
+    def save(self, path: PathLike) -> None:
+        """Write the world as a scene, in JSON or TOML by the suffix. The file is replaced atomically."""
+        from scenes.write import write_scene
+
+        write_scene(self.world, Path(path))
+
+    def close(self) -> None:
+        """Stop the threads and the physics engine. The world and earlier frames can still be read."""
+        if not self._closed:
+            self._closed = True
+            self.world.resource(Rasterizer).close()
+            self.physics.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _draw(self, size: tuple[int, int], dt: float) -> Frame:
+        self.world.resource(Viewpoint).size = size
+        self._open_schedule().run(FRAME, dt)
+        return self.world.resource(Frame)
+
+    def _open_schedule(self) -> Schedule:
+        if self._closed:
+            raise InvalidValueError("this App is closed")
+        self.world.resource(Clock).timestep = self.world.resource(PhysicsSettings).timestep
+        return self._schedule

@@ -1,0 +1,65 @@
+"""The options that commands share."""
+
+import argparse
+import math
+import re
+from pathlib import Path
+from typing import get_args
+
+from components.camera import CameraMode
+from cubelet.app import App, Engine
+from ecs.clock import Clock
+
+
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--size", type=_size, default=(320, 240), metavar="WxH", help="pixels (default 320x240)"
+    )
+    parser.add_argument(
+        "--physics", type=str.lower, choices=get_args(Engine), help="beats the scene's engine"
+    )
+    parser.add_argument(
+        "--camera", type=str.lower, choices=get_args(CameraMode), help="beats the camera's mode"
+    )
+    parser.add_argument(
+        "--assets", type=Path, metavar="DIR", help="the asset root: the folder that holds assets/"
+    )
+    parser.add_argument("--threads", type=count, metavar="N", help="for drawing (default: one per processor)")
+
+
+def add_time(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--time", type=amount, default=0.0, metavar="S", help="seconds to simulate first")
+
+
+def load_app(file: str | Path, arguments: argparse.Namespace) -> App:
+    return App.load(
+        file,
+        size=arguments.size,
+        physics=arguments.physics,
+        assets=arguments.assets,
+        camera=arguments.camera,
+        threads=arguments.threads,
+    )
+
+
+def simulate(app: App, seconds: float) -> None:
+    app.step(round(seconds / app.world.resource(Clock).timestep))
+
+
+def amount(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"0*([1-9]\d{0,9})\s*[xX\u00d7]\s*0*([1-9]\d{0,9})", text.strip())
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected a width and a height such as 640x480, not {text!r}")
+    return int(match[1]), int(match[2])

@@ -1,0 +1,48 @@
+"""Tells what kind of file a path is, and puts it into a world."""
+
+import os
+from pathlib import Path
+
+from components.camera import Camera
+from components.meshes import MeshRenderer
+from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.errors import AssetError, MissingAssetError
+from cubelet_core.text import did_you_mean
+from ecs.world import World
+from scenes import samples
+from scenes.document import SUFFIXES as SCENE_SUFFIXES
+from scenes.read import read_scene
+
+MODEL_SUFFIXES = (".glb", ".gltf", ".vrm")
+
+
+def locate(path: str | os.PathLike[str]) -> Path:
+    """The file at `path` or, if there is none, the sample scene of that name."""
+    file, known = Path(path), samples.sample_scenes()
+    if os.path.isfile(file):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return file
+    if str(path) in known:
+        return known[str(path)]
+    if os.path.isdir(file):  # noqa: PTH112
+        raise AssetError(f"{file}: this is a folder, not a scene or a model")
+    if file.suffix or len(file.parts) > 1:
+        raise MissingAssetError(f"{file}: no such file")
+    hint = did_you_mean(str(path), known) or f"; the samples are {', '.join(known)}"
+    raise MissingAssetError(f"{file}: no such file or sample scene{hint}")
+
+
+def is_model(path: Path) -> bool:
+    return path.suffix.lower() in MODEL_SUFFIXES
+
+
+def open_file(path: Path, world: World) -> None:
+    if path.suffix.lower() in SCENE_SUFFIXES:
+        read_scene(path, world)
+    elif is_model(path):
+        file = str(path.resolve())
+        world.resource(AssetLibrary).model(file)  # here, so that a fault names the file and not an entity
+        world.spawn(MeshRenderer(model_path=file), name=path.stem)
+        world.spawn(Camera(fov=35, mode="fit", background_color=(0.23, 0.25, 0.29)), name="Camera")
+    else:
+        kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES))
+        raise AssetError(f"{path}: Cubelet opens files that end in {kinds}")

@@ -1,0 +1,73 @@
+"""Finds the files that a scene names, and reads each once."""
+
+import re
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cubelet_core.assets.model import Image, Model
+from cubelet_core.errors import AssetError, MissingAssetError
+from cubelet_core.files import find_file
+
+T = TypeVar("T")
+
+# The editor and its runtime reach the asset root by these prefixes. A leading slash is their web root.
+_ROOT_PREFIX = re.compile(r"^/?(?:(?:\.\.|rust|src)/game/)?", re.IGNORECASE)
+
+
+def nearest_asset_root(folder: Path) -> Path | None:
+    """The nearest folder upwards that holds `assets/`."""
+    return next((above for above in (folder, *folder.parents) if (above / "assets").is_dir()), None)
+
+
+class AssetLibrary:
+    """A resource. Paths are relative to `folder`, which is the scene's, or else to the asset `root`."""
+
+    def __init__(self, folder: Path | None = None, root: Path | None = None) -> None:
+        if root is not None and not root.is_dir():
+            raise AssetError(f"{root}: the asset root is not a folder")
+        self.folder = (folder or Path()).resolve()
+        self.root = root.resolve() if root else nearest_asset_root(self.folder)
+        self._found: dict[str, Path] = {}
+        self._loaded: dict[Hashable, Any] = {}
+
+    def find(self, written: str) -> Path | None:
+        if written not in self._found and (path := self._search(written.replace("\\", "/"))):
+            self._found[written] = path.resolve()
+        return self._found.get(written)
+
+    def load(self, written: str, read: Callable[..., T], **options: Hashable) -> T:
+        """`read(path, **options)`, once for each file however it is spelled."""
+        path = self.find(written)
+        if path is None:
+            if "://" in written:
+                raise MissingAssetError(f"{written!r} is a URL, and a scene opens none")
+            folders = dict.fromkeys(str(folder) for folder in (self.folder, self.root) if folder)
+            raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
+        key = (path, read, *options.items())
+        if key not in self._loaded:
+            self._loaded[key] = read(path, **options)
+        loaded: T = self._loaded[key]
+        return loaded
+
+    def model(self, written: str) -> Model:
+        from cubelet_core.assets.gltf import load_gltf
+
+        return self.load(written, load_gltf, asset_root=self.root)
+
+    def image(self, written: str) -> Image:
+        from cubelet_core.assets.images import load_image
+
+        return self.load(written, load_image)
+
+    def _search(self, written: str) -> Path | None:
+        if "\0" in written or "://" in written:
+            return None
+        rooted = _ROOT_PREFIX.sub("", written)
+        places = [] if written.startswith("/") else [(self.folder, written)]
+        if self.root:
+            # The second is for a root that is the assets folder itself.
+            places += [(self.root, rooted), (self.root, rooted.removeprefix("assets/"))]
+        if (path := Path(written)).is_absolute():
+            places.append((Path(path.anchor), "/".join(path.parts[1:])))
+        return next(filter(None, (find_file(folder, relative) for folder, relative in places)), None)

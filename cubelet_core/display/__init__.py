@@ -1,0 +1,1 @@
+"""Displays show frames and report input. They know nothing else."""

@@ -1,0 +1,3 @@
+# The kernels, as compiled for any processor.
+
+include "kernels/pipeline.pxi"

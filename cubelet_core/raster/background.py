@@ -1,0 +1,30 @@
+"""Backgrounds as the kernels take them: packed RGBA pixels."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core.arrays import Ints32
+from cubelet_core.raster.setting import Gradient
+
+_SKY_STEPS = 1024
+
+
+def pack(colors: ArrayLike) -> Ints32:
+    """(..., 4) values from 0 to 1 as (N,) pixels."""
+    pixels: Ints32 = np.rint(np.clip(colors, 0, 1) * 255).astype(np.uint8).view(np.int32).ravel()
+    return pixels
+
+
+@lru_cache(maxsize=8)
+def solid_pixel(color: tuple[float, float, float, float]) -> int:
+    return int(pack(color)[0])
+
+
+@lru_cache(maxsize=8)
+def sky_pixels(sky: Gradient) -> Ints32:
+    """The colours from straight down to straight up, in even steps of the elevation's sine."""
+    height = ((np.arange(_SKY_STEPS) + 0.5) / _SKY_STEPS * 2 - 1)[:, None]
+    horizon, pole = np.array([*sky.horizon, 1]), np.where(height > 0, [*sky.zenith, 1], [*sky.ground, 1])
+    return pack(pole + (horizon - pole) * (1 - np.abs(height)) ** 4)

@@ -1,0 +1,113 @@
+# Stage 1. Takes a job's run of items; gives a Draw for each one in view, and passes on those of its
+# clusters that are in the frustum and do not face away.
+
+cdef void run_job(Pass* picture, Job* job) noexcept nogil:
+    cdef const Job* following = job + 1
+    cdef const Item* item
+    cdef int index, first, end
+    job.draws.count = job.triangles.count = job.cuts.count = 0
+    for index in range(job.first_item, min(following.first_item + 1, picture.item_count)):
+        item = &picture.items[index]
+        if item.mesh < 0 or picture.depth_only and not item.flags & CASTS_SHADOW:
+            continue
+        first = job.first_cluster if index == job.first_item else 0
+        end = following.first_cluster if index == following.first_item else picture.meshes[item.mesh].cluster_count
+        if first < end:
+            draw_item(picture, job, item, first, end)
+    bin_triangles(picture, job)
+
+
+cdef inline void draw_item(Pass* picture, Job* job, const Item* item, int first, int end) noexcept nogil:
+    cdef Draw* draw = <Draw*>reserve(&job.draws, 1, sizeof(Draw), picture)
+    cdef double world_from_mesh[12]
+    cdef float screen_from_mesh[12]
+    cdef double eye[4]
+    cdef vf frustum[4]
+    cdef const Cluster* cluster
+    cdef int index
+    if draw == NULL:
+        return
+    draw.item = item
+    draw.mesh = picture.meshes[item.mesh]
+    draw.material = picture.materials[item.surface]
+    if picture.depth_only and draw.material.alpha_mode == BLEND:
+        return
+    multiply(picture.world_from_rows + 16 * <Py_ssize_t>item.row, item.local_from_mesh, world_from_mesh)
+    multiply(picture.view_from_world, world_from_mesh, draw.view_from_mesh)
+    for index in range(4):
+        frustum[index] = (
+            picture.frustum[0] * splat(draw.view_from_mesh[index])
+            + picture.frustum[1] * splat(draw.view_from_mesh[4 + index])
+            + picture.frustum[2] * splat(draw.view_from_mesh[8 + index])
+        )
+    frustum[3] += picture.frustum[3]
+    if outside(frustum, &draw.mesh.box):
+        return
+
+    orient(picture, draw, eye)
+    draw.depth = apply_double_row(draw.view_from_mesh + 8, draw.mesh.box.center)
+    draw.paint = 4 * item.surface + (item.flags & RECEIVES_SHADOW) + is_colored(draw)
+    job.draws.count += 1
+    projection(picture, draw.view_from_mesh, screen_from_mesh)
+    for index in range(first, end):
+        cluster = &draw.mesh.clusters[index]
+        if draw.mesh.cluster_count > 1 and outside(frustum, &cluster.box):
+            continue
+        if draw.mesh.corner_count < 3:
+            draw_lines(picture, job, draw, cluster)
+        elif draw.material.double_sided or not faces_away(cluster, eye):
+            draw_cluster(picture, job, draw, cluster, screen_from_mesh)
+
+
+cdef inline bint is_colored(const Draw* draw) noexcept nogil:
+    return draw.mesh.colors != NULL or draw.item.flags & TINTED != 0
+
+
+cdef inline bint outside(const vf* frustum, const Box* box) noexcept nogil:
+    cdef vf farthest_in = frustum[3]
+    cdef int axis
+    for axis in range(3):
+        farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
+    return sign_bits(less(farthest_in, splat(0))) != 0
+
+
+cdef inline void orient(const Pass* picture, Draw* draw, double* eye) noexcept nogil:
+    """Finds how normals turn, and the eye in the mesh's space as a homogeneous point with w >= 0."""
+    cdef const double* rows = draw.view_from_mesh
+    cdef double cofactors[3][3]
+    cdef int axis
+    cross3(rows + 4, rows + 8, cofactors[0])
+    cross3(rows + 8, rows, cofactors[1])
+    cross3(rows, rows + 4, cofactors[2])
+    cdef double determinant = dot3(rows, cofactors[0])
+    draw.mirrored = determinant > 0  # view space is itself a mirror image of the world
+    cdef double factor = (1 if draw.mirrored else -1) / sqrt(
+        dot3(cofactors[0], cofactors[0]) + dot3(cofactors[1], cofactors[1]) + dot3(cofactors[2], cofactors[2])
+    )
+    cdef double x, y, z
+    for axis in range(3):
+        x = cofactors[0][axis] * factor
+        y = cofactors[1][axis] * factor
+        z = cofactors[2][axis] * factor
+        draw.normal_axes[axis] = lanes(x, y, z, 0, 0, 0, 0, 0)
+        eye[axis] = -(x * rows[3] + y * rows[7] + z * rows[11]) if picture.perspective else -z
+    eye[3] = determinant * factor if picture.perspective else 0
+
+
+cdef inline bint faces_away(const Cluster* cluster, const double* eye) noexcept nogil:
+    cdef double sight[3]
+    cdef double along = -cluster.radius * eye[3]
+    cdef int axis
+    for axis in range(3):
+        sight[axis] = cluster.box.center[axis] * eye[3] - eye[axis]
+        along += sight[axis] * cluster.axis[axis]
+    return along > 0 and along * along > cluster.spread * cluster.spread * dot3(sight, sight)
+
+
+cdef inline void projection(const Pass* picture, const double* view_from_mesh, float* rows) noexcept nogil:
+    """Three rows: screen x and y from the screen's centre (times z, in perspective), and z."""
+    cdef int index
+    for index in range(4):
+        rows[index] = picture.focal_x * view_from_mesh[index]
+        rows[4 + index] = picture.focal_y * view_from_mesh[4 + index]
+        rows[8 + index] = view_from_mesh[8 + index]

@@ -1,0 +1,71 @@
+# Stage 8. Takes linear light; gives packed sRGB pixels, tone-mapped and fogged.
+# As in Three.js, fog and blending work on the encoded values.
+
+cdef inline Triple display_color(const Pass* picture, const Pixels* pixels) noexcept nogil:
+    """From 0 to 255."""
+    cdef Triple color = pixels.color
+    cdef vf fog
+    if picture.tone_mapping != NO_TONE_MAPPING:
+        color = tone_mapped(picture.tone_mapping, scaled(color, splat(picture.exposure)))
+    color = triple(srgb(color.x), srgb(color.y), srgb(color.z))
+    if picture.fog_rate:
+        fog = saturate((pixels.position.z - picture.fog_start) * picture.fog_rate)
+        color = mixed(color, splat_triple(picture.fog_color), fog * fog * (splat(3) - splat(2) * fog))
+    return color
+
+
+cdef inline vf srgb(vf linear) noexcept nogil:
+    """The curve's power is a polynomial in the square root, within 0.2 of a level."""
+    linear = saturate(linear)
+    cdef vf s = root(linear)
+    cdef vf curve = (splat(-78.9535) * s + splat(214.9425)) * s + splat(-240.9644)
+    curve = (curve * s + splat(369.222)) * s + splat(-9.4369)
+    return choose(less(linear, splat(0.0031308)), linear * splat(12.92 * 255), curve)
+
+
+cdef Triple tone_mapped(ToneMapping mapping, Triple color) noexcept nogil:
+    cdef vf one = splat(1)
+    if mapping == REINHARD:
+        return triple(color.x / (one + color.x), color.y / (one + color.y), color.z / (one + color.z))
+    if mapping == CINEON:
+        return triple(cineon(color.x), cineon(color.y), cineon(color.z))
+    if mapping == ACES:  # Stephen Hill's fit, brightened as Three.js brightens it
+        color = scaled(color, splat(1 / 0.6))
+        color = triple(
+            aces(blend_channels(color, 0.59719, 0.35458, 0.04823)),
+            aces(blend_channels(color, 0.07600, 0.90834, 0.01566)),
+            aces(blend_channels(color, 0.02840, 0.13383, 0.83777)),
+        )
+        return triple(
+            blend_channels(color, 1.60475, -0.53108, -0.07367),
+            blend_channels(color, -0.10208, 1.10813, -0.00605),
+            blend_channels(color, -0.00327, -0.07276, 1.07602),
+        )
+    return color
+
+
+cdef inline vf blend_channels(Triple color, float red, float green, float blue) noexcept nogil:
+    return color.x * red + color.y * green + color.z * blue
+
+
+cdef inline vf aces(vf x) noexcept nogil:
+    return (x * (x + splat(0.0245786)) - splat(0.000090537)) / (
+        x * (x * splat(0.983729) + splat(0.432951)) + splat(0.238081)
+    )
+
+
+cdef inline vf cineon(vf x) noexcept nogil:
+    x = larger(x - splat(0.004), splat(0))
+    return power(x * (x * splat(6.2) + splat(0.5)) / (x * (x * splat(6.2) + splat(1.7)) + splat(0.06)), 2.2)
+
+
+cdef inline vi packed(Triple color, vi alpha) noexcept nogil:
+    return round_to_int(color.x) | round_to_int(color.y) << 8 | round_to_int(color.z) << 16 | alpha << 24
+
+
+cdef inline vi blended(Triple color, vf alpha, vi under) noexcept nogil:
+    """`color` over a packed pixel, which may itself be transparent."""
+    cdef vi byte = splat_int(255)
+    cdef Triple below = triple(to_float(under & byte), to_float(under >> 8 & byte), to_float(under >> 16 & byte))
+    cdef vf cover = alpha + to_float(under >> 24 & byte) * splat(1.0 / 255) * (splat(1) - alpha)
+    return packed(mixed(below, color, saturate(alpha / cover)), round_to_int(cover * splat(255)))

@@ -1,0 +1,138 @@
+# Stage 7. Takes a batch of pixels with their surface's values; gives the linear light that leaves them.
+#
+# The model is Three.js's standard material: Lambert plus GGX, with Smith's height-correlated masking
+# and Schlick's Fresnel. It differs in one thing: metals reflect ambient light, and so are never black.
+
+cdef struct Lit:
+    Triple toward_eye, diffuse, specular, total
+    vf cos_eye, alpha_squared, eye_masking
+
+
+cdef inline void light(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
+    cdef Lit lit[BATCH]
+    cdef Triple toward[BATCH]
+    cdef vf strength[BATCH]
+    cdef const Lamp* lamp
+    cdef int index, number
+    for index in range(count):
+        prepare(picture, &batch[index], &lit[index])
+    for number in range(picture.lamp_count):
+        lamp = &picture.lamps[number]
+        for index in range(count):
+            strength[index] = reach(lamp, batch[index].position, &toward[index])
+        if shadowed and lamp.shadow_map:
+            for index in range(count):
+                strength[index] *= unshadowed(lamp, &batch[index], toward[index])
+        for index in range(count):
+            reflect(lamp, toward[index], strength[index], batch[index].normal, &lit[index])
+    for index in range(count):
+        batch[index].color = lit[index].total
+
+
+cdef inline void prepare(const Pass* picture, Pixels* pixels, Lit* lit) noexcept nogil:
+    cdef vf roughness = larger(pixels.roughness, splat(0.0525)), plain = splat(0.04)
+    pixels.normal = unit(pixels.normal)
+    lit.toward_eye = triple(splat(0), splat(0), splat(-1))
+    if picture.perspective:
+        lit.toward_eye = scaled(pixels.position, splat(-1) / root(dot(pixels.position, pixels.position)))
+    lit.cos_eye = dot(pixels.normal, lit.toward_eye)
+    lit.alpha_squared = (roughness * roughness) * (roughness * roughness)
+    lit.eye_masking = masking(lit.alpha_squared, lit.cos_eye)
+    lit.diffuse = scaled(pixels.color, splat(1) - pixels.metalness)
+    lit.specular = mixed(triple(plain, plain, plain), pixels.color, pixels.metalness)
+    lit.total = plus(pixels.glow, times(pixels.color, scaled(splat_triple(picture.ambient), pixels.occlusion)))
+
+
+cdef inline vf masking(vf alpha_squared, vf cosine) noexcept nogil:
+    return root(alpha_squared + (splat(1) - alpha_squared) * cosine * cosine)
+
+
+cdef inline vf reach(const Lamp* lamp, Triple position, Triple* toward) noexcept nogil:
+    """The share of a lamp's light that arrives, and the unit vector toward the lamp."""
+    if lamp.kind == DIRECTIONAL:
+        toward[0] = splat_triple(lamp.toward)
+        return splat(1)
+    cdef Triple offset = minus(splat_triple(lamp.position), position)
+    cdef vf squared = dot(offset, offset) + splat(1e-30), inverse = splat(1) / root(squared)
+    cdef vf window = squared * lamp.inverse_range_squared, share, cone
+    toward[0] = scaled(offset, inverse)
+    window = saturate(splat(1) - window * window)
+    share = smaller(power(inverse, lamp.decay), splat(100)) * window * window
+    if lamp.kind == SPOT:
+        cone = saturate((dot(toward[0], splat_triple(lamp.toward)) - lamp.cos_outer) * lamp.inverse_cos_width)
+        share *= cone * cone * (splat(3) - splat(2) * cone)
+    return share
+
+
+cdef inline vf power(vf base, float exponent) noexcept nogil:
+    cdef float values[8]
+    cdef int index
+    if exponent == 0:
+        return splat(1)
+    if exponent == 1:
+        return base
+    if exponent == 2:
+        return base * base
+    for index in range(8):
+        values[index] = powf(lane(base, index), exponent)
+    return (<vf*>values)[0]
+
+
+cdef inline void reflect(const Lamp* lamp, Triple toward, vf strength, Triple normal, Lit* lit) noexcept nogil:
+    cdef vf cos_lamp = dot(normal, toward), one = splat(1)
+    strength *= cos_lamp
+    if not sign_bits(less(splat(0), strength)):
+        return
+    # The half vector is never formed: its length and cosines follow from the dot products.
+    cdef vf half_squared = larger(splat(2) + splat(2) * dot(toward, lit.toward_eye), splat(1e-6))
+    cdef vf cos_half = cos_lamp + lit.cos_eye
+    cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (one - lit.alpha_squared)
+    cdef vf visible = (
+        cos_lamp * lit.eye_masking + larger(lit.cos_eye, splat(0)) * masking(lit.alpha_squared, cos_lamp)
+    )
+    cdef vf gloss = (
+        splat(0.5) * lit.alpha_squared * half_squared * half_squared / (lobe * lobe * larger(visible, splat(1e-6)))
+    )
+    cdef vf grazing = one - splat(0.5) * root(half_squared)
+    grazing *= (grazing * grazing) * (grazing * grazing)
+    cdef Triple fresnel = mixed(lit.specular, triple(one, one, one), grazing)
+    cdef Triple arriving = scaled(splat_triple(lamp.color), larger(strength, splat(0)))
+    lit.total = plus(lit.total, times(arriving, plus(lit.diffuse, scaled(fresnel, gloss))))
+
+
+cdef inline vf unshadowed(const Lamp* lamp, const Pixels* pixels, Triple toward) noexcept nogil:
+    """The lit share of a square of three by three texels of the shadow map."""
+    cdef vf cosine = dot(pixels.normal, toward), one = splat(1), texel = splat(lamp.texel_size)
+    if not sign_bits(less(splat(0), cosine)):
+        return one
+    if lamp.shadow_in_perspective:
+        texel *= apply_row(lamp.shadow_from_view + 8, pixels.position)
+    # Lift the point just enough that its own surface is below it under the whole square.
+    cdef vf lift = texel * (splat(0.4) + splat(2.4) * root(saturate(one - cosine * cosine)))
+    cdef Triple point = plus(pixels.position, scaled(pixels.normal, lift))
+    cdef vf x = apply_row(lamp.shadow_from_view, point), y = apply_row(lamp.shadow_from_view + 4, point)
+    cdef vf depth = apply_row(lamp.shadow_from_view + 8, point)
+    if lamp.shadow_in_perspective:
+        x /= depth
+        y /= depth
+    cdef vf end = splat(lamp.shadow_size - 2)
+    cdef vi on_map = at_most(one, x) & less(x, end) & at_most(one, y) & less(y, end)
+    if not sign_bits(on_map):
+        return one
+    cdef vi column = truncate_to_int(choose(on_map, x, one)), row = truncate_to_int(choose(on_map, y, one))
+    cdef vi starts = (row - splat_int(1)) * lamp.shadow_size + column - splat_int(1)
+    cdef vf across = x - to_float(column), down = y - to_float(row)
+    cdef vf depths[4]
+    cdef vf sums[4]
+    cdef int line
+    for line in range(4):
+        look_up_quads(lamp.shadow_map + line * lamp.shadow_size, <int*>&starts, depths)
+        sums[line] = (
+            where_lit(depth, depths[0], one - across) + where_lit(depth, depths[1], one)
+            + where_lit(depth, depths[2], one) + where_lit(depth, depths[3], across)
+        )
+    return choose(on_map, (sums[0] * (one - down) + sums[1] + sums[2] + sums[3] * down) * splat(1.0 / 9), one)
+
+
+cdef inline vf where_lit(vf depth, vf nearest_caster, vf weight) noexcept nogil:
+    return as_float(at_most(depth, nearest_caster) & as_int(weight))

@@ -1,0 +1,146 @@
+# Stage 2. Takes a cluster; gives its triangles on the screen, eight at a time, less those that face
+# away or fall between pixel centres. Those that cross the near plane or the guard band go to clipping.
+
+cdef struct Vertex:
+    int x, y
+    float key
+    int needs_clipping  # -1 or 0
+
+
+cdef void draw_cluster(
+    Pass* picture, Job* job, const Draw* draw, const Cluster* cluster, const float* screen_from_mesh
+) noexcept nogil:
+    cdef Vertex vertices[CLUSTER_VERTICES]
+    cdef const unsigned char* corners = draw.mesh.corners + 3 * <Py_ssize_t>cluster.first_triangle
+    cdef int start, kept, to_clip, index
+    for start in range(0, cluster.vertex_count, 8):
+        project(picture, screen_from_mesh, draw.mesh.points[(cluster.first_vertex + start) // 8], vertices + start)
+    for start in range(0, cluster.triangle_count, 8):
+        kept = sift(picture, draw, vertices, corners, &to_clip)
+        if cluster.triangle_count - start < 8:
+            kept &= (1 << cluster.triangle_count - start) - 1
+        if kept and reserve(&job.triangles, 8, sizeof(Triangle), picture) == NULL:
+            return
+        to_clip &= kept
+        kept &= ~to_clip
+        while kept:
+            index = first_bit(kept)
+            kept &= kept - 1
+            emit(
+                picture, job, draw, cluster, corners + index,
+                &vertices[corners[index]], &vertices[corners[index + 8]], &vertices[corners[index + 16]], -1,
+            )
+        while to_clip:
+            clip_triangle(picture, job, draw, cluster, corners + first_bit(to_clip), vertices)
+            to_clip &= to_clip - 1
+        corners += 24
+
+
+cdef inline void project(const Pass* picture, const float* rows, Triple points, Vertex* out) noexcept nogil:
+    cdef vf x = apply_row(rows, points), y = apply_row(rows + 4, points), z = apply_row(rows + 8, points)
+    cdef vf key = -z
+    if picture.perspective:
+        key = splat(1) / z
+        x *= key
+        y *= key
+    x += splat(picture.center_x)
+    y += splat(picture.center_y)
+    # Every test fails on NaN, which so goes to clipping, and is dropped there.
+    cdef vi safe = (
+        at_most(splat(picture.near), z) & less(z, splat(FLT_MAX))
+        & at_most(absolute(x), splat(GUARD)) & at_most(absolute(y), splat(GUARD))
+    )
+    store_quads(<float*>out, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(~safe))
+
+
+cdef inline int sift(
+    const Pass* picture, const Draw* draw, const Vertex* vertices, const unsigned char* corners, int* to_clip
+) noexcept nogil:
+    """A bit for each of eight triangles that may show. It may keep too many, never too few."""
+    cdef vf fields[3][4]
+    cdef int offsets[8]
+    cdef vi x[3]
+    cdef vi y[3]
+    cdef int corner, index
+    for corner in range(3):
+        for index in range(8):
+            offsets[index] = 4 * corners[8 * corner + index]
+        look_up_quads(<const float*>vertices, offsets, fields[corner])
+        x[corner] = as_int(fields[corner][0])
+        y[corner] = as_int(fields[corner][1])
+    to_clip[0] = sign_bits(as_int(fields[0][3]) | as_int(fields[1][3]) | as_int(fields[2][3]))
+
+    cdef vi left = first_pixel(x), right = last_pixel(x, picture.width)
+    cdef vi top = first_pixel(y), bottom = last_pixel(y, picture.height)
+    cdef int kept = ~sign_bits((right - left) | (bottom - top)) & 255
+    if not kept:
+        return to_clip[0]
+
+    # Comparing rounded products, and not subtracting them, can only err towards "equal".
+    cdef vf ahead = to_float(x[1] - x[0]) * to_float(y[2] - y[0])
+    cdef vf behind = to_float(x[2] - x[0]) * to_float(y[1] - y[0])
+    if not draw.material.double_sided:
+        kept &= sign_bits(at_most(behind, ahead) if draw.mirrored else at_most(ahead, behind))
+
+    # Most small triangles have one pixel centre in their box, and most of those miss it.
+    cdef int single = kept & sign_bits(equal_int(left, right) & equal_int(top, bottom))
+    cdef vi some_below = splat_int(0), some_above = splat_int(0)
+    if single:
+        for corner in range(3):
+            x[corner] -= left << SUBPIXEL_BITS
+            y[corner] -= top << SUBPIXEL_BITS
+        for corner in range(3):
+            ahead = to_float(x[corner]) * to_float(y[(corner + 1) % 3])
+            behind = to_float(y[corner]) * to_float(x[(corner + 1) % 3])
+            some_below |= less(ahead, behind)
+            some_above |= less(behind, ahead)
+        kept &= ~(single & sign_bits(some_below & some_above))
+    return kept | to_clip[0]
+
+
+cdef inline vi first_pixel(const vi* corners) noexcept nogil:
+    cdef vi least = smaller_int(corners[0], smaller_int(corners[1], corners[2]))
+    return larger_int((least + splat_int(SUBPIXELS - 1)) >> SUBPIXEL_BITS, splat_int(0))
+
+
+cdef inline vi last_pixel(const vi* corners, int size) noexcept nogil:
+    cdef vi most = larger_int(corners[0], larger_int(corners[1], corners[2]))
+    return smaller_int(most >> SUBPIXEL_BITS, splat_int(size - 1))
+
+
+cdef inline void emit(
+    const Pass* picture, Job* job, const Draw* draw, const Cluster* cluster, const unsigned char* corners,
+    const Vertex* a, const Vertex* b, const Vertex* c, int cut,
+) noexcept nogil:
+    """Appends a triangle, for which there must be room, if by exact arithmetic it may show."""
+    cdef int64_t area = <int64_t>(b.x - a.x) * (c.y - a.y) - <int64_t>(c.x - a.x) * (b.y - a.y)
+    cdef bint from_behind = (area > 0) != draw.mirrored and draw.mesh.corner_count == 3
+    cdef int left = max((min(a.x, b.x, c.x) + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
+    cdef int top = max((min(a.y, b.y, c.y) + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
+    cdef int right = min(max(a.x, b.x, c.x) >> SUBPIXEL_BITS, picture.width - 1)
+    cdef int bottom = min(max(a.y, b.y, c.y) >> SUBPIXEL_BITS, picture.height - 1)
+    if area == 0 or from_behind and not draw.material.double_sided or left > right or top > bottom:
+        return
+    cdef Triangle* triangle = <Triangle*>job.triangles.data + job.triangles.count
+    cdef int second = 1 if area > 0 else 2
+    job.triangles.count += 1
+    set_corner(triangle, 0, a, corners[0])
+    set_corner(triangle, second, b, corners[8])
+    set_corner(triangle, 3 - second, c, corners[16])
+    triangle.left = left
+    triangle.top = top
+    triangle.right = right
+    triangle.bottom = bottom
+    triangle.draw = job.draws.count - 1
+    triangle.first_vertex = cluster.first_vertex
+    triangle.from_behind = from_behind
+    triangle.cut = cut
+    if cut >= 0 and second == 2:
+        swap_last_corners(<Cut*>job.cuts.data + cut)
+
+
+cdef inline void set_corner(Triangle* triangle, int index, const Vertex* vertex, unsigned char corner) noexcept nogil:
+    triangle.x[index] = vertex.x
+    triangle.y[index] = vertex.y
+    triangle.key[index] = vertex.key
+    triangle.corner[index] = corner

@@ -1,0 +1,231 @@
+# The records that pass between the stages.
+#
+# View space has x to the right, y up and z ahead, in metres. Screen space has y down and counts in
+# subpixels, with the centre of pixel (i, j) at (i, j) * SUBPIXELS. A depth "key" is linear on the
+# screen and larger for nearer points: 1 / z in perspective, -z in an orthographic view.
+
+cdef enum:
+    SUBPIXEL_BITS = 8
+    SUBPIXELS = 256
+    GUARD = 1 << 22  # subpixels; within it, edge functions across a tile fit 32 bits
+    TILE_WIDTH = 64
+    TILE_HEIGHT = 32
+    BLOCKS_ACROSS = 16  # a block is 4 x 2 pixels
+    TILE_BLOCKS = 256
+    TILE_PIXELS = 2048
+    CLUSTER_TRIANGLES = 128
+    CLUSTER_VERTICES = 256
+    MAX_JOBS = 64
+    BATCH = 16  # blocks that go through each shading stage together
+    SKY_STEPS = 1024
+
+cdef enum:  # Item.flags
+    CASTS_SHADOW = 1
+    RECEIVES_SHADOW = 2
+    TINTED = 4
+
+cdef enum AlphaMode:
+    OPAQUE, MASK, BLEND
+
+cdef enum Wrap:
+    REPEAT, CLAMP, MIRROR
+
+cdef enum LightKind:
+    DIRECTIONAL, POINT, SPOT
+
+cdef enum ToneMapping:
+    NO_TONE_MAPPING, LINEAR, REINHARD, CINEON, ACES
+
+
+cdef struct Box:
+    float center[3]
+    float reach[3]
+
+cdef struct Cluster:  # neighbouring triangles that are culled together
+    Box box
+    float radius
+    float axis[3]  # every normal is within a cone about this axis
+    float spread  # the sine of the cone's half-angle; above 1 if it is too wide to cull by
+    int first_vertex, vertex_count  # the firsts are multiples of 8
+    int first_triangle, triangle_count
+
+cdef struct MeshData:
+    Box box
+    int corner_count  # 3, 2 or 1: triangles, lines or points
+    int cluster_count
+    const Cluster* clusters
+    const Triple* points  # the clusters' vertices, eight at a time
+    const int* sources  # for each of those, its row in the arrays below
+    const unsigned char* corners  # for each eight triangles: their first corners, second, third
+    const float* positions
+    const float* normals  # these four may be NULL
+    const float* uvs
+    const float* second_uvs
+    const float* colors
+
+cdef struct Sampler:
+    const int* texels  # NULL where a material has no such texture
+    const int* level_starts
+    int width, height, last_level
+    Wrap wrap_u, wrap_v
+    bint nearest
+    int uv_set
+    float transform[6]
+
+cdef struct Material:
+    float color[4]
+    float emissive[3]
+    float metalness, roughness, normal_scale, occlusion_strength, alpha_cutoff
+    AlphaMode alpha_mode
+    bint double_sided, unlit, glows
+    int uv_sets  # how many its textures need
+    Sampler color_map, alpha_map, emissive_map, metalness_map, roughness_map, occlusion_map, normal_map
+
+cdef struct Item:  # a row of DrawList.items
+    double local_from_mesh[12]
+    float tint[3]
+    int row, entity, mesh, surface, flags
+
+cdef struct Lamp:
+    LightKind kind
+    float color[3]  # linear, times the intensity, over pi
+    float position[3]  # view space
+    float toward[3]  # against the way that the light travels
+    float inverse_range_squared, decay, cos_outer, inverse_cos_width
+    const float* shadow_map  # metres from the light, or NULL
+    int shadow_size
+    bint shadow_in_perspective
+    float texel_size  # metres, at a depth of 1 m in perspective
+    float shadow_from_view[12]  # rows: texel x and y (times depth, in perspective), depth
+
+
+cdef struct Draw:  # an item as this view sees it
+    vf normal_axes[3]  # the view-space images of the mesh's normal axes, in lanes 0 to 2
+    double view_from_mesh[12]
+    const Item* item
+    const MeshData* mesh
+    const Material* material
+    float depth  # of its centre, for sorting
+    int paint  # draws with equal paint can be shaded together
+    bint mirrored
+
+cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is positive
+    int x[3]
+    int y[3]
+    float key[3]
+    unsigned short left, top, right, bottom  # the pixels that it may cover, inclusive
+    int draw
+    int first_vertex
+    unsigned char corner[3]
+    unsigned char from_behind
+    int cut  # its index among the job's cuts, or -1 if its corners are the mesh's own
+
+cdef struct Cut:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
+    float weights[3][3]
+
+cdef struct Vector:  # an array that grows, and keeps its memory between frames
+    char* data
+    Py_ssize_t count, capacity
+
+cdef struct Job:  # a run of clusters, and the triangles that it gave
+    int first_item, first_cluster
+    Vector draws, triangles, cuts
+    Vector bin_ends, binned  # triangle numbers by tile
+    char padding[64]  # two jobs never share a cache line
+
+cdef struct Pass:  # everything about one picture
+    int width, height, tiles_across, tile_count
+    bint perspective
+    bint depth_only  # a shadow map
+    double view_from_world[12]
+    double focal_x, focal_y, center_x, center_y  # screen = center + focal * view / (z or 1)
+    float sight[4]  # the other way, from pixels: scale and offset in x, then in y
+    double near, far
+    vf frustum[4]  # a view-space plane in each lane; inside is positive
+
+    const Item* items
+    int item_count
+    const double* world_from_rows
+    const MeshData** meshes
+    const Material** materials
+    int paint_count
+
+    const Lamp* lamps
+    int lamp_count
+    float ambient[3]
+    float fog_color[3]  # sRGB, 0 to 255
+    float fog_start, fog_rate
+    ToneMapping tone_mapping
+    float exposure
+    int background
+    const int* backdrop  # a picture of the frame's size, or NULL
+    const int* sky  # SKY_STEPS colours by the sine of the elevation, or NULL
+    float up[3]  # the world's, in view space
+
+    int* color
+    int* depth  # the bits of floats
+    int* ids
+
+    Job* jobs  # one more than job_count: the last marks the end
+    int job_count
+    int next_job, jobs_done, next_tile, out_of_memory
+
+
+cdef struct Entry:  # a triangle that touches the tile
+    const Triangle* triangle
+    const Draw* draw
+    const Job* job
+    int slot  # of its planes; -1 while it shows nowhere
+    int paint, entity  # beside the slot, so that one lookup gets all three
+    int order
+
+cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x, y), and its slopes
+    vf value, per_x, per_y  # lanes: normal x, y, z; 1; u, v; second u, v
+    vf color, color_per_x, color_per_y  # lanes: r, g, b, a
+    float x, y
+    const Draw* draw
+    char padding[16]
+
+cdef struct Fragment:  # the pixels of one block that share a paint
+    short block
+    short bits
+    int slot  # of the one triangle that they show, or -1 where Scratch.winners must tell
+    int following  # the next fragment of the same paint, or -1
+
+cdef struct Uv:
+    vf u, v, u_per_x, v_per_x, u_per_y, v_per_y
+
+cdef struct Pixels:  # a fragment on its way through the shading stages
+    vf key
+    Triple position, normal, color, glow
+    vf alpha, metalness, roughness, occlusion
+    Uv uvs[2]
+
+cdef struct Scratch:  # one thread's tile
+    vf keys[TILE_BLOCKS]
+    vf shown_keys[TILE_BLOCKS]  # with blended surfaces, which hide nothing while drawing
+    vi winners[TILE_BLOCKS]  # the visibility buffer: entry numbers, and later their slots
+    vi colors[TILE_BLOCKS]
+    vi ids[TILE_BLOCKS]
+    Pixels pixels[BATCH]
+    Planes planes[TILE_PIXELS]
+    Fragment fragments[TILE_PIXELS]
+    Fragment batch[BATCH]
+    int paints[TILE_PIXELS]  # those that show in the tile
+    int spare_row[TILE_WIDTH]  # takes what falls below a frame of odd height
+    int left, top, batch_size
+    Vector entries, see_through, first_of_paint
+
+
+cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pass* picture) noexcept nogil:
+    """The address of room for `more` items after the last, or NULL if memory has run out."""
+    cdef Py_ssize_t capacity = 2 * (vector.count + more) + 16
+    cdef void* grown
+    if vector.count + more >= vector.capacity:
+        grown = realloc(vector.data, capacity * item_size) if capacity < INT_MAX else NULL
+        if grown == NULL:
+            atomic_swap(&picture.out_of_memory, 1)
+            return NULL
+        vector.data = <char*>grown
+        vector.capacity = capacity
+    return vector.data + vector.count * item_size

@@ -1,0 +1,173 @@
+"""The renderer: keeps compiled meshes and textures, threads and frame memory, and calls the kernels."""
+
+import os
+import threading
+import weakref
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Floats, Ints32
+from cubelet_core.assets.model import Image, Surface, Texture
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.frame import Frame
+from cubelet_core.geometry.color import linear_from_srgb
+from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.raster import compiled
+from cubelet_core.raster.background import sky_pixels, solid_pixel
+from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.raster.setting import Gradient, Setting
+from cubelet_core.raster.shadows import Shadow, ShadowMaps
+from cubelet_core.raster.view import View
+
+_MOST_DEFAULT_THREADS = 8  # past this, waking them costs what they save
+_JOBS_PER_THREAD = 6  # enough to even out their load
+_SPARE_BUFFERS = 3
+
+
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A frame's width and height as plain integers, or an error if no frame can have them."""
+    if np.shape(size) != (2,) or not all(isinstance(side, int | np.integer) and side > 0 for side in size):
+        raise InvalidValueError(f"a size is a positive width and height in pixels, not {size!r}")
+    limits.FRAME_SIDE.check(max(size), "frame")
+    return int(size[0]), int(size[1])
+
+
+class _Look(NamedTuple):
+    """A `Setting`, with what the kernels need worked out."""
+
+    setting: Setting
+    shadows: list[Shadow | None]
+    background: int = 0
+    sky: Ints32 | None = None
+    backdrop: Ints32 | None = None
+
+
+class Rasterizer:
+    """Draws on the calling thread and `threads` - 1 others, with the same pixels for any number.
+
+    By default there is one for each processor that the process may use, up to 8.
+    """
+
+    def __init__(self, threads: int | None = None, variant: str = compiled.DEFAULT_VARIANT) -> None:
+        if threads is not None and not 1 <= threads <= 256:
+            raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
+        self.threads = threads or min(_usable_processors(), _MOST_DEFAULT_THREADS)
+        self._kernels = compiled.load(variant)
+        self._pipeline = self._kernels.Pipeline()
+        self._crew: _Crew | None = None
+        self._listed: tuple[DrawList, int] | None = None
+        self._meshes: weakref.WeakKeyDictionary[Mesh, Any] = weakref.WeakKeyDictionary()
+        self._mipmaps: weakref.WeakKeyDictionary[Image, dict[object, Any]] = weakref.WeakKeyDictionary()
+        self._surfaces: dict[Surface, Any] = {}
+        self._shadow_maps = ShadowMaps()
+        self._backdrop: tuple[object, Ints32] | None = None
+        self._spare: list[Ints32] = []
+
+    def render(
+        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+    ) -> Frame:
+        """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
+        width, height = size
+        if self._listed != (draws, draws.version):
+            self._compile(draws)
+        if self._crew is None or self._crew.process != os.getpid():  # threads do not survive a fork
+            self._crew = _Crew(self._kernels, self.threads)
+        crew = self._crew.kernel
+
+        def draw(view: View, planes: Ints32, look: _Look | None = None) -> None:
+            self._pipeline.draw(crew, world_from_rows, view, look, planes)
+
+        shadows = self._shadow_maps.update(draws, world_from_rows, setting.lamps, view, width / height, draw)
+        planes = self._planes(width, height)
+        draw(view, planes, self._look(setting, shadows, size))
+        return Frame(
+            planes[1].view(np.uint8).reshape(height, width, 4), planes[0].view(np.float32), planes[2]
+        )
+
+    def close(self) -> None:
+        """Stop the threads. A later render starts them again."""
+        if self._crew:
+            self._crew.close()
+        self._crew = None
+
+    def _compile(self, draws: DrawList) -> None:
+        meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
+        self._surfaces = {
+            surface: self._surfaces.get(surface) or self._kernels.CompiledSurface(surface, self._mipmap)
+            for surface in draws.surfaces.values
+            if surface
+        }
+        surfaces = [surface and self._surfaces[surface] for surface in draws.surfaces.values]
+        jobs = 1 if self.threads == 1 else self.threads * _JOBS_PER_THREAD
+        self._pipeline.set_items(draws.items.view(np.uint8), meshes, surfaces, jobs)
+        self._listed = (draws, draws.version)
+
+    def _mesh(self, mesh: Mesh) -> Any:
+        if mesh not in self._meshes:
+            self._meshes[mesh] = self._kernels.CompiledMesh(mesh)
+        return self._meshes[mesh]
+
+    def _mipmap(self, texture: Texture, content: str) -> Any:
+        repeats = (texture.wrap_u == "repeat", texture.wrap_v == "repeat")
+        known = self._mipmaps.setdefault(texture.image, {})
+        if (content, repeats) not in known:
+            pixels, values = texture.image.pixels, np.arange(256) / 255
+            if content == "alpha":
+                pixels = np.broadcast_to(pixels[..., 3:], pixels.shape)
+            linear = linear_from_srgb(values) if content == "srgb" else values
+            known[content, repeats] = self._kernels.Mipmap(pixels, linear, *repeats)
+        return known[content, repeats]
+
+    def _look(self, setting: Setting, shadows: list[Shadow | None], size: tuple[int, int]) -> _Look:
+        background = setting.background
+        if isinstance(background, Gradient):
+            return _Look(setting, shadows, sky=sky_pixels(background))
+        if not isinstance(background, Image):
+            return _Look(setting, shadows, solid_pixel(background))
+        if self._backdrop is None or self._backdrop[0] != (background, size):
+            from cubelet_core.assets.images import resized
+
+            self._backdrop = ((background, size), resized(background.pixels, size).view(np.int32).ravel())
+        return _Look(setting, shadows, backdrop=self._backdrop[1])
+
+    def _planes(self, width: int, height: int) -> Ints32:
+        """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
+        spare = self._spare
+        while spare and spare[-1].size != 3 * width * height:
+            spare.pop()
+        memory = spare.pop() if spare else np.empty(3 * width * height, np.int32)
+        # Every view that the user takes of the frame keeps this array alive, as its base.
+        owner = np.frombuffer(memory.data, np.int32)
+        weakref.finalize(owner, _recycle, spare, memory).atexit = False
+        return owner.reshape(3, height, width)
+
+
+class _Crew:
+    """The kernels' crew with its threads, which end when this is closed or collected."""
+
+    def __init__(self, kernels: Any, size: int) -> None:
+        self.kernel = kernels.Crew(size)
+        self.process = os.getpid()
+        self._threads = [
+            threading.Thread(target=self.kernel.serve, args=(index,), name="cubelet-raster", daemon=True)
+            for index in range(1, size)
+        ]
+        self._dismiss = weakref.finalize(self, self.kernel.dismiss)
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self._dismiss()
+        for thread in self._threads:
+            thread.join()
+
+
+def _recycle(spare: list[Ints32], memory: Ints32) -> None:
+    if len(spare) < _SPARE_BUFFERS:
+        spare.append(memory)
+
+
+def _usable_processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

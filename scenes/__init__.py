@@ -1,0 +1,1 @@
+"""The scene format: reading, checking and writing it. The sample scenes are in `samples/`."""

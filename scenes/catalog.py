@@ -1,0 +1,48 @@
+"""The components that a scene can hold. A new built-in component needs one line here."""
+
+from collections.abc import Iterable
+
+from components.camera import Camera
+from components.light import Light
+from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
+from components.physics import Collider, Joint, RigidBody
+from components.transform import Transform
+from cubelet_core.errors import InvalidValueError
+from scenes.fields import fields_of, folded
+
+BUILT_IN: tuple[type, ...] = (
+    Transform,
+    MeshRenderer,
+    GeometryAsset,
+    Instanced,
+    Terrain,
+    LOD,
+    Camera,
+    Light,
+    RigidBody,
+    Collider,
+    Joint,
+)
+
+
+class Catalog:
+    """A resource: the component classes of one world's scenes. Each is written under its class's name."""
+
+    def __init__(self, own: Iterable[type] = ()) -> None:
+        self.kinds = {kind.__name__: kind for kind in BUILT_IN}
+        self._by_spelling = {folded(name): kind for name, kind in self.kinds.items()} | {
+            "meshcollider": Collider
+        }
+        for kind in own:
+            self.register(kind)
+
+    def register(self, kind: type) -> None:
+        if not isinstance(kind, type):
+            raise InvalidValueError(f"a scene component is registered as a class, not as {kind!r}")
+        fields_of(kind)
+        if self._by_spelling.setdefault(folded(kind.__name__), kind) is not kind:
+            raise InvalidValueError(f"another component is already called {kind.__name__}")
+        self.kinds[kind.__name__] = kind
+
+    def find(self, name: str) -> type | None:
+        return self._by_spelling.get(folded(name))

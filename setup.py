@@ -1,0 +1,41 @@
+"""Builds the rasterizer's kernels: for any processor, and on x86-64 for AVX2 too."""
+
+import os
+import platform
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("cubelet_core/raster/kernels")
+FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-Wno-psabi"]
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,  # every index is checked once, on the way in
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "infer_types": False,  # inference would take the vector types for scalars
+    "auto_pickle": False,
+}
+
+variants = {"_baseline": []}
+if platform.machine().lower() in ("x86_64", "amd64") and "arm64" not in os.environ.get("ARCHFLAGS", ""):
+    variants["_avx2"] = ["-mavx2", "-mfma"]
+
+extensions = [
+    Extension(
+        f"cubelet_core.raster.{name}",
+        [f"cubelet_core/raster/{name}.pyx"],
+        include_dirs=[str(KERNELS)],
+        depends=sorted(map(str, KERNELS.iterdir())),
+        extra_compile_args=FLAGS + flags,
+    )
+    for name, flags in variants.items()
+]
+setup(
+    ext_modules=cythonize(
+        extensions, build_dir="build", include_path=[str(KERNELS)], compiler_directives=DIRECTIVES
+    ),
+    options={"build_ext": {"parallel": len(extensions)}},
+)

@@ -1,0 +1,104 @@
+"""Lets the user swing the view around what it faces. The camera's entity stays where it is."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+import numpy as np
+
+from cubelet_core.arrays import Floats
+from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled
+from cubelet_core.geometry.rotations import look_matrix
+from cubelet_core.raster.view import View
+from ecs.schedule import Schedule
+from ecs.world import World
+from systems.bounds import scene_bounds
+from systems.camera import Viewpoint
+
+_TURN = 4.0  # radians for a drag across the whole frame
+_ZOOM = 0.88  # of the distance, per notch
+_STEEPEST = math.radians(89)
+
+
+@dataclass
+class _Orbit:
+    """How far the user has taken the view from the camera's own."""
+
+    distance: float  # from the camera to the point that it turns about
+    yaw: float = 0
+    pitch: float = 0
+    zoom: float = 1
+    pan: Floats = field(default_factory=lambda: np.zeros(3))
+
+
+class OrbitView:
+    """Drag to turn, drag with the right or middle button to slide, scroll to zoom, Home to go back."""
+
+    def __init__(self, world: World) -> None:
+        self._viewpoint = world.ensure_resource(Viewpoint)
+        self._orbit: _Orbit | None = None
+        self._held: set[str] = set()
+        self._events: list[InputEvent] = []
+        for kind in get_args(InputEvent):
+            world.events.subscribe(kind, self._events.append)
+
+    def __call__(self, world: World, dt: float) -> None:
+        for event in self._events:
+            self._handle(world, event)
+        self._events.clear()
+        if self._orbit:
+            self._viewpoint.view = _orbited(self._viewpoint.view, self._orbit)
+
+    def _handle(self, world: World, event: InputEvent) -> None:
+        if isinstance(event, Button):
+            (self._held.add if event.down else self._held.discard)(event.name)
+            if event.name == "home":
+                self._orbit = None
+            return
+        if isinstance(event, PointerMoved) and self._held.isdisjoint(
+            ("mouse_left", "mouse_middle", "mouse_right")
+        ):
+            return
+        view = self._viewpoint.view
+        orbit = self._orbit = self._orbit or _Orbit(self._distance(world))
+        if isinstance(event, Scrolled):
+            orbit.zoom = min(max(orbit.zoom * _ZOOM**event.notches, 1e-3), 1e3)
+        elif "mouse_left" in self._held:
+            own_pitch = math.asin(min(max(view.rotation[1, 2], -1), 1))
+            orbit.yaw -= event.dx * _TURN
+            orbit.pitch = (
+                min(max(own_pitch + orbit.pitch - event.dy * _TURN, -_STEEPEST), _STEEPEST) - own_pitch
+            )
+        else:
+            width, height = self._viewpoint.size
+            span = 2 * view.half_height * orbit.zoom * (orbit.distance if view.perspective else 1)
+            orbit.pan += _orbited(view, orbit).rotation @ (
+                event.dx * span * width / height,
+                event.dy * span,
+                0,
+            )
+
+    def _distance(self, world: World) -> float:
+        view, focus = self._viewpoint.view, self._viewpoint.focus
+        if focus is None:
+            bounds = scene_bounds(world)
+            focus = bounds.center if bounds else np.zeros(3)
+        return max(abs(float((focus - view.position) @ view.rotation[:, 2])), 10 * view.near)
+
+
+def _orbited(view: View, orbit: _Orbit) -> View:
+    x, y, z = forward = view.rotation[:, 2]
+    yaw, pitch = math.atan2(x, z) + orbit.yaw, math.asin(min(max(y, -1), 1)) + orbit.pitch
+    turned = np.array([math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)])
+    distance = orbit.distance * (orbit.zoom if view.perspective else 1)
+    return replace(
+        view,
+        position=view.position + forward * orbit.distance + orbit.pan - turned * distance,
+        rotation=look_matrix(turned),
+        half_height=view.half_height * (1 if view.perspective else orbit.zoom),
+        far=view.far + max(distance - orbit.distance, 0),
+    )
+
+
+def install(world: World, schedule: Schedule) -> None:
+    schedule.add(OrbitView(world), "camera")

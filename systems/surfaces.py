@@ -1,0 +1,92 @@
+"""Turns scene materials into the surfaces that a renderer takes."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import asdict
+
+from components.material import DEFAULT_MATERIAL, Material
+from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.model import Image, Surface, Texture
+from cubelet_core.errors import CubeletError
+from cubelet_core.geometry.color import linear_from_srgb, srgb_from_hex
+from ecs.warnings import Warnings
+from ecs.world import World
+
+Given = tuple[tuple[str, Any], ...]
+
+_SAME_NAME = ("metalness", "roughness", "normal_scale", "occlusion_strength", "alpha_cutoff", "double_sided")
+_TEXTURES = {
+    "albedo_texture": "color_texture",
+    "normal_texture": "normal_texture",
+    "metallic_texture": "metalness_texture",
+    "roughness_texture": "roughness_texture",
+    "emissive_texture": "emissive_texture",
+    "occlusion_texture": "occlusion_texture",
+}
+
+
+def image_or_warning(world: World, path: str) -> Image | None:
+    """A picture is still useful without one of its images, so that is no error."""
+    try:
+        return world.ensure_resource(AssetLibrary).image(path) if path else None
+    except CubeletError as error:
+        world.ensure_resource(Warnings).add(f"image {error}", fault=True)
+        return None
+
+
+class Surfaces:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._cached = lru_cache(maxsize=1024)(self._surface)
+
+    def from_materials(self, *layers: Material | None) -> Surface:
+        """The default material under `layers`, of which later ones win field by field."""
+        return self._cached(None, _given(*layers))
+
+    def overridden(self, surface: Surface, material: Material | None) -> Surface:
+        """A model's own surface, with the fields that `material` gives."""
+        return self._cached(surface, _given(material)) if material else surface
+
+    def _surface(self, base: Surface | None, fields: Given) -> Surface:
+        own = dict(fields)
+        full = dict(_given(DEFAULT_MATERIAL)) | own
+        given = own if base else full
+        surface = base or Surface()
+        changes = {name: given[name] for name in _SAME_NAME if name in given}
+        changes |= {
+            slot: self._texture(given[name], full) for name, slot in _TEXTURES.items() if name in given
+        }
+        if "shader" in given:
+            changes["unlit"] = given["shader"] == "unlit"
+
+        color = _linear(given["color"]) if "color" in given else list(surface.color[:3])
+        if changes.get("color_texture") and not (changes.get("unlit") and "color" in own):
+            color = [1, 1, 1]
+        changes["color"] = (*color, given.get("opacity", surface.color[3]))
+        if "emissive" in given:
+            intensity = given.get("emissive_intensity", 1)
+            changes["emissive"] = tuple(value * intensity for value in _linear(given["emissive"]))
+
+        changes["alpha_mode"] = given.get("alpha_mode", surface.alpha_mode)
+        if changes["alpha_mode"] == "opaque" and (full["transparent"] or full["opacity"] < 1):
+            changes["alpha_mode"] = "blend"
+        return replace(surface, **changes)
+
+    def _texture(self, path: str, fields: dict[str, Any]) -> Texture | None:
+        image = image_or_warning(self._world, path)
+        across, up = fields["texture_repeat_x"], fields["texture_repeat_y"]
+        # A material's v runs up the image and a mesh's runs down.
+        transform = (across, 0, fields["texture_offset_x"], 0, up, 1 - up - fields["texture_offset_y"])
+        return Texture(image, uv_transform=transform) if image else None
+
+
+def _given(*layers: Material | None) -> Given:
+    pairs = [pair for layer in layers if layer for pair in asdict(layer).items() if pair[1] is not None]
+    return tuple(dict(pairs).items())
+
+
+def _linear(code: str) -> list[float]:
+    values: list[float] = linear_from_srgb(srgb_from_hex(code)).tolist()
+    return values
