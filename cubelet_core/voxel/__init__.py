@@ -1,0 +1,1 @@
+"""Voxel octrees, their meshes and their files, on NumPy alone."""

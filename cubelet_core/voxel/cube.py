@@ -1,0 +1,190 @@
+"""The octree."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core.arrays import Ints
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.voxel import building, editing, reading
+from cubelet_core.voxel.colors import Color, Values, cell_value, cell_values, whole_numbers
+from cubelet_core.voxel.coords import Cell, CellLike, CubeCoord, as_cell, as_depth, as_integer, depth_for
+from cubelet_core.voxel.nodes import Node, height_of, join, node_at, split
+
+_FARTHEST = 1e12  # cells; squares of this still add up without overflow
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Cube:
+    """An immutable cube of space: uniform, or split into eight. It compares and hashes by content.
+
+    It stores no depth. A method's `depth` lays a grid of 2^depth cells a side over it; reading a cube
+    through a grid that is coarser than its detail reads it `coarsened`.
+    """
+
+    node: Node = 0
+
+    @classmethod
+    def solid(cls, value: Color) -> "Cube":
+        return cls(cell_value(value))
+
+    @classmethod
+    def branch(cls, children: Iterable["Cube"]) -> "Cube":
+        """The cube of eight children, indexed x + 2y + 4z. Eight equal uniform ones collapse into one."""
+        nodes = [child.node for child in children]
+        if len(nodes) != 8:
+            raise InvalidValueError(f"a cube has 8 children, not {len(nodes)}")
+        return cls(join(nodes))
+
+    @classmethod
+    def from_cells(cls, cells: ArrayLike, values: ArrayLike, depth: int) -> "Cube":
+        """The cube of (N, 3) cells and their N values. Of equal cells the last counts."""
+        depth, packed = as_depth(depth), cell_values(values)
+        places = whole_numbers(cells, f"cells at depth {depth}", 0, (1 << depth) - 1)
+        if (places.size or packed.size) and (packed.ndim != 1 or places.shape != (len(packed), 3)):
+            raise InvalidValueError(
+                f"expected (N, 3) cells and N values, not {places.shape} and {packed.shape}"
+            )
+        return cls(building.from_cells(places, packed, depth))
+
+    @classmethod
+    def from_dense(cls, values: ArrayLike, depth: int | None = None) -> "Cube":
+        """The cube with an array of values, indexed [x, y, z], in its low corner."""
+        grid = cell_values(values)
+        if grid.ndim != 3:
+            raise InvalidValueError(f"dense voxels are an array of 3 dimensions, not of shape {grid.shape}")
+        depth = depth_for(grid.shape) if depth is None else as_depth(depth)
+        if depth < depth_for(grid.shape):
+            raise InvalidValueError(f"{grid.shape} cells do not fit depth {depth}")
+        return cls(building.from_window(grid, depth, (0, 0, 0)))
+
+    @property
+    def value(self) -> int | None:
+        """The value of a uniform cube, or else None."""
+        return self.node if isinstance(self.node, int) else None
+
+    @property
+    def children(self) -> tuple["Cube", ...]:
+        """The eight children, made on demand: key a cache by them, not by their `id`."""
+        return tuple(map(Cube, split(self.node)))
+
+    @property
+    def height(self) -> int:
+        """The levels down to the finest detail."""
+        return height_of(self.node)
+
+    def at(self, coord: CubeCoord) -> "Cube":
+        return Cube(node_at(self.node, coord.depth, coord.position))
+
+    def get(self, coord: CubeCoord) -> int:
+        return self.at(coord).coarsened(0).value or 0
+
+    def count(self, depth: int) -> int:
+        """The number of occupied cells."""
+        return reading.count_cells(self.coarsened(depth).node, int(depth))
+
+    def cells(self, depth: int) -> tuple[Ints, Values]:
+        """The (N, 3) occupied cells and their values, in the order of a walk of the tree."""
+        return reading.list_cells(self.coarsened(depth).node, int(depth))
+
+    def occupied_box(self, depth: int) -> tuple[Cell, Cell] | None:
+        """The low corner of the occupied cells and the corner just past them, or None if there are none."""
+        node = self.coarsened(depth).node
+        return reading.occupied_box(node, int(depth)) if node else None
+
+    def to_dense(
+        self, depth: int | None = None, low: CellLike = (0, 0, 0), high: CellLike | None = None
+    ) -> Values:
+        """The values from `low` up to `high`, indexed [x, y, z]. By default all, at the cube's height."""
+        depth = as_depth(self.height if depth is None else depth)
+        end = as_cell((1 << depth,) * 3 if high is None else high)
+        return reading.read_window(self.coarsened(depth).node, depth, as_cell(low), end)
+
+    def leaves(self) -> Iterator[tuple[CubeCoord, int]]:
+        """Each largest uniform node that is not empty, with its value, depth first."""
+        waiting = [(CubeCoord((0, 0, 0), 0), self.node)]
+        while waiting:
+            coord, node = waiting.pop()
+            if not isinstance(node, int):
+                waiting += [(coord.child(i), child) for i, child in enumerate(split(node)) if child][::-1]
+            elif node:
+                yield coord, node
+
+    def set(self, coord: CubeCoord, value: "Color | Cube") -> "Cube":
+        """The cube with one node replaced by a value, or by another cube."""
+        new = value.node if isinstance(value, Cube) else cell_value(value)
+        return Cube(editing.replaced(self.node, coord.depth, coord.position, new))
+
+    def fill_box(self, low: CellLike, high: CellLike, value: Color, depth: int) -> "Cube":
+        """The cube with `value` in the cells from `low` up to, and not including, `high`."""
+        stencil = building.box_stencil(as_depth(depth), as_cell(low), as_cell(high))
+        return Cube(editing.overlay(self.node, stencil, cell_value(value)))
+
+    def fill_sphere(self, center: ArrayLike, radius: float, value: Color, depth: int) -> "Cube":
+        """The cube with `value` in the cells whose centres (cell + 0.5) are within `radius` of `center`."""
+        stencil = building.sphere_stencil(as_depth(depth), as_point(center, "a centre"), _as_radius(radius))
+        return Cube(editing.overlay(self.node, stencil, cell_value(value)))
+
+    def merge(self, other: "Cube") -> "Cube":
+        """The cube with `other` laid over it. The empty cells of `other` carve nothing."""
+        return Cube(editing.overlay(self.node, other.node))
+
+    def mirrored(self, axes: str | Iterable[int]) -> "Cube":
+        """The mirror image along each of `axes`: letters such as "xz", or numbers from 0 to 2."""
+        return Cube(editing.reoriented(self.node, (0, 1, 2), flipped_axes(axes)))
+
+    def rotated(self, turns: int = 1, axis: str | int = "y") -> "Cube":
+        """The cube after quarter turns about its centre, by the right-hand rule."""
+        return Cube(editing.reoriented(self.node, *quarter_turns(turns, axis)))
+
+    def coarsened(self, depth: int) -> "Cube":
+        """The cube with no detail below `depth`.
+
+        Level by level, eight cells become one that is occupied if any was, in their commonest colour.
+        """
+        return Cube(editing.coarsened(self.node, as_depth(depth)))
+
+    def __repr__(self) -> str:
+        return (
+            f"Cube.solid({self.node:#x})" if isinstance(self.node, int) else f"<Cube of height {self.height}>"
+        )
+
+
+def as_point(value: ArrayLike, name: str) -> tuple[float, ...]:
+    try:
+        point = np.asarray(value, np.float64)
+        if point.shape == (3,) and (np.abs(point) <= _FARTHEST).all():
+            return tuple(point.tolist())
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InvalidValueError(f"{name} must be three numbers within ±{_FARTHEST:g}, not {value!r}")
+
+
+def flipped_axes(axes: str | Iterable[int]) -> tuple[int, ...]:
+    named = [_as_axis(axis) for axis in axes]
+    return tuple(axis for axis in range(3) if named.count(axis) % 2)
+
+
+def quarter_turns(turns: int, axis: str | int) -> tuple[Cell, tuple[int, ...]]:
+    """Turns as the axes to transpose a grid by, and those to flip afterwards."""
+    turns, about = as_integer(turns, "quarter turns") % 4, _as_axis(axis)
+    first, second = (about + 1) % 3, (about + 2) % 3  # a turn takes the first to the second
+    order = [0, 1, 2]
+    if turns % 2:
+        order[first], order[second] = second, first
+    return as_cell(order), ((), (first,), (first, second), (second,))[turns]
+
+
+def _as_axis(axis: str | int) -> int:
+    names = ("x", "y", "z", "X", "Y", "Z", 0, 1, 2)
+    if axis not in names:
+        raise InvalidValueError(f'an axis is "x", "y" or "z", not {axis!r}')
+    return names.index(axis) % 3
+
+
+def _as_radius(radius: float) -> float:
+    if not (isinstance(radius, int | float | np.number) and 0 <= radius <= _FARTHEST):
+        raise InvalidValueError(f"a radius must be from 0 to {_FARTHEST:g}, not {radius!r}")
+    return float(radius)
