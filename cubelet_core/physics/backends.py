@@ -31,7 +31,7 @@ def choose_engine(name: EngineName | None) -> EngineName:
 
 def start_engine(name: EngineName) -> Engine:
     if name == "rapier":
-        from cubelet_core.physics.rapier import RapierEngine
+        from cubelet_core.physics.rapier.engine import RapierEngine
 
         return RapierEngine()
     from cubelet_core.physics.bullet.engine import BulletEngine

@@ -1,15 +1,19 @@
 """What a physics engine must do. Values arrive checked; a pose is always that of a body's own origin."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple, Protocol
 
 from cubelet_core.arrays import Floats, Ints
+from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.mass import Mass
-from cubelet_core.physics.poses import ORIGIN, Pose, Vec
-from cubelet_core.physics.shapes import Shape, Solid
+from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, scaled
+from cubelet_core.physics.shapes import Box, Hull, Shape, Solid, Triangles
 
 LAYERS = 15  # PyBullet's filter has 32 bits, and needs two for each layer and one for rays
 ALL_LAYERS = (1 << LAYERS) - 1
+SLEEP_SPEED = 0.05  # m/s: a body that stays slower than this may fall asleep
 TOUCHING = 0.01  # metres: surfaces further apart than this are not in contact
 
 BodyKind = Literal["dynamic", "kinematic", "fixed"]
@@ -40,6 +44,19 @@ class Body:
     angular_damping: float = 0.0
     lock_rotation: bool = False
     can_sleep: bool = True
+
+    def reach(self, center: Vec = ZERO) -> float:
+        """The radius of a ball about a point of the body that holds all its parts."""
+        return max(
+            (math.dist(p.body_from_part.position, center) + p.shape.reach for p in self.parts), default=0
+        )
+
+    @cached_property
+    def box(self) -> tuple[Vec, Floats]:
+        """The middle and the half extents of a box that holds all its parts, in its own space."""
+        boxes = [_box(part.shape).to_world(*part.body_from_part) for part in self.parts]
+        whole = reduce(Aabb.union, boxes) if boxes else Aabb(ZERO, ZERO)
+        return tuple(whole.center.tolist()), whole.size / 2
 
 
 @dataclass(frozen=True)
@@ -138,3 +155,10 @@ def merged(points: list[Touch]) -> list[Touch]:
         normal = (i / length, j / length, k / length)
         touches.append(Touch(a, b, (x / weight, y / weight, z / weight), normal, impulse))
     return touches
+
+
+def _box(shape: Shape) -> Aabb:
+    if isinstance(shape, Hull | Triangles):
+        return Aabb.around(shape.points)
+    halves = shape.half_extents if isinstance(shape, Box) else (shape.reach,) * 3
+    return Aabb(scaled(halves, -1), halves)

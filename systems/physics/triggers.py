@@ -1,6 +1,5 @@
 """Tells what enters and leaves triggers. They are overlap queries, so they are alike on every engine."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,10 +73,8 @@ class Triggers:
             return set(self._placed)
         near = np.zeros(len(self._balls), np.bool_)
         for record in records:
-            parts = record.body.parts
-            reach = max((math.hypot(*p.body_from_part.position) + p.shape.reach for p in parts), default=0)
             gaps = np.linalg.norm(self._balls[:, :3] - self._pose(record).position, axis=1)
-            near |= gaps <= self._balls[:, 3] + reach
+            near |= gaps <= self._balls[:, 3] + record.body.reach()
         return set(self._entities[near].tolist())
 
     def _overlapping(self, owner: Record, trigger: Part, pose: Pose) -> set[int]:

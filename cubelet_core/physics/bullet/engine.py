@@ -11,12 +11,15 @@ from cubelet_core.physics.bullet import queries
 from cubelet_core.physics.bullet.joints import Joints
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.pieces import Piece, Pieces
+from cubelet_core.physics.bullet.sweep import first_touch
 from cubelet_core.physics.bullet.tracker import Tracker
 from cubelet_core.physics.engine import TOUCHING, Body, Hit, Link, Touch
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled, velocities_between
-from cubelet_core.physics.shapes import Solid
+from cubelet_core.physics.shapes import Solid, Triangles
+from cubelet_core.physics.sweeps import Sweeps
 
 _MOST_WASTE = 4 << 20  # bytes
+_MESH_OVERLAP = 0.03  # metres; a mesh throws out what sinks deeper
 
 
 @dataclass(slots=True)
@@ -30,6 +33,7 @@ class BulletEngine:
     def __init__(self) -> None:
         self._pieces = Pieces()
         self._disconnect = weakref.finalize(self, bullet.disconnect, self._pieces.client)
+        self._sweeps = Sweeps()
         self._tracker, self._joints = Tracker(self._pieces), Joints(self._pieces)
         self._entries: dict[int, _Entry] = {}
         self._free: list[int] = []
@@ -58,6 +62,7 @@ class BulletEngine:
             self._pieces.destroy(piece)
         if entry.body.kind == "dynamic":
             self._tracker.remove(body)
+        self._sweeps.remove(body)
         self._scaled_gravity.pop(body, None)
         self._free.append(body)
 
@@ -67,6 +72,7 @@ class BulletEngine:
         if entry.body.kind == "dynamic":
             self._pieces.put(entry.pieces[0], pose @ entry.pieces[0].body_from_piece, self.velocity(body))
             self._tracker.placed(body)
+            self._sweeps.place(body, entry.body, pose, entry.body.mass.frame.position)
         else:
             self._move(entry, pose)
             self._wake_near(body)
@@ -84,7 +90,6 @@ class BulletEngine:
 
     def push(self, body: int, force: Vec, torque: Vec) -> None:
         self._pushes[body] = force, torque
-        self._wake(body)
 
     def set_gravity(self, gravity: Vec) -> None:
         self._gravity = gravity
@@ -113,8 +118,7 @@ class BulletEngine:
         if self._pieces.spent > self._budget:
             self._rebuild()
         for body, (force, torque) in self._pushes.items():
-            self._apply_force(self._uid(body), force)
-            bullet.applyExternalTorque(self._uid(body), -1, torque, bullet.WORLD_FRAME, self._pieces.client)
+            self._push(body, force, scaled(torque, seconds))
         self._pushes.clear()
         if seconds != self._seconds:
             self._seconds = seconds
@@ -128,7 +132,15 @@ class BulletEngine:
         bullet.stepSimulation(self._pieces.client)
         self._finish_kinematic()
         jointed = [body for body in self._partners if self._entries[body].body.kind == "dynamic"]
-        return self._tracker.follow(driven, jointed)
+        numbers, poses = self._tracker.follow(jointed)
+        for index in self._sweeps.shorten(numbers, poses[:, :3], driven, self._first_touch):
+            body, row = int(numbers[index]), poses[index].tolist()
+            self._pieces.put(self._entries[body].pieces[0], Pose(row[:3], row[3:]), self.velocity(body))
+            self._tracker.placed(body)
+        for body in self._tracker.creeping(numbers, seconds):
+            self._wake(body)
+        self._tracker.to_body_poses(numbers, poses)
+        return numbers, poses
 
     def touches(self, bodies: list[int]) -> list[Touch]:
         uids = {piece.uid for body in bodies for piece in self._entries[body].pieces}
@@ -150,11 +162,7 @@ class BulletEngine:
         motions = {}
         for number, entry in self._entries.items():
             if entry.body.kind == "dynamic":
-                pose = Pose(*self._pieces.call("getBasePositionAndOrientation", self._uid(number)))
-                entry.pose, motions[number] = (
-                    pose @ entry.pieces[0].body_from_piece.inverse(),
-                    self.velocity(number),
-                )
+                entry.pose, motions[number] = self._pose(number), self.velocity(number)
         self._pieces.reset()
         self._pieces.call("setGravity", *self._gravity)
         self._joints, self._seconds = Joints(self._pieces), 0.0
@@ -172,18 +180,42 @@ class BulletEngine:
     def _create(self, number: int, body: Body, pose: Pose) -> None:
         pieces = self._pieces.create(number, body, pose)
         self._entries[number] = _Entry(body, pose, pieces)
+        self._sweeps.place(number, body, pose, body.mass.frame.position)
+        if any(isinstance(part.shape, Triangles) for part in body.parts):
+            self._sweeps.limit_overlap(number, _MESH_OVERLAP)
         if body.kind == "dynamic":
-            self._tracker.add(pieces[0])
+            self._tracker.add(pieces[0], body.reach(body.mass.frame.position))
             self._wake(number)
 
     def _join(self, joint: int, link: Link) -> None:
         first, second = self._entries[link.body], self._entries[link.other]
         dynamic = [body for body in (link.body, link.other) if self._entries[body].body.kind == "dynamic"]
         mass = max(self._entries[body].body.mass.total for body in dynamic)
-        size = max(self._tracker.reach(body) for body in dynamic) or 1.0
+        size = max(self._entries[body].body.reach() for body in dynamic) or 1.0
         self._joints.add(joint, link, (first.pieces, second.pieces), mass, size)
         for body in dynamic:
             self._wake(body)
+
+    def _first_touch(self, body: int, other: int, travel: Vec, safe: float) -> float:
+        return first_touch(
+            self._pieces, self._entries[body].pieces[0], self._entries[other].pieces, travel, safe
+        )
+
+    def _push(self, body: int, force: Vec, twist: Vec) -> None:
+        entry = self._entries[body]
+        self._wake(body)
+        self._apply_force(self._uid(body), force)
+        # PyBullet would use the inertia of the last step, which is wrong for a new or newly placed body.
+        if twist != ZERO and not entry.body.lock_rotation:
+            linear, angular = self.velocity(body)
+            self.set_velocity(body, linear, add(angular, entry.body.mass.spin_from(twist, self._pose(body))))
+
+    def _pose(self, body: int) -> Pose:
+        piece = self._entries[body].pieces[0]
+        return (
+            Pose(*self._pieces.call("getBasePositionAndOrientation", piece.uid))
+            @ piece.body_from_piece.inverse()
+        )
 
     def _apply_force(self, uid: int, force: Vec) -> None:
         center, _ = bullet.getBasePositionAndOrientation(uid, self._pieces.client)
@@ -212,11 +244,12 @@ class BulletEngine:
 
     def _move(self, entry: _Entry, pose: Pose) -> None:
         entry.pose = pose
+        self._sweeps.place(entry.pieces[0].body, entry.body, pose)
         for piece in entry.pieces:
             self._pieces.put(piece, pose @ piece.body_from_piece)
 
     def _start_kinematic(self, seconds: float) -> dict[int, Vec]:
-        """Give each driven piece the velocity that the solver should see. Returns how far each goes."""
+        """Give each driven piece the velocity that the solver should see. Returns how far each body goes."""
         travels = {}
         for number, target in self._targets.items():
             entry = self._entries[number]
@@ -225,7 +258,7 @@ class BulletEngine:
                 start, end = entry.pose @ piece.body_from_piece, target @ piece.body_from_piece
                 linear, angular = velocities_between(start, end, seconds)
                 bullet.resetBaseVelocity(piece.uid, linear, angular, self._pieces.client)
-                travels[piece.uid] = scaled(linear, seconds)
+            travels[number] = add(target.position, entry.pose.position, -1)
         return travels
 
     def _finish_kinematic(self) -> None:

@@ -15,6 +15,7 @@ _POINTS: dict[str, list[Vec]] = {
     "fixed": [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)],
 }
 _MASS_PER_POINT = 50  # kg: a point gives at most 500 N·s in a step, so heavier bodies get it several times
+_LEAST_POINTS = 8  # each copy is solved in its turn, which a small body on a long arm needs
 _MOST_COPIES = 200
 
 
@@ -36,7 +37,8 @@ class Joints:
         first_from_joint = first.body_from_piece.inverse() @ link.body_from_joint
         second_from_joint = second.body_from_piece.inverse() @ link.other_from_joint
         constraints = []
-        for point in _POINTS[link.kind] * min(math.ceil(mass / _MASS_PER_POINT), _MOST_COPIES):
+        copies = max(_LEAST_POINTS // len(_POINTS[link.kind]), math.ceil(mass / _MASS_PER_POINT))
+        for point in _POINTS[link.kind] * min(copies, _MOST_COPIES):
             anchors = [frame.apply(scaled(point, size)) for frame in (first_from_joint, second_from_joint)]
             constraints.append(
                 self._pieces.call(

@@ -5,34 +5,29 @@ dynamic body has to be a single piece, whose origin is its centre of mass.
 """
 
 import math
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.bullet.shapes import part_from_piece, shape_arguments
 from cubelet_core.physics.bullet.urdf import write_compound
 from cubelet_core.physics.engine import LAYERS, Body, Part
+from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
+from cubelet_core.physics.shapes import Hull, Shape, Triangles
 
-_Y_FROM_Z = Pose(ZERO, (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)))  # PyBullet's round shapes stand along Z
-_MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
+TREMBLING = 0.4  # m/s and rad/s: PyBullet puts a piece to sleep after two seconds below this
 _IMMOVABLE = 1e18  # kg
-_SLEEP_SPEED = 0.05  # m/s and rad/s
 _RAYS = 1  # the filter bit that PyBullet gives to rays
-_FLAGS = bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_IMPLICIT_CYLINDER
+_FLAGS = (
+    bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_IMPLICIT_CYLINDER | bullet.URDF_USE_INERTIA_FROM_FILE
+)
 
 
 def layer_bits(mask: int, *, dynamic: bool = True, others: bool = True) -> int:
     """Each layer has two bits, so that pieces that are not dynamic can leave one another alone."""
     return (mask << 1 if dynamic else 0) | (mask << 1 + LAYERS if others else 0)
-
-
-def part_from_piece(shape: Shape) -> Pose:
-    return _Y_FROM_Z if isinstance(shape, Capsule | Cylinder) else ORIGIN
 
 
 @dataclass(slots=True)
@@ -76,12 +71,17 @@ class Pieces:
         if body.kind == "dynamic":
             return [self._dynamic(number, body, pose)]
         pieces = []
+        if not body.parts or any(_is_smooth(body, part) for part in body.parts):  # joints need a plain one
+            pieces.append(self._adopt(self._single(0, -1, pose), number, ORIGIN, (), dynamic=False))
         for part in body.parts:
             frame = part.body_from_part @ part_from_piece(part.shape)
             for shape in self.shapes(part.shape):
-                uid = self._single(0, shape, pose @ frame)
+                uid = self._single(0, shape, pose @ frame, multibody=_is_smooth(body, part))
                 pieces.append(self._adopt(uid, number, frame, (part,), dynamic=False))
-        pieces = pieces or [self._adopt(self._single(0, -1, pose), number, ORIGIN, (), dynamic=False)]
+                if isinstance(part.shape, Triangles):  # or the edge of the next triangle acts as a kerb
+                    self.call(
+                        "changeDynamics", uid, -1, contactProcessingThreshold=0.001, collisionMargin=0.004
+                    )
         for piece in pieces:
             # Awake, it would be tested against every sleeping body that lies on it.
             self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
@@ -110,7 +110,9 @@ class Pieces:
     def shapes(self, shape: Shape) -> list[int]:
         """PyBullet's numbers for a shape: one, unless it is a large mesh."""
         if shape not in self._shapes:
-            self._shapes[shape] = [self.call("createCollisionShape", **form) for form in _forms(shape)]
+            self._shapes[shape] = [
+                self.call("createCollisionShape", **form) for form in shape_arguments(shape)
+            ]
             self.spent += 4000 + (200 * len(shape.faces) if isinstance(shape, Hull | Triangles) else 0)
         return self._shapes[shape]
 
@@ -136,7 +138,7 @@ class Pieces:
         self.call(
             "setPhysicsEngineParameter",
             numSolverIterations=50,
-            warmStartingFactor=0.85,
+            warmStartingFactor=1,  # with less, stacks creep and fall
             useSplitImpulse=1,  # so that parting two overlapping bodies gives them no speed
             splitImpulsePenetrationThreshold=0,
             contactERP=0.2,
@@ -147,41 +149,48 @@ class Pieces:
         )
 
     def _dynamic(self, number: int, body: Body, pose: Pose) -> Piece:
-        frame, inertia, parts = body.mass.frame, body.mass.inertia, body.parts
-        if not parts:
-            uid = self._single(1, -1, pose @ frame)
-        elif len(parts) == 1 and parts[0].body_from_part == frame:
-            if part_from_piece(parts[0].shape) is _Y_FROM_Z:
-                frame, inertia = frame @ _Y_FROM_Z, (inertia[0], inertia[2], inertia[1])
-            uid = self._single(1, self.shapes(parts[0].shape)[0], pose @ frame)
+        (total, inertia, frame), parts = body.mass, body.parts
+        # The first step uses the inertia that a piece was made with, and only a file can give that.
+        if len(parts) == 1 and parts[0].body_from_part == frame and not body.lock_rotation:
+            if (turn := part_from_piece(parts[0].shape)) != ORIGIN:
+                frame, inertia = frame @ turn, (inertia[0], inertia[2], inertia[1])
+            uid = self._single(total, self.shapes(parts[0].shape)[0], pose @ frame)
         else:
-            uid = self._compound(parts, frame.inverse(), pose @ frame)
+            inertia = ZERO if body.lock_rotation else inertia
+            uid = self._compound(parts, Mass(total, inertia, frame), pose @ frame)
         self.call(
             "changeDynamics",
             uid,
             -1,
-            mass=body.mass.total,
-            localInertiaDiagonal=ZERO if body.lock_rotation else inertia,
+            mass=total,
+            localInertiaDiagonal=inertia,
             linearDamping=-math.expm1(-body.linear_damping),  # the share that is lost in a second
             angularDamping=-math.expm1(-body.angular_damping),
-            sleepThreshold=_SLEEP_SPEED**2,
+            sleepThreshold=TREMBLING**2,
         )
         return self._adopt(uid, number, frame, parts, dynamic=True)
 
-    def _single(self, mass: float, shape: int, pose: Pose) -> int:
+    def _single(self, mass: float, shape: int, pose: Pose, *, multibody: bool = False) -> int:
         self.spent += 1000
         uid: int = self.call(
-            "createMultiBody", mass, shape, -1, *pose, useMaximalCoordinates=True, flags=_FLAGS
+            "createMultiBody",
+            mass,
+            shape,
+            -1,
+            *pose,
+            useMaximalCoordinates=not multibody,
+            flags=bullet.URDF_IGNORE_VISUAL_SHAPES,
         )
         return uid
 
-    def _compound(self, parts: tuple[Part, ...], piece_from_body: Pose, pose: Pose) -> int:
+    def _compound(self, parts: tuple[Part, ...], mass: Mass, pose: Pose) -> int:
         from tempfile import TemporaryDirectory
 
+        piece_from_body = mass.frame.inverse()
         shapes = [(p.shape, piece_from_body @ p.body_from_part @ part_from_piece(p.shape)) for p in parts]
-        self.spent += sum(2000 + (200 * len(s.faces) if isinstance(s, Hull) else 0) for s, _ in shapes)
+        self.spent += 5000 + sum(2000 + (200 * len(s.faces) if isinstance(s, Hull) else 0) for s, _ in shapes)
         with TemporaryDirectory() as folder:
-            path = write_compound(Path(folder), shapes)
+            path = write_compound(Path(folder), shapes, mass)
             uid: int = self.call("loadURDF", str(path), *pose, useMaximalCoordinates=True, flags=_FLAGS)
         return uid
 
@@ -204,26 +213,6 @@ class Pieces:
         return self.by_uid[uid]
 
 
-def _forms(shape: Shape) -> list[dict[str, Any]]:
-    match shape:
-        case Box(half_extents):
-            return [{"shapeType": bullet.GEOM_BOX, "halfExtents": half_extents}]
-        case Sphere(radius):
-            return [{"shapeType": bullet.GEOM_SPHERE, "radius": radius}]
-        case Capsule(radius, half_length):
-            return [{"shapeType": bullet.GEOM_CAPSULE, "radius": radius, "height": 2 * half_length}]
-        case Cylinder(radius, half_length):
-            return [{"shapeType": bullet.GEOM_CYLINDER, "radius": radius, "height": 2 * half_length}]
-        case Hull(points):
-            return [{"shapeType": bullet.GEOM_MESH, "vertices": points.tolist()}]
-    forms = []
-    for start in range(0, len(shape.faces), _MOST_TRIANGLES):
-        used, faces = np.unique(shape.faces[start : start + _MOST_TRIANGLES].ravel(), return_inverse=True)
-        forms.append(
-            {
-                "shapeType": bullet.GEOM_MESH,
-                "vertices": shape.points[used].tolist(),
-                "indices": faces.tolist(),
-            }
-        )
-    return forms
+def _is_smooth(body: Body, part: Part) -> bool:
+    """Whether to hide a mesh's seams. Only a multibody does that, and it adds up to 0.2 to restitution."""
+    return body.kind == "fixed" and isinstance(part.shape, Triangles) and part.restitution < 0.5

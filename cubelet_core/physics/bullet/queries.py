@@ -1,12 +1,16 @@
 """Contacts, rays and overlaps."""
 
+from typing import Any
+
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.pieces import Pieces, layer_bits, part_from_piece
-from cubelet_core.physics.engine import TOUCHING, Hit, Touch, merged
+from cubelet_core.physics.bullet.pieces import Pieces, layer_bits
+from cubelet_core.physics.bullet.shapes import part_from_piece
+from cubelet_core.physics.engine import ALL_LAYERS, TOUCHING, Hit, Touch, merged
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Solid
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
+_DYNAMIC = layer_bits(ALL_LAYERS, others=False)
 _FEW = 64  # asking for one piece's contacts walks through them all, but builds no tuples for the others
 
 
@@ -23,8 +27,10 @@ def touches(pieces: Pieces, uids: set[int], seconds: float) -> list[Touch]:
     found = []
     for _, a, b, _, _, on_a, on_b, towards_a, distance, force, *_ in points:
         if force > 0 or distance < TOUCHING:
-            tags = pieces.tag_at(pieces.by_uid[a], on_a), pieces.tag_at(pieces.by_uid[b], on_b)
-            found.append(Touch(*tags, on_a, scaled(towards_a, -1), force * seconds))
+            first, second = pieces.by_uid[a], pieces.by_uid[b]
+            tags = pieces.tag_at(first, on_a), pieces.tag_at(second, on_b)
+            point = on_b if first.group & _DYNAMIC else on_a  # on the surface that does not give way
+            found.append(Touch(*tags, point, scaled(towards_a, -1), force * seconds))
     return merged(found)
 
 
@@ -36,11 +42,21 @@ def cast_rays(
     for start in range(0, len(ends), _RAYS_AT_ONCE):
         batch = slice(start, start + _RAYS_AT_ONCE)
         found = pieces.call("rayTestBatch", origins[batch], ends[batch], collisionFilterMask=layer_bits(mask))
-        hits += [
-            Hit(pieces.tag_at(pieces.by_uid[uid], point), share * distance, normal) if uid >= 0 else None
-            for uid, _, share, point, normal in found
-        ]
+        for index, (uid, _, share, point, normal) in enumerate(found, start):
+            if uid >= 0 and share == 0:
+                uid, _, share, point, normal = _beyond_start(pieces, origins[index], ends[index], mask)
+            hits.append(
+                Hit(pieces.tag_at(pieces.by_uid[uid], point), share * distance, normal) if uid >= 0 else None
+            )
     return hits
+
+
+def _beyond_start(pieces: Pieces, origin: Vec, end: Vec, mask: int) -> Any:
+    """PyBullet reports a shape that a ray starts in only at times. Then all hits are listed, in no order."""
+    hits: list[Any] = []
+    while not hits or hits[-1][0] >= 0:
+        hits += pieces.call("rayTest", origin, end, layer_bits(mask), reportHitNumber=len(hits))
+    return min((hit for hit in hits[:-1] if hit[2] > 0), key=lambda hit: hit[2], default=hits[-1])
 
 
 def overlaps(pieces: Pieces, shape: Solid, pose: Pose, mask: int) -> set[int]:

@@ -1,39 +1,43 @@
-"""Stops fast bodies at what they would have passed through. PyBullet's own test misses compounds.
-
-After a step, a body that went far for its thickness is walked along its path again. If it meets
-something, it is left there, just touching and at full speed, and the next step makes the collision.
-"""
+"""A swept test for any two pieces. PyBullet's own lets compounds through."""
 
 import math
 
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.pieces import Piece
+from cubelet_core.physics.bullet.pieces import Piece, Pieces
 from cubelet_core.physics.poses import Pose, Vec, add, dot
 
-_MOST_ADVANCES = 12
-_SKIN = 0.002  # metres of overlap, so that the next step finds the contact
+_MOST_ADVANCES = 40
+_SKIN = 0.001  # metres of overlap, so that the next step finds the contact
 
 
-def first_touch(client: int, piece: Piece, end: Pose, travel: Vec, other: Piece, safe: float) -> float:
-    """The share of its `travel`, relative to `other`, that a piece makes before they touch; at most 1.
+def first_touch(pieces: Pieces, piece: Piece, others: list[Piece], travel: Vec, safe: float) -> float:
+    """As `sweeps.FirstTouch`, against the pieces of one body."""
+    others = [other for other in others if pieces.collide(piece, other)]
+    if not others:
+        return 1.0
+    end = Pose(*bullet.getBasePositionAndOrientation(piece.uid, pieces.client))
+    velocities = bullet.getBaseVelocity(piece.uid, pieces.client)
+    share = min(_advance(pieces, piece, other, end, travel, safe) for other in others)
+    pieces.put(piece, end, velocities)
+    return share
 
-    An overlap of up to `safe` metres at the `end` is left to the solver. The piece is left displaced.
-    """
-    length, skin, share = math.hypot(*travel), min(_SKIN, safe / 2), 0.0
+
+def _advance(pieces: Pieces, piece: Piece, other: Piece, end: Pose, travel: Vec, safe: float) -> float:
+    """Walk the piece on until it sinks `safe` metres in. Merely grazing an edge does not stop it."""
+    length, skin = math.hypot(*travel), min(_SKIN, safe / 2)
+    share = clear = sunk = 0.0
     for _ in range(_MOST_ADVANCES):
         left = 1 - share
-        bullet.resetBasePositionAndOrientation(
-            piece.uid, add(end.position, travel, -left), end.rotation, client
-        )
-        advance, gap = math.inf, 0.0
+        pieces.put(piece, Pose(add(end.position, travel, -left), end.rotation))
+        points = bullet.getClosestPoints(piece.uid, other.uid, length * left, physicsClientId=pieces.client)
+        if not share:
+            sunk = -min([0.0, *(point[8] for point in points)])  # the solver is dealing with that much
         # There is a point for each pair of convex shapes, and neither crosses the plane between them sooner.
-        for point in bullet.getClosestPoints(piece.uid, other.uid, length * left, physicsClientId=client):
-            closing, distance = -dot(point[7], travel), max(point[8], 0.0)
-            if closing * left > distance + safe and (distance + skin) / closing < advance:
-                advance, gap = (distance + skin) / closing, distance
-        if advance == math.inf:
+        gaps = [(point[8] + sunk, closing) for point in points if (closing := -dot(point[7], travel)) > 0]
+        if hits := [(gap + skin) / closing for gap, closing in gaps if gap < -safe / 2]:
+            return max(share + min(hits), clear + skin / length)
+        advance = min(((gap + safe) / closing for gap, closing in gaps), default=math.inf)
+        if advance >= left:
             return 1.0
-        if gap == 0:
-            return share or advance
-        share += advance
+        clear, share = share, share + advance
     return share

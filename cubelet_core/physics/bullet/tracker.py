@@ -4,7 +4,6 @@ PyBullet does not tell which bodies sleep. One whose pose stops changing is take
 looked at again only when something moves near it.
 """
 
-import math
 from itertools import chain, repeat
 
 import numpy as np
@@ -12,12 +11,12 @@ import numpy as np
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.rotations import quat_multiply, rotate
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.pieces import Piece, Pieces
-from cubelet_core.physics.bullet.sweep import first_touch
-from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, add
-from cubelet_core.physics.shapes import Triangles
+from cubelet_core.physics.bullet.pieces import TREMBLING, Piece, Pieces
+from cubelet_core.physics.engine import SLEEP_SPEED
+from cubelet_core.physics.poses import ORIGIN, Vec
 
 _PATIENCE = 3  # steps without moving; a thrown body can stand still for one, at the top
+_CHECK_EVERY = 0.25  # seconds
 _MARGIN = 0.05  # metres around a body within which it may wake another
 
 
@@ -30,16 +29,18 @@ class Tracker:
         self._dynamic = np.zeros(0, np.bool_)
         self._patience = np.zeros(0, np.int64)  # above 0 while it is awake
         self._last = np.zeros((0, 7))  # of the piece
+        self._earlier = np.zeros((0, 7))  # as of `_unchecked` seconds ago
+        self._unchecked = 0.0
+        self._was_asleep = np.zeros(0, np.bool_)  # before the last step
         self._offset = np.zeros(0, np.bool_)  # whether the piece's frame differs from the body's
         self._piece_from_body = np.zeros((0, 7))
         self._reach = np.zeros(0)  # from the piece's origin
-        self._safe = np.zeros(0)  # how far it can go in a step without passing through anything
 
     @property
     def any_awake(self) -> bool:
         return bool(self._patience.any())
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: Piece, reach: float) -> None:
         number, piece_from_body = piece.body, piece.body_from_piece.inverse()
         if number >= len(self._uid):
             for name, array in vars(self).items():
@@ -52,12 +53,7 @@ class Tracker:
         self._uid[number], self._dynamic[number] = piece.uid, True
         self._offset[number] = piece_from_body != ORIGIN
         self._piece_from_body[number] = (*piece_from_body.position, *piece_from_body.rotation)
-        reach, core = 0.0, math.inf
-        for part in piece.parts:
-            assert not isinstance(part.shape, Triangles)
-            arm = math.dist(part.body_from_part.position, piece.body_from_piece.position)
-            reach, core = max(reach, arm + part.shape.reach), min(core, part.shape.core)
-        self._reach[number], self._safe[number] = reach, core / 2
+        self._reach[number] = reach
         self.placed(number)
 
     def remove(self, number: int) -> None:
@@ -70,26 +66,40 @@ class Tracker:
     def wake(self, number: int) -> None:
         self._patience[number] = _PATIENCE
 
-    def reach(self, number: int) -> float:
-        return float(self._reach[number])
-
-    def follow(self, driven: dict[int, Vec], jointed: list[int]) -> tuple[Ints, Floats]:
-        """The bodies that the step moved, and their poses. `driven` has each kinematic uid's travel."""
+    def follow(self, jointed: list[int]) -> tuple[Ints, Floats]:
+        """The bodies that the step moved, and their pieces' poses."""
+        self._was_asleep = self._patience == 0
         numbers, poses = self._find_moved(jointed)
-        travels = poses[:, :3] - self._last[numbers, :3]
-        fast = (np.einsum("ij,ij->i", travels, travels) > self._safe[numbers] ** 2).nonzero()[0]
-        if len(fast):
-            self._sweep(numbers, poses, travels, fast, driven)
         self._last[numbers] = poses
+        return numbers, poses
+
+    def creeping(self, moved: Ints, seconds: float) -> list[int]:
+        """Those of the bodies just `moved` that PyBullet might put to sleep although they are on their way.
+
+        Resting bodies tremble, above all on meshes, so only getting somewhere tells the two apart.
+        """
+        chosen = self._was_asleep[moved]
+        self._unchecked += seconds
+        if self._unchecked >= _CHECK_EVERY:
+            now, earlier = self._last[moved], self._earlier[moved]
+            turn = 2 * np.arccos(np.abs(np.einsum("ij,ij->i", now[:, 3:], earlier[:, 3:])).clip(0, 1))
+            speed = np.linalg.norm(now[:, :3] - earlier[:, :3], axis=1) / self._unchecked
+            chosen |= (speed + turn * self._reach[moved] / self._unchecked > SLEEP_SPEED) & (
+                speed < 2 * TREMBLING
+            )
+            self._earlier[:], self._unchecked = self._last, 0.0
+        return list(moved[chosen].tolist())
+
+    def to_body_poses(self, numbers: Ints, poses: Floats) -> None:
+        """Turn the poses of pieces into those of their bodies, in place."""
         offset = self._offset[numbers].nonzero()[0]
         if len(offset):
             piece_from_body, rotations = self._piece_from_body[numbers[offset]], poses[offset, 3:]
             poses[offset, :3] += rotate(rotations, piece_from_body[:, :3])
             poses[offset, 3:] = quat_multiply(rotations, piece_from_body[:, 3:])
-        return numbers, poses
 
     def _find_moved(self, jointed: list[int]) -> tuple[Ints, Floats]:
-        asleep = self._dynamic & (self._patience == 0)
+        asleep = self._dynamic & self._was_asleep
         awake = self._patience.nonzero()[0]
         self._patience[awake] -= 1
         if np.count_nonzero(asleep) <= 4 * len(awake):  # then looking at all is cheaper than searching
@@ -123,31 +133,3 @@ class Tracker:
         start, end, reach = self._last[numbers, :3], poses[:, :3], self._reach[numbers, None] + _MARGIN
         lows, highs = np.minimum(start, end) - reach, np.maximum(start, end) + reach
         return list(zip(lows.tolist(), highs.tolist(), strict=True))
-
-    def _sweep(
-        self, numbers: Ints, poses: Floats, travels: Floats, fast: Ints, driven: dict[int, Vec]
-    ) -> None:
-        """Shorten the step of the bodies at the indices `fast`, in PyBullet and in `poses`."""
-        client, uids = self._pieces.client, self._uid[numbers]
-        travel_of = driven | dict(zip(uids.tolist(), travels.tolist(), strict=True))
-        fast_uids, stopped = set(uids[fast].tolist()), []
-        for index, box in zip(fast.tolist(), self._swept_boxes(numbers[fast], poses[fast]), strict=True):
-            piece, safe = self._pieces.by_uid[int(uids[index])], float(self._safe[numbers[index]])
-            own, row = travel_of[piece.uid], poses[index].tolist()
-            end, stop, earliest, velocities = Pose(tuple(row[:3]), tuple(row[3:])), None, 1.0, None
-            for other in self._pieces.near(*box):
-                theirs = travel_of.get(other.uid, ZERO)
-                if math.dist(own, theirs) > safe and self._pieces.collide(piece, other):
-                    velocities = velocities or bullet.getBaseVelocity(piece.uid, client)
-                    relative = add(own, theirs, -1)
-                    share = first_touch(client, piece, end, relative, other, safe)
-                    if share < earliest:  # two fast bodies both go back to where they met
-                        earliest = share
-                        stop = add(end.position, own if other.uid in fast_uids else relative, share - 1)
-            if velocities:
-                self._pieces.put(piece, end, velocities)
-                if stop:
-                    stopped.append((index, piece, Pose(stop, end.rotation), velocities))
-        for index, piece, pose, velocities in stopped:
-            self._pieces.put(piece, pose, velocities)
-            poses[index, :3] = pose.position

@@ -5,17 +5,21 @@ from pathlib import Path
 import numpy as np
 
 from cubelet_core.geometry.rotations import euler_from_quat
+from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import Pose, opposite
 from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere
 
 
-def write_compound(folder: Path, shapes: list[tuple[Shape, Pose]]) -> Path:
-    """Write one link of 1 kg, whose centre of mass is the origin. Round shapes stand along Z."""
+def write_compound(folder: Path, shapes: list[tuple[Shape, Pose]], mass: Mass) -> Path:
+    """Write one link, in the frame of its `mass`. Round shapes stand along Z."""
     # URDF's angles mean Rz·Ry·Rx, which is the inverse of our Rx·Ry·Rz with the signs changed.
-    angles = -np.radians(euler_from_quat([opposite(pose.rotation) for _, pose in shapes]))
+    angles = -np.radians(
+        euler_from_quat(np.reshape([opposite(pose.rotation) for _, pose in shapes], (-1, 4)))
+    )
+    x, y, z = mass.inertia
     lines = [
-        '<robot name="body"><link name="body">',
-        '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>',
+        f'<robot name="body"><link name="body"><inertial><mass value="{mass.total}"/>',
+        f'<inertia ixx="{x}" ixy="0" ixz="0" iyy="{y}" iyz="0" izz="{z}"/></inertial>',
     ]
     for index, ((shape, pose), rpy) in enumerate(zip(shapes, angles.tolist(), strict=True)):
         origin = f'<origin xyz="{_numbers(*pose.position)}" rpy="{_numbers(*rpy)}"/>'

@@ -1,0 +1,45 @@
+"""Our shapes as PyBullet's."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.poses import ORIGIN, ZERO, Pose
+from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere
+
+_Y_FROM_Z = Pose(ZERO, (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)))  # PyBullet's round shapes stand along Z
+_MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
+
+
+def part_from_piece(shape: Shape) -> Pose:
+    return _Y_FROM_Z if isinstance(shape, Capsule | Cylinder) else ORIGIN
+
+
+def shape_arguments(shape: Shape) -> list[dict[str, Any]]:
+    """Those of `createCollisionShape`, which a large mesh needs several calls of."""
+    match shape:
+        case Box(half_extents):
+            return [{"shapeType": bullet.GEOM_BOX, "halfExtents": half_extents}]
+        case Sphere(radius):
+            return [{"shapeType": bullet.GEOM_SPHERE, "radius": radius}]
+        case Capsule(radius, half_length):
+            return [{"shapeType": bullet.GEOM_CAPSULE, "radius": radius, "height": 2 * half_length}]
+        case Cylinder(radius, half_length):
+            return [{"shapeType": bullet.GEOM_CYLINDER, "radius": radius, "height": 2 * half_length}]
+        case Hull(points):
+            return [{"shapeType": bullet.GEOM_MESH, "vertices": points.tolist()}]
+    forms = []
+    for start in range(0, len(shape.faces), _MOST_TRIANGLES):
+        used, faces = np.unique(shape.faces[start : start + _MOST_TRIANGLES].ravel(), return_inverse=True)
+        forms.append(
+            {
+                "shapeType": bullet.GEOM_MESH,
+                "vertices": shape.points[used].tolist(),
+                "indices": faces.tolist(),
+                "flags": bullet.GEOM_CONCAVE_INTERNAL_EDGE,
+            }
+        )
+    return forms

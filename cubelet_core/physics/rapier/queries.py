@@ -1,0 +1,80 @@
+"""Contacts, rays, overlaps and sweeps."""
+
+import rapier3d as rapier
+
+from cubelet_core.physics.engine import TOUCHING, Hit, Touch, merged
+from cubelet_core.physics.poses import Pose, Vec, scaled
+from cubelet_core.physics.rapier.colliders import query_filter
+
+
+def touches(world: rapier.PhysicsWorld, bodies: list[rapier.RigidBody]) -> list[Touch]:
+    colliders, narrow_phase = world.colliders, world.narrow_phase
+    pairs = {
+        (pair.collider1, pair.collider2): pair
+        for body in bodies
+        for handle in body.colliders
+        for pair in narrow_phase.contact_pairs_with(handle)
+        if pair.has_any_active_contact
+    }
+    points = []
+    for (first, second), pair in pairs.items():
+        a, b = colliders[first], colliders[second]
+        on_b = (
+            a.parent is not None and world.rigid_bodies[a.parent].is_dynamic
+        )  # the surface that does not give way
+        for manifold in pair.manifolds:
+            normal = manifold.data.normal.to_tuple()
+            for contact in manifold.points:
+                if contact.impulse > 0 or contact.dist < TOUCHING:
+                    surface, local = (b, contact.local_p2) if on_b else (a, contact.local_p1)
+                    point = surface.position.transform_point(local).to_tuple()
+                    points.append(Touch(a.user_data, b.user_data, point, normal, contact.impulse))
+    return merged(points)
+
+
+def cast_rays(
+    world: rapier.PhysicsWorld, origins: list[Vec], directions: list[Vec], distance: float, mask: int
+) -> list[Hit | None]:
+    queries, colliders, wanted = world.query_pipeline, world.colliders, query_filter(mask)
+    hits: list[Hit | None] = []
+    for ray in map(rapier.Ray, origins, directions):
+        found = queries.cast_ray_and_get_normal(ray, distance, True, wanted)
+        around: list[rapier.ColliderHandle] = []
+        while found and found[1].toi == 0:
+            around.append(found[0])
+            others = query_filter(mask).predicate(lambda handle, _, around=around: handle not in around)  # type: ignore[misc]
+            found = queries.cast_ray_and_get_normal(ray, distance, True, others)
+        hits.append(found and Hit(colliders[found[0]].user_data, found[1].toi, found[1].normal.to_tuple()))
+    return hits
+
+
+def overlaps(world: rapier.PhysicsWorld, shape: rapier.SharedShape, pose: Pose, mask: int) -> set[int]:
+    found: list[rapier.ColliderHandle] = []
+    world.query_pipeline.intersect_shape(rapier.Isometry3(*pose), shape, found.append, query_filter(mask))
+    return {world.colliders[handle].user_data for handle in found}
+
+
+def first_touch(
+    world: rapier.PhysicsWorld,
+    handle: rapier.RigidBodyHandle,
+    target: rapier.RigidBodyHandle,
+    travel: Vec,
+    safe: float,
+) -> float:
+    """As `sweeps.FirstTouch`."""
+    for joint in map(world.impulse_joints.__getitem__, world.impulse_joints.attached_joints(handle)):
+        if target in (joint.body1, joint.body2) and not joint.data.contacts_enabled:
+            return 1.0
+    back, share = rapier.Isometry3(scaled(travel, -1)), 1.0
+    for collider in map(world.colliders.__getitem__, world.rigid_bodies[handle].colliders):
+        wanted = rapier.QueryFilter(
+            groups=collider.collision_groups, predicate=lambda _, c: c.parent == target
+        )
+        options = rapier.ShapeCastOptions(share, stop_at_penetration=False)
+        if found := world.query_pipeline.cast_shape(
+            back * collider.position, travel, collider.shape, options, wanted
+        ):
+            hit = found[1]
+            if -hit.normal1.dot(travel) * (1 - hit.time_of_impact) > safe:
+                share = hit.time_of_impact
+    return share
