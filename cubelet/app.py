@@ -65,11 +65,12 @@ class App:
         world.set_resource(Viewpoint(self.size, camera))
         world.set_resource(Rasterizer(threads))
         if _file:
-            opening.open_file(_file, world)
+            self._open(_file)
         settings = world.ensure_resource(PhysicsSettings)
-        settings.engine = physics or settings.engine
+        scene_engine, settings.engine = settings.engine, physics or settings.engine
         for system in _SYSTEMS:
             system.install(world, self._schedule)
+        settings.engine = scene_engine  # the option is for this run, and is not saved
         self.update()
 
     @classmethod
@@ -178,7 +179,7 @@ class App:
         """Write the world as a scene, in JSON or TOML by the suffix. The file is replaced atomically."""
         from scenes.write import write_scene
 
-        write_scene(self.world, Path(path))
+        write_scene(self.world, Path(path), self.physics)
 
     def close(self) -> None:
         """Stop the threads and the physics engine. The world and earlier frames can still be read."""
@@ -192,6 +193,9 @@ class App:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _open(self, file: Path) -> None:
+        opening.open_file(file, self.world)
 
     def _draw(self, size: tuple[int, int], dt: float) -> Frame:
         self.world.resource(Viewpoint).size = size

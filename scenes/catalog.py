@@ -45,4 +45,4 @@ class Catalog:
         self.kinds[kind.__name__] = kind
 
     def find(self, name: str) -> type | None:
-        return self._by_spelling.get(folded(name))
+        return self.kinds.get(name) or self._by_spelling.get(folded(name))

@@ -42,7 +42,7 @@ _OLD_KEYS: dict[type, dict[str, str]] = {
         "metallic": "metalness",
     },
 }
-_OLD_VALUES: dict[type, dict[str, dict[object, object]]] = {
+OLD_VALUES: dict[type, dict[str, dict[object, object]]] = {
     RigidBody: {"bodyType": {"static": "fixed"}},
     Camera: {"clearFlags": {"color": "solidColor"}, "followTarget": {0: None}},
 }
@@ -50,15 +50,15 @@ _OLD_VALUES: dict[type, dict[str, dict[object, object]]] = {
 
 def modernized(kind: type, given: dict[str, Any]) -> dict[str, Any]:
     """A component's keys and values under today's spellings. Where both are given, today's wins."""
-    if kind not in _OLD_KEYS and kind not in _OLD_VALUES:
+    if kind not in _OLD_KEYS and kind not in OLD_VALUES:
         return given
     modern = dict(given)
     for old, new in _OLD_KEYS.get(kind, {}).items():
         if old in modern:
             modern.setdefault(new, modern.pop(old))
-    for key, values in _OLD_VALUES.get(kind, {}).items():
-        value = modern.get(key)
-        if isinstance(value, str | int):
+    for key, values in OLD_VALUES.get(kind, {}).items():
+        value: Any = modern.get(key)
+        if type(value) in (str, int, float):
             modern[key] = values.get(value.lower() if isinstance(value, str) else value, value)
     if kind is Material:
         modern |= {key: _hex(modern[key]) for key in ("color", "emissive") if key in modern}
@@ -72,6 +72,6 @@ def _hex(color: Any) -> Any:
     values = [color.get(key) for key in "rgb"] if isinstance(color, dict) else color
     if not isinstance(values, list) or len(values) not in (3, 4):
         return color
-    if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in values):
+    if not all(type(value) in (int, float) and 0 <= value <= 1 for value in values):
         return color
     return "#" + bytes(round(255 * value) for value in values[:3]).hex()

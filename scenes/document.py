@@ -1,6 +1,7 @@
 """A scene file as plain data, from and to JSON or TOML."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ VERSION_KEY = "formatVersion"
 SUFFIXES = (".json", ".toml")
 
 Document = dict[str, Any]
+
+_TOML_NUMBERS = re.compile(r"\[\n((?: +[-+.e\d]+,\n){1,4}) *\]")  # a vector, as written a number a line
 
 
 def read_document(path: Path, report: Report) -> Document:
@@ -55,14 +58,16 @@ def read_document(path: Path, report: Report) -> Document:
 
 def write_document(path: Path, document: Document, report: Report) -> None:
     """Replace the file atomically, in the format of its suffix."""
+    report.raise_errors()
     document = {VERSION_KEY: FORMAT_VERSION} | document
     try:
         if path.suffix.lower() == ".toml":
             import msgspec.toml
 
-            content = msgspec.toml.encode(_without_nulls(document, "$", report))
+            text = msgspec.toml.encode(_without_nulls(document, "$", report)).decode()
+            content = _TOML_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", text).encode()
         elif path.suffix.lower() == ".json":
-            content = (_json_text(document, "") + "\n").encode()
+            content = (_json_text(document, "") + "\n").encode(errors="backslashreplace")
         else:
             raise SceneError(f"{path}: a scene is saved as {' or '.join(SUFFIXES)}")
     except (TypeError, ValueError) as error:

@@ -7,6 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 import msgspec
+import numpy as np
 
 from components.transform import Transform
 from components.values import Finite, Rotation, Vec3
@@ -15,16 +16,18 @@ from ecs.columns import ColumnComponent
 
 REQUIRED = inspect.Parameter.empty
 
+_Declared = tuple[str, Any, Any]  # a name, its annotation and its default
+
 
 class Field(NamedTuple):
     name: str
     key: str  # in a scene
     annotation: Any
     default: Any  # or REQUIRED
-    marks: dict[str, Any]  # from components.values: "keys", "keyed", "path", "entity"
+    marks: dict[str, Any]  # from components.values: "keys", "keyed", "path", "entity"; and "nullable"
     choices: tuple[str, ...]
     nested: type | None  # the class of a value that has fields of its own
-    repeated: bool  # it holds a sequence of `nested`
+    sequence: type | None  # list or tuple, if it holds any number of nested values, entities or paths
 
 
 def folded(word: str) -> str:
@@ -42,30 +45,21 @@ def fields_of(kind: type) -> dict[str, Field]:
     return {field.key: field for field in described}
 
 
-def _declared(kind: type) -> list[tuple[str, Any, Any]]:
+def _declared(kind: type) -> list[_Declared]:
     if kind is Transform:
         return [("position", Vec3, (0, 0, 0)), ("rotation", Rotation, (0, 0, 0)), ("scale", Vec3, (1, 1, 1))]
     if issubclass(kind, ColumnComponent):
-        columns = {name: column.default for name, column in kind.columns.items() if not column.derived}
-        return [
-            (name, _array_type(d.shape, d.dtype.kind), _tuples(d.tolist())) for name, d in columns.items()
-        ]
+        arrays = {name: column.default for name, column in kind.columns.items() if not column.derived}
+        return [(name, _array_type(a.shape, a.dtype), _tuples(a.tolist())) for name, a in arrays.items()]
     if issubclass(kind, msgspec.Struct):
-        return [
-            (field.name, field.type, _default(field, msgspec.NODEFAULT))
-            for field in msgspec.structs.fields(kind)
-        ]
+        return [(f.name, f.type, _default(f, msgspec.NODEFAULT)) for f in msgspec.structs.fields(kind)]
     if dataclasses.is_dataclass(kind):
         hints = get_type_hints(kind, include_extras=True)
-        return [
-            (f.name, hints[f.name], _default(f, dataclasses.MISSING))
-            for f in dataclasses.fields(kind)
-            if f.init
-        ]
-    parameters = inspect.signature(kind, eval_str=True).parameters.values()
+        fields = [field for field in dataclasses.fields(kind) if field.init]
+        return [(f.name, hints[f.name], _default(f, dataclasses.MISSING)) for f in fields]
     return [
         (parameter.name, Any if parameter.annotation is REQUIRED else parameter.annotation, parameter.default)
-        for parameter in parameters
+        for parameter in inspect.signature(kind, eval_str=True).parameters.values()
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     ]
 
@@ -76,10 +70,15 @@ def _default(field: Any, missing: object) -> Any:
     return REQUIRED if field.default is missing else field.default
 
 
-def _array_type(shape: tuple[int, ...], kind: str) -> Any:
-    if not shape:
-        return {"b": bool, "i": int, "u": int}.get(kind, Finite)
-    return Vec3 if (shape, kind) == ((3,), "f") else tuple[(_array_type(shape[1:], kind),) * shape[0]]  # type: ignore[misc]
+def _array_type(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    if shape == (3,) and dtype.kind == "f":
+        return Vec3
+    if shape:
+        return tuple[(_array_type(shape[1:], dtype),) * shape[0]]  # type: ignore[misc]
+    if dtype.kind in "iu":  # NumPy would wrap a number that does not fit
+        least, most = np.iinfo(dtype).min, min(np.iinfo(dtype).max, 2**63 - 1)
+        return Annotated[int, msgspec.Meta(ge=least, le=most)]
+    return bool if dtype.kind == "b" else Finite
 
 
 def _tuples(value: Any) -> Any:
@@ -87,28 +86,35 @@ def _tuples(value: Any) -> Any:
 
 
 def _describe(name: str, annotation: Any, default: Any) -> Field:
-    marks: dict[str, Any] = {}
-    core = _unwrapped(annotation, marks)
-    choices = get_args(core) if get_origin(core) is Literal and isinstance(get_args(core)[0], str) else ()
-    repeated = get_origin(core) is list or (get_origin(core) is tuple and get_args(core)[1:] == (...,))
-    if repeated:
-        core = get_args(core)[0]
-    has_fields = isinstance(core, type) and (
-        issubclass(core, msgspec.Struct) or dataclasses.is_dataclass(core)
-    )
+    core, marks = _unwrapped(annotation)
+    origin, arguments = get_origin(core), get_args(core)
+    choices = arguments if origin is Literal and all(isinstance(word, str) for word in arguments) else ()
+    sequence = None
+    if (origin is list and arguments) or (origin is tuple and arguments[1:] == (...,)):
+        item, item_marks = _unwrapped(arguments[0])
+        references = {mark: True for mark in ("entity", "path") if mark in item_marks}
+        if references or _has_fields(item):
+            core, marks, sequence = item, marks | references, origin
     first, *others = name.split("_")
     key = first + "".join(map(str.capitalize, others))
-    return Field(name, key, annotation, default, marks, choices, core if has_fields else None, repeated)
+    return Field(
+        name, key, annotation, default, marks, choices, core if _has_fields(core) else None, sequence
+    )
 
 
-def _unwrapped(annotation: Any, marks: dict[str, Any]) -> Any:
-    """The type inside `Annotated` and `| None`; the marks on the way go into `marks`."""
+def _has_fields(kind: Any) -> bool:
+    return isinstance(kind, type) and (issubclass(kind, msgspec.Struct) or dataclasses.is_dataclass(kind))
+
+
+def _unwrapped(annotation: Any) -> tuple[Any, dict[str, Any]]:
+    """The type inside `Annotated` and `| None`, and the marks on the way to it."""
     if get_origin(annotation) is Annotated:
+        core, marks = _unwrapped(annotation.__origin__)
         for meta in annotation.__metadata__:
-            marks.update(getattr(meta, "extra", None) or {})
-        return _unwrapped(annotation.__origin__, marks)
-    if get_origin(annotation) in (Union, UnionType):
-        options = [option for option in get_args(annotation) if option is not NoneType]
-        if len(options) == 1:
-            return _unwrapped(options[0], marks)
-    return annotation
+            marks |= getattr(meta, "extra", None) or {}
+        return core, marks
+    if get_origin(annotation) in (Union, UnionType) and NoneType in get_args(annotation):
+        first, *others = (option for option in get_args(annotation) if option is not NoneType)
+        core, marks = (annotation, {}) if others else _unwrapped(first)
+        return core, marks | {"nullable": True}
+    return annotation, {"nullable": True} if annotation is Any else {}

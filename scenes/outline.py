@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from components.origin import Kept
 from cubelet_core import limits
-from cubelet_core.text import did_you_mean
-from scenes.decode import Kept, expect, split_keys
+from scenes.decode import split_keys
 from scenes.dialect import ENTITY_KEYS
-from scenes.report import Report
+from scenes.report import Report, shown
+from scenes.values import whole_numbers
 
-_PARENT_KEYS = ("parentId", "parentPersistentId", "parent")
-_KEYS = ("id", "name", "components", *_PARENT_KEYS)
+PARENT_KEYS = ("parentId", "parentPersistentId", "parent")
+_KEYS = ("id", "name", "components", *PARENT_KEYS)
 
 
 @dataclass(eq=False)
@@ -28,78 +29,65 @@ class Outline:
         limits.ENTITIES.check(len(entities), str(report.path))
         self._report = report
         self.nodes: list[Node] = []
-        self._by_id: dict[int, Node] = {}
-        self._by_text: dict[str, Node] = {}  # stable ids, and then names
+        self._by_id: dict[float, Node] = {}
+        self._by_stable_id: dict[str, Node] = {}
         parents = [self._read(given, f"$.entities[{index}]") for index, given in enumerate(entities)]
-        self._by_stable_id = dict(self._by_text)
-        for node in self.nodes:
-            self._by_text.setdefault(node.name, node)
+        self._by_text = {node.name: node for node in reversed(self.nodes) if node.name} | self._by_stable_id
         for node, given in zip(self.nodes, parents, strict=True):
             self._link(node, given)
         self._break_cycles()
 
     def find(self, reference: Any, place: str) -> Node | None:
-        """The entity with this id, stable id or name. Warns if there is none."""
-        if isinstance(reference, bool) or not isinstance(reference, int | float | str):
-            self._report.error(place, f"expected an entity's id or name, not {reference!r:.60}")
-            return None
+        """The first entity with this id, stable id or name. Warns if there is none."""
+        report, node = self._report, None
         if isinstance(reference, str):
-            node, what = self._by_text.get(reference), f"is called {reference!r}"
-            what += "" if node else did_you_mean(reference, self._by_text)
-        else:
-            node, what = self._by_id.get(reference), f"has the id {reference}"  # type: ignore[arg-type]
-        if node is None:
-            self._report.warn(place, f"no entity {what}")
+            if reference and not (node := self._by_text.get(reference)):
+                report.unknown(place, f"no entity is called {reference!r}", reference, self._by_text)
+        elif type(reference) not in (int, float):
+            report.error(place, f"expected an entity's id or name, not {shown(reference)}")
+        elif not (node := self._by_id.get(reference)):
+            report.warn(place, f"no entity has the id {reference}")
         return node
 
     def _read(self, given: Any, place: str) -> dict[str, Any]:
         """Adds a node, and returns its parent keys."""
-        report, node = self._report, Node(place, "", {})
-        self.nodes.append(node)
-        if not expect(given, dict, place, report):
-            return {}
-        found, node.kept = split_keys(given, _KEYS, ENTITY_KEYS, place, report)
-        found = {key: value for key, value in found.items() if value is not None}
-        if expect(found.get("name", ""), str, f"{place}.name", report):
-            node.name = found.get("name", "")
-        if expect(found.get("components", {}), dict, f"{place}.components", report):
-            node.components = found.get("components", {})
-        if "id" in found and type(found["id"]) is not int:
-            report.error(f"{place}.id", f"expected an integer, not {found['id']!r:.60}")
-        elif "id" in found and self._by_id.setdefault(found["id"], node) is not node:
-            report.warn(f"{place}.id", f"the id {found['id']} is used twice; references go to the first")
-        node.id = found.get("id")
-        holder = node.components.get("PersistentId")
-        stable_id = holder.get("id") if isinstance(holder, dict) else node.kept.get("persistentId")
+        report = self._report
+        entity = given if report.expect(given, dict, place) else {}
+        found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report)
+        name = report.optional(found.get("name"), str, f"{place}.name")
+        components = report.optional(found.get("components"), dict, f"{place}.components")
+        self.nodes.append(node := Node(place, name, components, kept=kept))
+        number = whole_numbers(found.get("id"))
+        if number is not None and report.expect(number, int, f"{place}.id"):
+            node.id = number
+            if self._by_id.setdefault(number, node) is not node:
+                report.warn(f"{place}.id", f"the id {number} is used twice; references go to the first")
+        holder = components.get("PersistentId")
+        stable_id = holder.get("id") if isinstance(holder, dict) else kept.get("persistentId")
         if isinstance(stable_id, str):
-            self._by_text.setdefault(stable_id, node)
-        return {key: found[key] for key in _PARENT_KEYS if key in found}
+            self._by_stable_id.setdefault(stable_id, node)
+        return {key: found[key] for key in PARENT_KEYS if found.get(key) not in (None, "")}
 
     def _link(self, node: Node, given: dict[str, Any]) -> None:
         for key, reference in given.items():
-            if (
-                key == "parentPersistentId"
-                and isinstance(reference, str)
-                and reference not in self._by_stable_id
-            ):
-                self._report.warn(f"{node.place}.{key}", f"no entity has the stable id {reference!r}")
-            else:
-                node.parent = node.parent or self.find(reference, f"{node.place}.{key}")
+            place = f"{node.place}.{key}"
+            if key == "parentPersistentId" and type(reference) is str and reference not in self._by_stable_id:
+                self._report.warn(place, f"no entity has the stable id {reference!r}")
+            elif parent := self.find(reference, place):
+                node.parent = node.parent or parent
         if node.parent is None:
             node.kept |= given
 
     def _break_cycles(self) -> None:
-        walked_from: dict[Node, Node] = {}
+        seen: set[Node] = set()
         for start in self.nodes:
-            path, node = [], start
-            while node not in walked_from:
-                walked_from[node] = start
+            path: list[Node] = []
+            node: Node | None = start
+            while node and node not in seen:
+                seen.add(node)
                 path.append(node)
-                if node.parent is None:
-                    break
                 node = node.parent
-            else:
-                if walked_from[node] is start and path:
-                    names = [repr(link.name or link.place) for link in [*path[path.index(node) :][:8], node]]
-                    self._report.error(node.place, f"it is its own ancestor: {' -> '.join(names)}")
-                    node.parent = None
+            if node and node in path:
+                names = [repr(link.name or link.place) for link in [*path[path.index(node) :][:8], node]]
+                self._report.error(node.place, f"it is its own ancestor: {' -> '.join(names)}")
+                node.parent = None

@@ -1,122 +1,144 @@
 """Turns prefab instances into ordinary entities."""
 
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 from cubelet_core import limits
-from cubelet_core.text import did_you_mean
-from scenes.decode import expect
+from scenes.catalog import Catalog
 from scenes.outline import Node
 from scenes.report import Report
+
+Components = dict[str, Any]
 
 _INSTANCE = "PrefabInstance"
 
 
-def merged(base: Any, patch: Any) -> Any:
-    """`patch` over `base`: objects key by key, and anything else whole."""
-    if not (isinstance(base, dict) and isinstance(patch, dict)):
-        return patch
-    return base | {key: merged(base.get(key), value) for key, value in patch.items()}
+class _Tree(NamedTuple):
+    """A prefab's node. Nested instances share their children, so a tree is measured before it is built."""
+
+    place: str
+    name: str = ""
+    components: Components = {}  # noqa: RUF012 - never changed
+    children: tuple["_Tree", ...] = ()
+    patches: tuple[Components, ...] = ()  # still owed to the descendants, innermost first
+    size: int = 1
+    height: int = 1
 
 
 class Prefabs:
-    def __init__(self, given: Any, report: Report) -> None:
-        self._report = report
-        self._roots: dict[str, tuple[Any, str]] = {}
-        self._sizes: dict[str, int | None] = {}  # None while it is being counted
-        for index, prefab in enumerate(given if expect(given, list, "$.prefabs", report) else ()):
+    def __init__(self, given: list[Any], catalog: Catalog, report: Report) -> None:
+        self._catalog, self._report = catalog, report
+        self._given: dict[str, tuple[Any, str]] = {}
+        self._trees: dict[str, _Tree | None] = {}  # None while it is being read
+        for index, prefab in enumerate(given):
             place = f"$.prefabs[{index}]"
-            if expect(prefab, dict, place, report) and expect(prefab.get("id"), str, f"{place}.id", report):
-                self._roots[prefab["id"]] = (prefab.get("root"), f"{place}.root")
+            if report.expect(prefab, dict, place) and report.expect(prefab.get("id"), str, f"{place}.id"):
+                self._given[prefab["id"]] = (prefab.get("root"), f"{place}.root")
+        for name in self._given:
+            self._prefab(name, 0)
 
     def expand(self, nodes: list[Node]) -> list[Node]:
         """The entities that the instances among `nodes` add. Each instance becomes its prefab's root."""
         # The editor saves an instance's children as ordinary entities, and they must not be made twice.
         parents = {node.parent for node in nodes}
-        instances = [(node, name) for node in nodes if node not in parents and (name := self._wanted(node))]
-        total = len(nodes) + sum(self._size(name, 0) - 1 for _, name in instances)
+        childless = (node for node in nodes if node not in parents)
+        trees = {node: tree for node in childless if (tree := self._instance(node.components, node.place, 0))}
+        total = len(nodes) + sum(tree.size - 1 for tree in trees.values())
         limits.ENTITIES.check(total, f"{self._report.path}, with its prefabs expanded")
         added: list[Node] = []
-        for node, name in instances if not self._report.errors else ():
-            self._instantiate(node, name, added)
+        for node, tree in trees.items():
+            node.place, node.components = tree.place, tree.components
+            _build(tree, node, (), added)
         return added
 
-    def _wanted(self, node: Node) -> str | None:
-        """The id of the prefab that a childless node should become, if any."""
-        instance = node.components.get(_INSTANCE)
-        if not isinstance(instance, dict) or instance.get("expanded") or "MeshRenderer" in node.components:
-            return None
-        name = instance.get("prefabId")
-        if isinstance(name, str) and name in self._roots:
-            return name
-        hint = did_you_mean(str(name), self._roots)
-        self._report.warn(f"{node.place}.components.{_INSTANCE}", f"prefab {name!r} is not defined{hint}")
-        return None
-
-    def _size(self, name: str, depth: int) -> int:
-        """How many entities one instance has. This walk also checks the prefab's shape."""
-        given, place = self._roots[name]
-        if name not in self._sizes:
-            self._sizes[name] = None
-            self._sizes[name] = self._count(given, place, depth)
-        if self._sizes[name] is None:
+    def _prefab(self, name: str, depth: int) -> _Tree | None:
+        given, place = self._given[name]
+        if name not in self._trees:
+            self._trees[name] = None
+            self._trees[name] = self._tree(given, place, depth)
+        if self._trees[name] is None:
             self._report.error(place, f"prefab {name!r} contains itself")
-        return self._sizes[name] or 1
+        return self._trees[name]
 
-    def _count(self, given: Any, place: str, depth: int) -> int:
-        limits.NESTING.check(depth, f"{self._report.path}: {place}")
+    def _tree(self, given: Any, place: str, depth: int) -> _Tree:
         report = self._report
-        if not (
-            expect(given, dict, place, report)
-            and expect(given.get("name") or "", str, f"{place}.name", report)
-            and expect(given.get("components") or {}, dict, f"{place}.components", report)
-            and expect(given.get("children") or [], list, f"{place}.children", report)
-        ):
-            return 1
-        if children := given.get("children"):
-            return 1 + sum(
-                self._count(c, f"{place}.children[{i}]", depth + 1) for i, c in enumerate(children)
-            )
-        inner = self._wanted(Node(place, "", given.get("components") or {}))
-        return self._size(inner, depth + 1) if inner else 1
+        limits.NESTING.check(depth, f"{report.path}: {place}")
+        if not report.expect(given, dict, place):
+            return _Tree(place)
+        name = report.optional(given.get("name"), str, f"{place}.name")
+        components = self._respelled(report.optional(given.get("components"), dict, f"{place}.components"))
+        components.pop("PersistentId", None)
+        listed = enumerate(report.optional(given.get("children"), list, f"{place}.children"))
+        children = tuple(self._tree(child, f"{place}.children[{i}]", depth + 1) for i, child in listed)
+        if not children and (instance := self._instance(components, place, depth + 1)):
+            return instance._replace(name=name)
+        height = 1 + max((child.height for child in children), default=0)
+        limits.HIERARCHY_DEPTH.check(height, f"{report.path}: {place}")
+        return _Tree(place, name, components, children, (), 1 + sum(c.size for c in children), height)
 
-    def _instantiate(self, node: Node, name: str, added: list[Node]) -> None:
-        instance, first = node.components[_INSTANCE], len(added)
-        root = self._build(*self._roots[name], node, added)
-        own = node.components | {
-            _INSTANCE: instance | {"expanded": True}
-        }  # so that a saved copy stays as it is
-        node.components = merged(root, own)
-        if scale := _product(_scale(root), _scale(own)):
-            node.components["Transform"] = node.components["Transform"] | {"scale": scale}
-        patch = instance.get("overridePatch") or {}
-        place = f"{node.place}.components.{_INSTANCE}.overridePatch"
-        for key, fields in patch.items() if expect(patch, dict, place, self._report) else ():
-            if not isinstance(fields, dict) or key == _INSTANCE:
+    def _instance(self, components: Components, place: str, depth: int) -> _Tree | None:
+        """What a childless node becomes, if it is an instance to expand."""
+        report, instance = self._report, components.get(_INSTANCE)
+        inside = f"{place}.components.{_INSTANCE}"
+        if instance is None or not report.expect(instance, dict, inside):
+            return None
+        own, name = self._respelled(components), instance.get("prefabId")
+        if instance.get("expanded") or "MeshRenderer" in own:
+            return None
+        if not isinstance(name, str) or name not in self._given:
+            report.unknown(inside, f"prefab {name!r} is not defined", str(name), self._given)
+            return None
+        if not (root := self._prefab(name, depth)):
+            return None
+        own[_INSTANCE] = instance | {"expanded": True}  # so that a saved copy stays as it is
+        both = _merged(root.components, own)
+        if scale := _product(_scale(root.components), _scale(own)):
+            both["Transform"] = both["Transform"] | {"scale": scale}
+        patch = self._patch(instance.get("overridePatch"), f"{inside}.overridePatch")
+        return root._replace(
+            place=f"{place} (with {self._given[name][1]})",
+            components=_patched(both, patch),
+            patches=(*root.patches, patch) if patch else root.patches,
+        )
+
+    def _patch(self, given: Any, place: str) -> Components:
+        patch = {}
+        for key, fields in self._respelled(self._report.optional(given, dict, place)).items():
+            if isinstance(fields, dict) and key != _INSTANCE:
+                patch[key] = fields
+            else:
                 self._report.warn(f"{place}.{key}", f"a patch names components, and {key!r} is not one")
-                continue
-            # Recolouring a group must not give its empty nodes a cube.
-            needs_one = key == "MeshRenderer" and not {"meshId", "modelPath"} & fields.keys()
-            for target in (node, *added[first:]):
-                if key in target.components or not needs_one:
-                    target.components = merged(target.components, {key: fields})
+        return patch
 
-    def _build(self, given: dict[str, Any], place: str, node: Node, added: list[Node]) -> dict[str, Any]:
-        """Adds a prefab node's descendants under `node`, and returns the prefab node's own components."""
-        components = {key: v for key, v in (given.get("components") or {}).items() if key != "PersistentId"}
-        for index, child in enumerate(given.get("children") or ()):
-            below = Node(f"{place}.children[{index}]", child.get("name") or "", {}, parent=node)
-            added.append(below)
-            below.components = self._build(child, below.place, below, added)
-        inner = Node(place, "", components)
-        if not given.get("children") and (name := self._wanted(inner)):
-            first = len(added)
-            self._instantiate(inner, name, added)
-            for descendant in added[first:]:
-                descendant.parent = node if descendant.parent is inner else descendant.parent
-        return inner.components
+    def _respelled(self, components: Components) -> Components:
+        """Under their own names, so that a MeshCollider merges with a Collider."""
+        kinds = {name: self._catalog.find(name) for name in components}
+        return {kind.__name__ if kind else name: components[name] for name, kind in kinds.items()}
 
 
-def _scale(components: dict[str, Any]) -> Any:
+def _build(tree: _Tree, node: Node, outer_patches: tuple[Components, ...], added: list[Node]) -> None:
+    patches = (*tree.patches, *outer_patches)
+    for child in tree.children:
+        added.append(below := Node(child.place, child.name, reduce(_patched, patches, child.components)))
+        below.parent = node
+        _build(child, below, patches, added)
+
+
+def _merged(base: Any, patch: Any) -> Any:
+    """`patch` over `base`: objects key by key, and anything else whole."""
+    if not (isinstance(base, dict) and isinstance(patch, dict)):
+        return patch
+    return base | {key: _merged(base.get(key), value) for key, value in patch.items()}
+
+
+def _patched(components: Components, patch: Components) -> Any:
+    # Recolouring a group must not give its empty nodes a cube.
+    if "MeshRenderer" not in components and not {"meshId", "modelPath"} & {*patch.get("MeshRenderer", ())}:
+        patch = {key: fields for key, fields in patch.items() if key != "MeshRenderer"}
+    return _merged(components, patch)
+
+
+def _scale(components: Components) -> Any:
     transform = components.get("Transform")
     scale = transform.get("scale") if isinstance(transform, dict) else None
     return [scale.get(axis, 1) for axis in "xyz"] if isinstance(scale, dict) else scale
@@ -126,6 +148,6 @@ def _product(first: Any, second: Any) -> list[float] | None:
     """None unless both are three numbers; a faulty one is reported when its Transform is read."""
     if not all(isinstance(scale, list) and len(scale) == 3 for scale in (first, second)):
         return None
-    if not all(isinstance(value, int | float) and abs(value) < 1e30 for value in first + second):
+    if not all(type(value) in (int, float) and abs(value) < 1e30 for value in first + second):
         return None
     return [a * b for a, b in zip(first, second, strict=True)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from components.geometry import Detail, Geometry, Pivot
@@ -12,8 +13,8 @@ from cubelet_core.assets.model import Model, Part
 from cubelet_core.raster.draw_list import CASTS_SHADOW, RECEIVES_SHADOW, DrawList
 from cubelet_core.text import did_you_mean
 from ecs.schedule import Schedule
-from ecs.warnings import Warnings
 from ecs.world import World
+from systems.places import Notices
 from systems.surfaces import Surfaces
 
 _DRAWN_BY = (MeshRenderer, GeometryAsset, Instanced)
@@ -29,10 +30,10 @@ class _Dress(NamedTuple):
 
 class ListDraws:
     def __init__(self, world: World) -> None:
-        self._changed = world.watch(Pivot, Detail, Transform, *_DRAWN_BY)
+        self._changed = world.watch(Geometry, Pivot, Detail, Transform, *_DRAWN_BY)
         self._draws = world.ensure_resource(DrawList)
         self._materials = world.ensure_resource(Materials)
-        self._warnings = world.ensure_resource(Warnings)
+        self._notices = world.ensure_resource(Notices)
         self._surfaces = Surfaces(world)
         self._users: defaultdict[str, set[int]] = defaultdict(set)
         self._ids_used: dict[int, tuple[str, ...]] = {}
@@ -69,12 +70,12 @@ class ListDraws:
             None if geometry.own_materials else material_id,
             renderer.materials if renderer else (),
         )
-        self._ids_used[entity] = (material_id, *dress.part_ids)
-        for used in self._ids_used[entity]:
-            self._users[used].add(entity)
+        self._note_uses(world, entity, tuple(filter(None, (dress.material_id, *dress.part_ids))))
         if renderer and renderer.material:
             parts = self._parts(dress, renderer.material)
-        elif (parts := dressed.get(dress, [])) == []:
+        elif dress in dressed:
+            parts = dressed[dress]
+        else:
             parts = dressed[dress] = self._parts(dress, None)
 
         flags = CASTS_SHADOW * all(switch.cast_shadows for switch in switches)
@@ -88,17 +89,19 @@ class ListDraws:
             if material_id is None:
                 surface = self._surfaces.overridden(part.surface, inline)
             else:
-                surface = self._surfaces.from_materials(self._material(material_id), inline)
+                surface = self._surfaces.from_materials(self._materials.get(material_id), inline)
                 if part.tints is not None:  # an instance's colour replaces the material's
                     surface = replace(surface, color=(1, 1, 1, surface.color[3]))
             parts.append(replace(part, surface=surface))
         return parts
 
-    def _material(self, material_id: str) -> Material | None:
-        if material_id not in self._materials and material_id != "default":
-            hint = did_you_mean(material_id, self._materials)
-            self._warnings.add(f"material {material_id!r} is not defined, so it is plain grey{hint}")
-        return self._materials.get(material_id)
+    def _note_uses(self, world: World, entity: int, material_ids: tuple[str, ...]) -> None:
+        self._ids_used[entity] = material_ids
+        for used in material_ids:
+            self._users[used].add(entity)
+            if used not in self._materials and used != "default":
+                cause = f"material {used!r} is not defined, so it is plain grey"
+                self._notices.warn(world, entity, cause, hint=partial(did_you_mean, used, self._materials))
 
 
 def install(world: World, schedule: Schedule) -> None:

@@ -18,10 +18,9 @@ from cubelet_core.geometry.rotations import compose
 from cubelet_core.geometry.terrain import terrain_heights, terrain_mesh
 from cubelet_core.text import did_you_mean
 from ecs.schedule import Schedule
-from ecs.warnings import Warnings
 from ecs.world import World
 from systems.lod import original_path
-from systems.places import place_of
+from systems.places import Notices, place_of
 
 _LOOKS_ONLY = {
     "material_id",
@@ -44,8 +43,7 @@ class ResolveModels:
     def __init__(self, world: World) -> None:
         self._changed = world.watch(MeshRenderer, CustomMesh, GeometryAsset, Instanced, Terrain, LOD)
         self._library = world.ensure_resource(AssetLibrary)
-        self._warnings = world.ensure_resource(Warnings)
-        self._reported: set[str] = set()
+        self._notices = world.ensure_resource(Notices)
         self._terrain = lru_cache(maxsize=4)(_terrain)
 
     def __call__(self, world: World, dt: float) -> None:
@@ -53,20 +51,24 @@ class ResolveModels:
             return
         faults: dict[str, str] = {}
         for entity, fields in self._changed.take().items():
-            if fields <= _LOOKS_ONLY or not world.alive(entity):
+            # Whether a CustomMesh keeps its own materials depends on the material id.
+            if not world.alive(entity) or (fields <= _LOOKS_ONLY and not world.has(entity, CustomMesh)):
                 continue
             try:
                 geometry = self._geometry(world, entity)
             except MissingAssetError as error:
                 geometry = _placeholder()
-                self._warn_once(world, entity, f"model {error}; a red box stands in for it", fault=True)
+                self._notices.warn(world, entity, f"model {error}; a red box stands in for it", fault=True)
             except CubeletError as error:  # the other entities are still served
                 geometry = _placeholder()
                 faults.setdefault(str(error), f"{place_of(world, entity)}: {error}")
-            if geometry != world.try_get(entity, Geometry):
-                world.add(entity, geometry) if geometry else world.remove(entity, Geometry)
-                for warning in geometry.model.warnings if geometry else ():
-                    self._warnings.add(warning)
+            if geometry == world.try_get(entity, Geometry):
+                continue
+            if geometry:
+                world.add(entity, geometry)
+                self._notices.pass_on(world, geometry.model)
+            else:
+                world.remove(entity, Geometry)
         if faults:
             raise SceneError(*faults.values())
 
@@ -111,14 +113,9 @@ class ResolveModels:
         mesh = primitive(mesh_id)
         if mesh is None and mesh_id:
             needs = {"custom": "needs a modelPath", "terrain": "needs a Terrain"}.get(mesh_id.lower())
-            hint = "" if needs else did_you_mean(mesh_id, PRIMITIVE_NAMES)
-            self._warn_once(world, entity, f"mesh {mesh_id!r} {needs or 'is unknown'}, so it is a cube{hint}")
+            cause = f"mesh {mesh_id!r} {needs or 'is unknown'}, so it is a cube"
+            self._notices.warn(world, entity, cause, hint=lambda: did_you_mean(mesh_id, PRIMITIVE_NAMES))
         return mesh or _cube()
-
-    def _warn_once(self, world: World, entity: int, message: str, *, fault: bool = False) -> None:
-        if message not in self._reported:
-            self._reported.add(message)
-            self._warnings.add(f"{place_of(world, entity)}: {message}", fault=fault)
 
 
 def _cube() -> Mesh:

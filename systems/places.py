@@ -1,10 +1,38 @@
 """How systems name an entity in a message."""
 
+import re
+from collections.abc import Callable
+
 from components.origin import Origin
+from cubelet_core.assets.model import Model
+from ecs.warnings import Warnings
 from ecs.world import World
+
+_ABOUT_AN_IMAGE = re.compile(r": images\[\d+\]")
 
 
 def place_of(world: World, entity: int) -> str:
     """The entity's name, after its file and JSON path if it came from a scene."""
     origin = world.try_get(entity, Origin)
-    return f"{origin.place} ({world.describe(entity)})" if origin else world.describe(entity)
+    if origin is None:
+        return world.describe(entity)
+    return f"{origin.place} ({world.describe(entity)})" if world.name(entity) else origin.place
+
+
+class Notices:
+    """A resource. Says each thing once, at the first entity that it is true of."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def warn(
+        self, world: World, entity: int, cause: str, *, fault: bool = False, hint: Callable[[], str] = str
+    ) -> None:
+        if cause not in self._said:
+            self._said.add(cause)
+            world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}{hint()}", fault=fault)
+
+    def pass_on(self, world: World, model: Model) -> None:
+        """Tell what was left out of a model. A lost image is a fault there, as it is in a scene."""
+        for warning in model.warnings:
+            world.ensure_resource(Warnings).add(warning, fault=bool(_ABOUT_AN_IMAGE.search(warning)))

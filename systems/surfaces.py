@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from components.material import DEFAULT_MATERIAL, Material
+from components.origin import Mentions
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import CubeletError
@@ -32,7 +33,10 @@ def image_or_warning(world: World, path: str) -> Image | None:
     try:
         return world.ensure_resource(AssetLibrary).image(path) if path else None
     except CubeletError as error:
-        world.ensure_resource(Warnings).add(f"image {error}", fault=True)
+        place = world.ensure_resource(Mentions).get(path)
+        world.ensure_resource(Warnings).add(
+            f"{place}: image {error}" if place else f"image {error}", fault=True
+        )
         return None
 
 
@@ -51,6 +55,7 @@ class Surfaces:
 
     def _surface(self, base: Surface | None, fields: Given) -> Surface:
         own = dict(fields)
+        # A model's surface takes only what is given; any other has the defaults for the rest.
         full = dict(_given(DEFAULT_MATERIAL)) | own
         given = own if base else full
         surface = base or Surface()
@@ -65,9 +70,8 @@ class Surfaces:
         if changes.get("color_texture") and not (changes.get("unlit") and "color" in own):
             color = [1, 1, 1]
         changes["color"] = (*color, given.get("opacity", surface.color[3]))
-        if "emissive" in given:
-            intensity = given.get("emissive_intensity", 1)
-            changes["emissive"] = tuple(value * intensity for value in _linear(given["emissive"]))
+        emissive = _linear(given["emissive"]) if "emissive" in given else surface.emissive
+        changes["emissive"] = tuple(value * given.get("emissive_intensity", 1) for value in emissive)
 
         changes["alpha_mode"] = given.get("alpha_mode", surface.alpha_mode)
         if changes["alpha_mode"] == "opaque" and (full["transparent"] or full["opacity"] < 1):

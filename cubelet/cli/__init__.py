@@ -3,11 +3,13 @@
 import argparse
 import os
 import sys
+from typing import NoReturn
 
 from cubelet.cli import check, convert, inspect, render, run, schema
-from cubelet.cli.messages import report_error, warnings_on_stderr
+from cubelet.cli.messages import remark, report_error, warnings_on_stderr
 from cubelet_core.errors import CubeletError
-from cubelet_core.text import did_you_mean
+from cubelet_core.text import did_you_mean, printable
+from scenes.samples import sample_scenes
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module for module in (run, render, inspect, check, convert, schema)
@@ -16,23 +18,8 @@ _COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 bad input, 2 bad usage."""
-    words = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(
-        prog="cubelet",
-        description="A 3D engine that needs no GPU or screen. Without a command, it is `run`.",
-        epilog="`cubelet COMMAND --help` lists a command's options.",
-    )
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        command.set_defaults(execute=module.execute, parser=command)
-        module.configure(command)
     try:
-        if not words or words[0] not in (*_COMMANDS, "-h", "--help"):
-            if words and words[0].isalpha() and (hint := did_you_mean(words[0], _COMMANDS)):
-                parser.error(f"there is no command {words[0]!r}{hint}")
-            words = ["run", *words]
-        arguments = parser.parse_args(words)
+        arguments = _parsed(sys.argv[1:] if argv is None else argv)
         with warnings_on_stderr():
             status: int = arguments.execute(arguments)
         sys.stdout.flush()
@@ -46,4 +33,31 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has what it wanted; keep Python's last flush from complaining
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except MemoryError:
+        remark("error: out of memory")
+        return 1
     return status
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
+def _parsed(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="cubelet",
+        description="A 3D engine that needs no GPU or screen. Without a command, it is `run`.",
+        epilog="`cubelet COMMAND --help` lists a command's options.",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(execute=module.execute, parser=command)
+        module.configure(command)
+    first = words[0] if words else ""
+    if first in (*_COMMANDS, "-h", "--help"):
+        return parser.parse_args(words)
+    if first.isalpha() and first not in sample_scenes() and (hint := did_you_mean(first, _COMMANDS)):
+        parser.error(f"there is no command {first!r}{hint}")
+    return parser.parse_args(["run", *words])

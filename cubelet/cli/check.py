@@ -1,15 +1,19 @@
 """Report every fault in scenes and models, with its place."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
+from components.camera import Camera
 from components.meshes import LOD, MeshRenderer
+from cubelet.app import App
 from cubelet.cli import options
-from cubelet.cli.messages import causes, result
-from cubelet_core.assets.library import AssetLibrary
+from cubelet.cli.messages import causes, remark, result, warnings_held_back
 from cubelet_core.errors import CubeletError
 from ecs.warnings import Warnings
-from ecs.world import World
-from systems.lod import variant_paths
+from systems.lod import lighter_model
+from systems.surfaces import Surfaces, image_or_warning
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,39 +24,65 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     status = 0
     for file in arguments.files:
-        faults, warnings = _check(file, arguments)
+        faults, warnings = _findings(file, arguments)
+        for warning in warnings:
+            remark(f"warning: {_naming(file, warning)}")
         for fault in faults:
-            result(f"error: {fault}")
-        if faults:
-            status = 1
-            result(f"{file}: {_counted(len(faults), 'fault')}")
-        else:
-            result(f"{file}: ok" + (f", with {_counted(warnings, 'warning')}" if warnings else ""))
+            result(f"error: {_naming(file, fault)}")
+        verdict = _counted(len(faults), "fault") if faults else "ok"
+        result(f"{file}: {verdict}" + (f", with {_counted(len(warnings), 'warning')}" if warnings else ""))
+        status |= bool(faults)
     return status
 
 
-def _check(file: str, arguments: argparse.Namespace) -> tuple[list[str], int]:
-    """The faults, and the number of warnings. It goes as far as a picture, so that every file is read."""
+class _Survey(App):
+    """An App that notes each fault in loading and carries on with the rest, so that none hides another."""
+
+    def _open(self, file: Path) -> None:
+        _attempt(self, partial(super()._open, file))
+
+    def update(self) -> None:
+        _attempt(self, super().update)
+
+
+def _findings(file: str, arguments: argparse.Namespace) -> tuple[list[str], list[str]]:
+    """The faults, and the other warnings."""
     try:
-        app = options.load_app(file, arguments)
+        with warnings_held_back(), options.load_app(file, arguments, _Survey) as app:
+            _attempt(app, app.physics.sync)
+            _read_every_file(app)
+            _attempt(app, app.render)
     except CubeletError as error:
-        return list(causes(error)), 0
-    faults: list[str] = []
-    with app:
-        for stage in (app.physics.sync, app.render, lambda: _read_variants(app.world)):
-            try:
-                stage()
-            except CubeletError as error:
-                faults += causes(error)
-        return [*app.world.resource(Warnings).faults, *faults], len(app.warnings)
+        return causes(error), []
+    faults = dict.fromkeys(app.world.ensure_resource(Warnings).faults)
+    return list(faults), [warning for warning in app.warnings if warning not in faults]
 
 
-def _read_variants(world: World) -> None:
-    library = world.resource(AssetLibrary)
-    for _, lod, renderer in world.query(LOD, MeshRenderer):
-        for path in filter(library.find, variant_paths(lod, renderer)):
-            library.model(path)
+def _read_every_file(app: App) -> None:
+    """Also the images and levels of detail that the first picture does not need."""
+    world, surfaces = app.world, Surfaces(app.world)
+    for material in (*app.materials.values(), *(part.material for _, part in world.query(MeshRenderer))):
+        surfaces.from_materials(material)
+    for _, camera in world.query(Camera):
+        if camera.clear_flags in ("skybox", None):
+            image_or_warning(world, camera.skybox_texture)
+    for entity, _ in world.query(LOD):
+        for level in (1, 2):
+            _attempt(app, partial(lighter_model, world, entity, level))
+
+
+def _attempt(app: App, action: Callable[[], object]) -> None:
+    try:
+        action()
+    except CubeletError as error:
+        for cause in causes(error):
+            app.world.ensure_resource(Warnings).add(cause, fault=True)
+
+
+def _naming(file: str, message: str) -> str:
+    """A system's message may name only an entity, which is too little when several files are checked."""
+    return message if Path(file).name in message else f"{file}: {message}"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

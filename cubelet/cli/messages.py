@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cubelet_core.errors import CubeletError, SceneError
+from cubelet_core.errors import CubeletError, PhysicsError, SceneError
 from cubelet_core.text import printable
 
 
@@ -18,8 +18,11 @@ def remark(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-def causes(error: CubeletError) -> tuple[str, ...]:
-    return error.faults if isinstance(error, SceneError) else (str(error),)
+def causes(error: CubeletError) -> list[str]:
+    """A line for each fault that the error stands for."""
+    if isinstance(error, SceneError):
+        return list(error.faults)
+    return str(error).split("\n") if isinstance(error, PhysicsError) else [str(error)]
 
 
 def report_error(error: CubeletError) -> None:
@@ -36,3 +39,14 @@ def warnings_on_stderr() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
+
+
+@contextmanager
+def warnings_held_back() -> Iterator[None]:
+    """For a command that sorts and prints them itself."""
+    log = logging.getLogger("cubelet")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled

@@ -31,8 +31,8 @@ def add_time(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time", type=amount, default=0.0, metavar="S", help="seconds to simulate first")
 
 
-def load_app(file: str | Path, arguments: argparse.Namespace) -> App:
-    return App.load(
+def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = App) -> App:
+    return kind.load(
         file,
         size=arguments.size,
         physics=arguments.physics,

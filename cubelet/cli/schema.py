@@ -3,14 +3,13 @@
 import argparse
 import json
 
-from scenes.catalog import Catalog
 from scenes.schema import scene_schema
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    pass
+    """It takes no options."""
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    print(json.dumps(scene_schema(Catalog()), indent=2))
+    print(json.dumps(scene_schema(), indent=2))
     return 0

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Hashable
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cubelet_core.assets.model import Image, Model
-from cubelet_core.errors import AssetError, MissingAssetError
+from cubelet_core.errors import AssetError, CubeletError, MissingAssetError
 from cubelet_core.files import find_file
 
 T = TypeVar("T")
 
 # The editor and its runtime reach the asset root by these prefixes. A leading slash is their web root.
 _ROOT_PREFIX = re.compile(r"^/?(?:(?:\.\.|rust|src)/game/)?", re.IGNORECASE)
+_REMOTE = re.compile(r"([a-z][a-z0-9+.-]+:)?[/\\]{2}", re.IGNORECASE)  # a URL, or a Windows share
 
 
 def nearest_asset_root(folder: Path) -> Path | None:
@@ -30,6 +33,7 @@ class AssetLibrary:
         self.root = root.resolve() if root else nearest_asset_root(self.folder)
         self._found: dict[str, Path] = {}
         self._loaded: dict[Hashable, Any] = {}
+        self._failed: dict[Hashable, CubeletError] = {}
 
     def find(self, written: str) -> Path | None:
         if written not in self._found and (path := self._search(written.replace("\\", "/"))):
@@ -40,13 +44,13 @@ class AssetLibrary:
         """`read(path, **options)`, once for each file however it is spelled."""
         path = self.find(written)
         if path is None:
-            if "://" in written:
-                raise MissingAssetError(f"{written!r} is a URL, and a scene opens none")
+            if _REMOTE.match(written):
+                raise MissingAssetError(f"{written!r} names a host, and a scene opens only local files")
             folders = dict.fromkeys(str(folder) for folder in (self.folder, self.root) if folder)
             raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
         key = (path, read, *options.items())
         if key not in self._loaded:
-            self._loaded[key] = read(path, **options)
+            self._loaded[key] = self._read(key, path, partial(read, path, **options))
         loaded: T = self._loaded[key]
         return loaded
 
@@ -60,8 +64,22 @@ class AssetLibrary:
 
         return self.load(written, load_image)
 
+    def _read(self, key: Hashable, path: Path, read: Callable[[], T]) -> T:
+        """A faulty file is read again only once it has changed, however many entities name it."""
+        try:
+            status = path.stat()
+        except OSError:
+            return read()  # which says what has become of it
+        version = (key, status.st_mtime_ns, status.st_size)
+        if version not in self._failed:
+            try:
+                return read()
+            except CubeletError as error:
+                self._failed[version] = type(error)(*error.args)  # without the frames, and their data
+        raise copy(self._failed[version])
+
     def _search(self, written: str) -> Path | None:
-        if "\0" in written or "://" in written:
+        if not written or "\0" in written or _REMOTE.match(written):
             return None
         rooted = _ROOT_PREFIX.sub("", written)
         places = [] if written.startswith("/") else [(self.folder, written)]

@@ -1,0 +1,173 @@
+"""Turns a world into a scene's plain data."""
+
+import itertools
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from components.camera import Camera
+from components.material import Materials
+from components.meshes import CustomMesh
+from components.origin import Kept, Origin
+from components.physics import PhysicsSettings, RigidBody
+from components.transform import Transform
+from cubelet_core.arrays import Floats
+from cubelet_core.errors import CubeletError
+from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
+from ecs.component import Component
+from ecs.world import World
+from scenes.catalog import Catalog
+from scenes.document import Document
+from scenes.fields import REQUIRED, Field, fields_of
+from scenes.outline import PARENT_KEYS
+from scenes.read import SceneExtras
+from scenes.report import Report
+from scenes.values import converted
+from systems.physics import Physics
+
+_NO_ORIGIN = Origin("")
+
+
+class Encoder:
+    def __init__(self, world: World, report: Report, physics: Physics | None) -> None:
+        self._world, self._report = world, report
+        self._kinds = set(world.ensure_resource(Catalog).kinds.values())
+        self._bodies = _as_they_move(world, physics, report) if physics else {}
+        self._rotations = _readable(world.columns(Transform).rotation)
+        self._ids = _file_ids(world)
+        # A parent that was never found must not turn up as one of the new ids.
+        parents = [origin.kept.get(key) for _, origin in world.query(Origin) for key in PARENT_KEYS]
+        taken = {*self._ids.values(), *parents}
+        self._new_ids = (number for number in itertools.count(1) if number not in taken)
+
+    def document(self) -> Document:
+        world, extras = self._world, self._world.ensure_resource(SceneExtras)
+        physics = self._fields(world.ensure_resource(PhysicsSettings), extras.physics, "physics")
+        materials = [
+            {"id": name} | self._fields(material, extras.materials.get(name, {}), f"material {name!r}")
+            for name, material in world.ensure_resource(Materials).items()
+        ]
+        bodies = {entity: self._entity(entity) for entity in world.entities()}
+        # Only now is it known which entities are referred to, and so need an id.
+        entities = [{"id": self._ids[e]} | body if e in self._ids else body for e, body in bodies.items()]
+        optional = {key: value for key, value in (("physics", physics), ("materials", materials)) if value}
+        return extras.document | optional | {"entities": entities}
+
+    def _entity(self, entity: int) -> Document:
+        world = self._world
+        origin, described = world.try_get(entity, Origin) or _NO_ORIGIN, world.describe(entity)
+        written: Document = {"name": name} if (name := world.name(entity)) else {}
+        written |= {key: value for key, value in origin.kept.items() if key != "components"}
+        if (parent := world.parent(entity)) is not None:
+            written["parentId"] = self._id(parent)
+        components = {}
+        for component in world.components(entity):
+            kind = type(component)
+            if kind in self._kinds:
+                saved = self._bodies.get(entity, component) if kind is RigidBody else component
+                place = f"{described}: {kind.__name__}"
+                components[kind.__name__] = self._fields(saved, origin.kept_in.get(kind, {}), place)
+            elif kind is CustomMesh:
+                self._report.warn(described, "a CustomMesh is not saved")
+            elif kind.__module__.partition(".")[0] not in ("components", "systems"):  # ours are derived
+                self._report.warn(
+                    described, f"{kind.__name__} is not in components=[...], so it is not saved"
+                )
+        unknown = origin.kept.get("components", {}).items()
+        return written | {"components": components | {k: v for k, v in unknown if k not in components}}
+
+    def _fields(self, component: object, kept: Kept, place: str) -> Document:
+        """The fields that differ from their defaults, and then the kept keys."""
+        kind: type = type(component)
+        fields, written = fields_of(kind), {}
+        for key, field in fields.items():
+            value = getattr(component, field.name, REQUIRED)
+            if value is REQUIRED:
+                self._report.error(place, f"cannot be saved, since it keeps no attribute {field.name!r}")
+                continue
+            if isinstance(component, Transform) and key == "rotation":
+                value = self._rotations[component.row]
+            if value is field.default and not (field.nested and value and key in kept):
+                continue
+            plain = self._value(field, value, kept.get(key) if field.nested else None, f"{place}.{key}")
+            if field.default is REQUIRED or plain != self._value(field, field.default, None, place):
+                written[key] = plain
+                if not (isinstance(component, Component) or field.nested or "entity" in field.marks):
+                    # Nothing has checked these yet, and a NaN must not make a file that cannot be loaded.
+                    converted(plain, field.annotation, f"{place}.{key}", self._report)
+        nested = {key for key, field in fields.items() if field.nested} if kept else ()
+        return written | {
+            key: value for key, value in kept.items() if key not in written and key not in nested
+        }
+
+    def _value(self, field: Field, value: Any, kept: Kept | None, place: str) -> Any:
+        kept = kept or {}
+        if field.sequence and value is not None:
+            return [self._item(field, item, kept.get(index, {}), place) for index, item in enumerate(value)]
+        return self._item(field, value, kept, place)
+
+    def _item(self, field: Field, value: Any, kept: Kept, place: str) -> Any:
+        if value is None:
+            return None
+        if field.nested:
+            return self._fields(value, kept, place)
+        if "entity" in field.marks:
+            return self._id(int(value)) if self._world.alive(value) else None
+        if "keyed" in field.marks:
+            return dict(zip(field.marks["keys"], value, strict=False))
+        try:
+            plain = msgspec.to_builtins(value, enc_hook=_from_numpy, str_keys=True)
+        except TypeError as error:
+            self._report.error(place, str(error))
+            return None
+        return list(plain) if isinstance(plain, tuple) else plain
+
+    def _id(self, entity: int) -> int:
+        if entity not in self._ids:
+            self._ids[entity] = next(self._new_ids)
+        return self._ids[entity]
+
+
+def _file_ids(world: World) -> dict[int, int]:
+    """The ids that entities keep: those from their file, each for its first owner."""
+    owners = {origin.id: entity for entity, origin in reversed(list(world.query(Origin)))}
+    if any(camera.follow_target == owners.get(0, -1) for _, camera in world.query(Camera)):
+        del owners[0]  # a followTarget of 0 means none
+    return {entity: number for number, entity in owners.items() if number is not None}
+
+
+def _as_they_move(world: World, physics: Physics, report: Report) -> dict[int, RigidBody]:
+    """Copies of the bodies, with their present velocities as the starting ones."""
+    bodies = {}
+    try:
+        for entity, body in world.query(RigidBody):
+            start = (body.velocity, body.angular_velocity)
+            # A kinematic body that a system moves would otherwise drift on by itself once loaded.
+            if body.enabled and (body.body_type == "dynamic" or np.any(start)):
+                now = np.array([physics.velocity(entity), physics.angular_velocity(entity)])
+                if not np.allclose(now, start, rtol=1e-6, atol=0):  # an engine may hold 32-bit numbers
+                    linear, angular = map(tuple, now.tolist())
+                    bodies[entity] = msgspec.structs.replace(body, velocity=linear, angular_velocity=angular)
+    except CubeletError as error:  # the rest of the world is still worth saving
+        report.warn("physics", f"bodies are saved with their starting velocities, since {error}")
+    return bodies
+
+
+def _readable(quats: Floats) -> list[list[float]]:
+    """Euler angles, which people and the editor read; a quaternion only where they would lose precision."""
+    rotations: list[list[float]] = quats.tolist()
+    with np.errstate(all="ignore"):
+        exact, unit = euler_from_quat(quats), normalized(quats)
+        for angles in (exact, exact.round(9) + 0.0):  # the rounder one wins where both will do
+            again = quat_from_euler(angles)
+            error = np.minimum(np.abs(again - unit).max(axis=1), np.abs(again + unit).max(axis=1))
+            for row in np.flatnonzero(error < 1e-14).tolist():
+                rotations[row] = angles[row].tolist()
+    return rotations
+
+
+def _from_numpy(value: Any) -> Any:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"a scene cannot hold a {type(value).__name__}")
+    return value.tolist()
