@@ -1,5 +1,6 @@
 """A voxel model that knows its true size."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from cubelet_core.voxel.colors import Color, Values, cell_value, pack_colors, un
 from cubelet_core.voxel.coords import Cell, CellLike, as_cell, as_depth, as_integer, depth_for, moved
 from cubelet_core.voxel.cube import Cube, flipped_axes, quarter_turns
 from cubelet_core.voxel.nodes import Node, node_at
+from cubelet_core.voxel.raycast import CellHit
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -96,6 +98,18 @@ class CubeBox:
     def get(self, cell: CellLike) -> int:
         """A cell's value: 0 if it is empty, or outside."""
         return Cube(node_at(self.cube.node, self.depth, as_cell(cell))).value or 0
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf
+    ) -> CellHit | None:
+        """The first occupied cell along a ray, all in cells, or None."""
+        return self.cube.raycast(origin, direction, self.depth, max_distance)
+
+    def height_at(self, x: int, z: int) -> int:
+        """The y just above a column's highest occupied cell, or 0 if it has none."""
+        x, top, z = as_cell((x, self.size[1], z))
+        hit = self.raycast((x + 0.5, top + 0.5, z + 0.5), (0, -1, 0))
+        return hit.cell[1] + 1 if hit else 0
 
     def set(self, cell: CellLike, color: Color) -> "CubeBox":
         return self.fill_box(cell, moved(as_cell(cell), (1, 1, 1)), color)

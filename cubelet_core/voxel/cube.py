@@ -1,5 +1,6 @@
 """The octree."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from cubelet_core.voxel import building, editing, reading
 from cubelet_core.voxel.colors import Color, Values, cell_value, cell_values, whole_numbers
 from cubelet_core.voxel.coords import Cell, CellLike, CubeCoord, as_cell, as_depth, as_integer, depth_for
 from cubelet_core.voxel.nodes import Node, height_of, join, node_at, split
+from cubelet_core.voxel.raycast import CellHit, cast_ray
 
 _FARTHEST = 1e12  # cells; squares of this still add up without overflow
 
@@ -111,6 +113,13 @@ class Cube:
                 waiting += [(coord.child(i), child) for i, child in enumerate(split(node)) if child][::-1]
             elif node:
                 yield coord, node
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, depth: int, max_distance: float = math.inf
+    ) -> CellHit | None:
+        """The first occupied cell along a ray, all in cells, or None."""
+        start, heading = as_point(origin, "a ray's origin"), as_point(direction, "a ray's direction")
+        return cast_ray(self.coarsened(depth).node, int(depth), start, heading, max_distance)
 
     def set(self, coord: CubeCoord, value: "Color | Cube") -> "Cube":
         """The cube with one node replaced by a value, or by another cube."""

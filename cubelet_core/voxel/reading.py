@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cubelet_core import limits
-from cubelet_core.arrays import Ints
+from cubelet_core.arrays import Bools, Ints
 from cubelet_core.voxel.colors import Values
 from cubelet_core.voxel.coords import OCTANTS, Cell, moved
 from cubelet_core.voxel.morton import cells_in_order
@@ -96,15 +96,17 @@ def occupied_box(node: Node, depth: int) -> tuple[Cell, Cell]:
     if isinstance(node, int):
         return (0, 0, 0), (1 << depth, 1 << depth, 1 << depth)
     if node.box is None:
-        node.box = _brick_box(node) if isinstance(node, Brick) else _branch_box(node)
+        node.box = (
+            marked_box(grid_of(node, node.height) != 0) if isinstance(node, Brick) else _branch_box(node)
+        )
     scale = 1 << depth - node.height
     return moved((0, 0, 0), node.box[0], scale), moved((0, 0, 0), node.box[1], scale)
 
 
-def _brick_box(brick: Brick) -> tuple[Cell, Cell]:
-    filled = grid_of(brick, brick.height) != 0
-    plan = filled.any(axis=0)
-    x, y, z = (line.nonzero()[0].tolist() for line in (filled.any((1, 2)), plan.any(1), plan.any(0)))
+def marked_box(marks: Bools) -> tuple[Cell, Cell]:
+    """The low corner of an array's true cells, of which there are some, and the corner past them."""
+    plan = marks.any(axis=0)
+    x, y, z = (line.nonzero()[0].tolist() for line in (marks.any((1, 2)), plan.any(1), plan.any(0)))
     return (x[0], y[0], z[0]), (x[-1] + 1, y[-1] + 1, z[-1] + 1)
 
 

@@ -1,0 +1,127 @@
+"""Triangles for a model's exposed faces, in cells, with colours on their vertices and no normals.
+
+Where a large face meets several small ones, it takes their corners as vertices of its own. Without
+that the picture has pinholes, since vertices are rounded on the screen and the long edge between is not.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Bools, Floats32
+from cubelet_core.geometry.color import linear_from_srgb
+from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.chunks import CHUNK, surface_chunks
+from cubelet_core.voxel.colors import unpack_colors
+from cubelet_core.voxel.coords import Cell, moved
+from cubelet_core.voxel.faces import CORNERS, NORMALS, U_AXES, V_AXES, Faces, Indices, window_faces
+
+_LIGHT_LEFT = np.array([1, 0.72, 0.55, 0.4])  # by a corner's occlusion
+_POINT_BITS = 6  # for each coordinate of a point of a chunk's grid, from 0 to CHUNK
+_STRIDES = 1 << _POINT_BITS * np.arange(2, -1, -1, dtype=np.intp)
+_FOLLOWING = np.array([1, 2, 3, 0])
+
+
+def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
+    """The whole model as one closed mesh."""
+    positions, colors, triangles = [np.zeros((0, 3))], [np.zeros((0, 4))], [np.zeros((0, 3), np.int32)]
+    vertex_count = triangle_count = 0
+    for chunk in surface_chunks(box):
+        mesh = chunk_mesh(box, chunk, ambient_occlusion)
+        if mesh.colors is not None:
+            positions.append(mesh.positions)
+            colors.append(mesh.colors)
+            triangles.append(mesh.indices + vertex_count)
+            vertex_count += len(mesh.positions)
+            triangle_count += mesh.triangle_count
+            limits.TRIANGLES.check(triangle_count, "voxel model")
+    return Mesh(
+        np.concatenate(positions, dtype=np.float32),
+        np.concatenate(triangles),
+        colors=np.concatenate(colors, dtype=np.float32),
+    )
+
+
+def chunk_mesh(box: CubeBox, chunk: Cell, ambient_occlusion: bool = True) -> Mesh:
+    """The faces of one chunk's cells. Its points are the model's, so that neighbours meet exactly."""
+    low = moved((0, 0, 0), chunk, CHUNK)
+    high = [min(start + CHUNK, side) + 1 for start, side in zip(low, box.size, strict=True)]
+    window = box.to_dense(moved(low, (1, 1, 1), -1), high)
+    filled = window != 0
+    faces = None if filled.all() else window_faces(window, filled, ambient_occlusion)
+    if faces is None or not len(faces.values):
+        return _no_mesh()
+    points, edges, occlusion = _outlines(faces, filled)
+    # Shading is flat, so faces of any direction can share a vertex of one colour.
+    looks = faces.values.take(edges >> 2).astype(np.int64) << 2 | occlusion
+    vertices, numbers = np.unique(looks << 3 * _POINT_BITS | points, return_inverse=True)
+    positions = (vertices[:, None] >> _POINT_BITS * np.arange(2, -1, -1) & (1 << _POINT_BITS) - 1) + low
+    looks = vertices >> 3 * _POINT_BITS
+    colors = _shades().take(unpack_colors(looks >> 2) + (looks[:, None] & 3) * 256)
+    colors[:, 3] = 1
+    return Mesh(positions, numbers.take(_triangles(edges)), colors=colors)
+
+
+def _outlines(faces: Faces, filled: Bools) -> tuple[Indices, Indices, Indices]:
+    """The points around each face in turn: their numbers in the grid, edges (4 a face) and occlusion."""
+    levels = faces.occlusion
+    # Begin at the corner from which the diagonal is lightest, or one dark corner would streak across.
+    turned = (levels[:, 0] + levels[:, 2] > levels[:, 1] + levels[:, 3])[:, None]
+    levels = np.where(turned, levels[:, _FOLLOWING], levels).ravel()
+    first = faces.cells @ _STRIDES + ((NORMALS > 0) @ _STRIDES).take(faces.directions)
+    axes = np.stack([_STRIDES[U_AXES], _STRIDES[V_AXES]], axis=1).take(faces.directions, axis=0)
+    corners = first[:, None] + (axes * faces.spans) @ CORNERS.T
+    lengths = np.tile(faces.spans, 2)
+    corners, lengths = (np.where(turned, part[:, _FOLLOWING], part) for part in (corners, lengths))
+    steps = ((corners[:, _FOLLOWING] - corners) // lengths).ravel()
+    corners, lengths = corners.ravel(), lengths.ravel()
+
+    is_vertex = _shared_points(filled)
+    is_vertex[corners] = True
+    edges = np.arange(len(lengths)).repeat(lengths)
+    along = np.arange(len(edges)) - (lengths.cumsum() - lengths).take(edges)
+    points = corners.take(edges) + steps.take(edges) * along
+    kept = is_vertex.take(points).nonzero()[0]
+    edges = edges.take(kept)
+    return points.take(kept), edges, levels.take(edges)  # an edge longer than a cell has one shade
+
+
+def _shared_points(filled: Bools) -> Bools:
+    """The points that a cell of another chunk touches. Each may be a corner there, so is a vertex here."""
+    foreign = filled.copy()
+    foreign[1:-1, 1:-1, 1:-1] = False
+    foreign = foreign[1:] | foreign[:-1]
+    foreign = foreign[:, 1:] | foreign[:, :-1]
+    x, y, z = foreign.shape
+    points = np.zeros((x, 1 << _POINT_BITS, 1 << _POINT_BITS), np.bool_)
+    np.logical_or(foreign[:, :, 1:], foreign[:, :, :-1], out=points[:, :y, : z - 1])
+    return points.ravel()
+
+
+def _triangles(edges: Indices) -> Indices:
+    """Indices into the outlines. A face is halved from its first corner to its third.
+
+    In each half, the steps of the first edge fan out from the far corner, but for the last; those of
+    the second edge fan out from that last step's start. So no triangle is flat.
+    """
+    counts = np.bincount(edges)
+    ends = counts.cumsum()
+    starts = ends - counts
+    here = np.arange(len(edges))
+    following = here + 1
+    following[ends[3::4] - 1] = starts[0::4]
+    apexes = starts - 1
+    apexes[0::4], apexes[2::4] = starts[2::4], starts[0::4]
+    return np.delete(np.stack([here, following, apexes.take(edges)], axis=1), ends[0::2] - 1, axis=0)
+
+
+def _no_mesh() -> Mesh:
+    return Mesh(np.zeros((0, 3)), np.zeros((0, 3), np.int32))
+
+
+@cache
+def _shades() -> Floats32:
+    """The linear light of each sRGB byte, at each level of occlusion."""
+    return (_LIGHT_LEFT[:, None] * linear_from_srgb(np.arange(256) / 255)).astype(np.float32).ravel()
