@@ -79,9 +79,10 @@ class Rasterizer:
         def draw(view: View, planes: Ints32, look: _Look | None = None) -> None:
             self._pipeline.draw(crew, world_from_rows, view, look, planes)
 
-        shadows = self._shadow_maps.update(draws, world_from_rows, setting.lamps, view, width / height, draw)
-        planes = self._planes(width, height)
-        draw(view, planes, self._look(setting, shadows, size))
+        planes, aspect = self._planes(width, height), width / height
+        with np.errstate(invalid="ignore", over="ignore"):  # what has no finite place is simply not drawn
+            shadows = self._shadow_maps.update(draws, world_from_rows, setting.lamps, view, aspect, draw)
+            draw(view, planes, self._look(setting, shadows, size))
         return Frame(
             planes[1].view(np.uint8).reshape(height, width, 4), planes[0].view(np.float32), planes[2]
         )

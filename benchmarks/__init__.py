@@ -1,0 +1,1 @@
+"""Cubelet beside its peers. `make bench` runs them all."""

@@ -1,0 +1,9 @@
+"""`python -m benchmarks [NAME...]` runs the named benchmarks, or all, each in a process of its own."""
+
+import subprocess
+import sys
+
+NAMES = ("render", "entities", "physics", "voxels")
+
+for name in sys.argv[1:] or NAMES:
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,0 +1,65 @@
+"""`App.render()` with a moving camera, beside the other CPU renderers. Pictures go to out/bench/."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import workloads
+from benchmarks.peers.llvmpipe import Llvmpipe
+from benchmarks.peers.tiny_renderer import TinyRenderer
+from benchmarks.peers.tinydisplay import Tinydisplay
+from benchmarks.timing import print_table, race
+from benchmarks.workloads import Workload
+from cubelet_core.assets.images import save_image
+
+SIZES = ((320, 240), (1280, 720))
+PICTURES = Path("out/bench")
+
+
+def compare(name: str, workload: Workload, peers: dict[str, type]) -> dict[str, float]:
+    batches, opened = workload.batches(), {}
+    for peer, kind in peers.items():
+        try:
+            opened[peer] = kind(workload, batches)
+        except Exception as error:  # a missing package or driver loses one column, not the run
+            print(f"{peer} cannot run here: {error}", file=sys.stderr)
+    renderers = {"Cubelet": workload.render} | {peer: renderer.render for peer, renderer in opened.items()}
+    times = race(renderers)
+    for renderer, render in renderers.items():
+        pixels = np.dstack([render(0)[..., :3], np.full(workload.app.size[::-1], 255, np.uint8)])
+        save_image(PICTURES / "{}-{}x{}-{}.png".format(name, *workload.app.size, renderer), pixels)
+    for renderer in opened.values():
+        renderer.close()
+    return times
+
+
+def table(title: str, scenes: dict[str, Callable[[], Workload]], peers: dict[str, type]) -> None:
+    leads = []
+
+    def rows() -> Iterator[list[object]]:
+        for name, build in scenes.items():
+            workload = build()
+            for workload.app.size in SIZES:
+                times = compare(name, workload, peers)
+                ours = times.pop("Cubelet")
+                leads.append(min(times.values(), default=math.nan) / ours)
+                others = [f"{times[p]:.3g} ({times[p] / ours:.1f}x)" if p in times else "-" for p in peers]
+                yield [name, "{}x{}".format(*workload.app.size), ours, *others]
+            workload.app.close()
+
+    print_table(f"{title}: ms a frame (and times Cubelet's)", ["Workload", "Size", "Cubelet", *peers], rows())
+    mean = math.prod(leads) ** (1 / len(leads))
+    print(f"\nLead over the fastest peer: {min(leads):.2f}x at least, {mean:.2f}x on the geometric mean.")
+
+
+def main() -> None:
+    fast = {"llvmpipe": Llvmpipe, "tinydisplay": Tinydisplay}
+    table("Reference workloads", workloads.SYNTHETIC, {"TinyRenderer": TinyRenderer} | fast)
+    table("Moving entities and real models", workloads.OTHERS, fast)
+
+
+if __name__ == "__main__":
+    main()
