@@ -21,6 +21,7 @@ from components.meshes import (
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
 from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
+from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Button, Display, PointerMoved, Scrolled
@@ -38,11 +39,19 @@ from cubelet_core.errors import (
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.colors import pack_colors, unpack_colors
+from cubelet_core.voxel.coords import CubeCoord
+from cubelet_core.voxel.cube import Cube
+from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
+from cubelet_core.voxel.raycast import CellHit
+from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
 from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
 from ecs.world import World
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
+from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
 __all__ = [
     "LOD",
@@ -52,6 +61,7 @@ __all__ = [
     "Bounds",
     "Button",
     "Camera",
+    "CellHit",
     "Clock",
     "Collider",
     "ColliderSize",
@@ -60,6 +70,10 @@ __all__ = [
     "Component",
     "ContactBegan",
     "ContactEnded",
+    "Cube",
+    "CubeBox",
+    "CubeCoord",
+    "CubeObject",
     "CubeletError",
     "CustomMesh",
     "Display",
@@ -71,6 +85,7 @@ __all__ = [
     "Frame",
     "GeometryAsset",
     "GeometryOptions",
+    "GroundPatch",
     "Image",
     "Instance",
     "Instanced",
@@ -89,6 +104,7 @@ __all__ = [
     "PhysicsError",
     "PhysicsMaterial",
     "PhysicsSettings",
+    "Placement",
     "PointerMoved",
     "RayHit",
     "RayHits",
@@ -103,5 +119,19 @@ __all__ = [
     "TriggerBegan",
     "TriggerEnded",
     "Vec3",
+    "VoxelHit",
+    "VoxelTerrain",
+    "Voxels",
+    "VoxelsChanged",
     "World",
+    "load_vox_to_cube",
+    "load_vox_to_cubebox",
+    "load_voxels",
+    "pack_colors",
+    "save_voxels",
+    "unpack_colors",
+    "load_vox_to_cube",
+    "load_vox_to_cubebox",
+    "load_voxels",
+    "save_voxels",
 ]

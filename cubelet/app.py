@@ -21,14 +21,32 @@ from ecs.schedule import FRAME, SETTLE, Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
 from scenes.catalog import Catalog
-from systems import bounds, camera, draws, lights, lod, models, orbit, physics, pivot, raster, transform
+from systems import (
+    bounds,
+    camera,
+    draws,
+    lights,
+    lod,
+    models,
+    orbit,
+    physics,
+    pivot,
+    raster,
+    transform,
+    voxels,
+)
 from systems.camera import Viewpoint
 from systems.physics import Physics
+from systems.voxels import Voxels
+from systems.voxels import drawing as voxel_draws
 
 PathLike = str | os.PathLike[str]
 Engine = Literal["bullet", "rapier"]
 
-_SYSTEMS = (models, pivot, transform, bounds, physics, camera, orbit, lod, draws, lights, raster)
+_SYSTEMS = (
+    *(models, voxels, pivot, transform, bounds, physics),
+    *(camera, orbit, lod, draws, lights, voxel_draws, raster),
+)
 
 
 class App:
@@ -85,7 +103,7 @@ class App:
         threads: int | None = None,
         components: Iterable[type] = (),
     ) -> Self:
-        """Open a scene (.json, .toml), a sample by name, or a model (.glb, .gltf), framed and lit."""
+        """Open a scene (.json, .toml), a sample by name, or a model (.glb, .gltf, .vox), framed and lit."""
         return cls(
             size=size,
             physics=physics,
@@ -113,6 +131,10 @@ class App:
     @property
     def physics(self) -> Physics:
         return self.world.resource(Physics)
+
+    @property
+    def voxels(self) -> Voxels:
+        return self.world.resource(Voxels)
 
     @property
     def materials(self) -> Materials:

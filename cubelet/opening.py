@@ -5,9 +5,12 @@ from pathlib import Path
 
 from components.camera import Camera
 from components.meshes import MeshRenderer
+from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import AssetError, MissingAssetError
 from cubelet_core.text import did_you_mean
+from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
+from cubelet_core.voxel.formats import load_voxels
 from ecs.world import World
 from scenes import samples
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
@@ -35,14 +38,23 @@ def is_model(path: Path) -> bool:
     return path.suffix.lower() in MODEL_SUFFIXES
 
 
+def is_voxel_model(path: Path) -> bool:
+    return path.suffix.lower() in VOXEL_SUFFIXES
+
+
 def open_file(path: Path, world: World) -> None:
     if path.suffix.lower() in SCENE_SUFFIXES:
         read_scene(path, world)
-    elif is_model(path):
-        file = str(path.resolve())
-        world.resource(AssetLibrary).model(file)  # here, so that a fault names the file and not an entity
-        world.spawn(MeshRenderer(model_path=file), name=path.stem)
+    elif is_model(path) or is_voxel_model(path):
+        file, library = str(path.resolve()), world.resource(AssetLibrary)
+        # Read here, so that a fault names the file and not an entity.
+        if is_model(path):
+            library.model(file)
+            world.spawn(MeshRenderer(model_path=file), name=path.stem)
+        else:
+            library.load(file, load_voxels)
+            world.spawn(CubeObject(model_path=file), name=path.stem)
         world.spawn(Camera(fov=35, mode="fit", background_color=(0.23, 0.25, 0.29)), name="Camera")
     else:
-        kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES))
+        kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES, *VOXEL_SUFFIXES))
         raise AssetError(f"{path}: Cubelet opens files that end in {kinds}")

@@ -7,6 +7,7 @@ from components.light import Light
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
 from components.transform import Transform
+from components.voxels import CubeObject
 from cubelet_core.errors import InvalidValueError
 from scenes.fields import fields_of, folded
 
@@ -17,6 +18,7 @@ BUILT_IN: tuple[type, ...] = (
     Instanced,
     Terrain,
     LOD,
+    CubeObject,
     Camera,
     Light,
     RigidBody,

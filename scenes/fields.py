@@ -42,7 +42,7 @@ def fields_of(kind: type) -> dict[str, Field]:
         described = [_describe(*declared) for declared in _declared(kind)]
     except (NameError, TypeError, ValueError) as error:
         raise InvalidValueError(f"{kind.__name__} cannot be a scene component: {error}") from None
-    return {field.key: field for field in described}
+    return {field.key: field for field in described if "runtime" not in field.marks}
 
 
 def _declared(kind: type) -> list[_Declared]:

@@ -11,6 +11,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document, write_document
+from scenes.edited_voxels import save_edited_voxels
 from scenes.encode import Encoder
 from scenes.fields import fields_of, folded
 from scenes.read import read_scene
@@ -21,19 +22,26 @@ from systems.physics import Physics
 def write_scene(world: World, path: Path, physics: Physics | None = None) -> None:
     """Write every entity with its catalogued components. With `physics`, bodies keep their present motion."""
     report = Report(path)
-    _write(world, Encoder(world, report, physics).document(), report)
+    document = _for_folder(world, Encoder(world, report, physics).document(), path.parent)
+    report.raise_errors()  # before any file is touched
+    save_edited_voxels(world, document, path)
+    _write(world, document, report)
 
 
 def convert_scene(source: Path, target: Path, world: World) -> None:
     """Check `source` by reading it into `world`, then write the same document, with prefabs unexpanded."""
-    _write(world, read_scene(source, world), Report(target))
+    _write(world, _for_folder(world, read_scene(source, world), target.parent), Report(target))
 
 
-def _write(world: World, document: Document, report: Report) -> None:
-    old, new = world.ensure_resource(AssetLibrary), AssetLibrary(report.path.parent)
+def _for_folder(world: World, document: Document, folder: Path) -> Document:
+    old, new = world.ensure_resource(AssetLibrary), AssetLibrary(folder)
     if old.folder != new.folder:
         keys = _path_keys(Material, *world.ensure_resource(Catalog).kinds.values())
         document = _relocated(document, keys, old, new)
+    return document
+
+
+def _write(world: World, document: Document, report: Report) -> None:
     write_document(report.path, document, report)
     for warning in report.warnings():
         world.ensure_resource(Warnings).add(warning)

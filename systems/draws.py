@@ -9,6 +9,7 @@ from components.geometry import Detail, Geometry, Pivot
 from components.material import Material, Materials
 from components.meshes import GeometryAsset, Instanced, MeshRenderer
 from components.transform import Transform
+from components.voxels import CubeObject
 from cubelet_core.assets.model import Model, Part
 from cubelet_core.raster.draw_list import CASTS_SHADOW, RECEIVES_SHADOW, DrawList
 from cubelet_core.text import did_you_mean
@@ -56,7 +57,8 @@ class ListDraws:
         renderer, asset = world.try_get(entity, MeshRenderer), world.try_get(entity, GeometryAsset)
         instanced = world.try_get(entity, Instanced)
         switches = [component for component in (renderer, asset, instanced) if component]
-        if not (geometry and pivot and transform and all(switch.enabled for switch in switches)):
+        shown = all(switch.enabled for switch in switches) and not world.has(entity, CubeObject)
+        if not (geometry and pivot and transform and shown):
             self._draws.drop(entity)
             return
 

@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 from components.geometry import Geometry, NaturalCollider
 from components.meshes import LOD, CustomMesh, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.transform import Transform
+from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Model, Part, Surface
 from cubelet_core.errors import CubeletError, MissingAssetError, SceneError
@@ -41,7 +42,9 @@ _NATURAL_COLLIDERS: dict[str, NaturalCollider] = {
 
 class ResolveModels:
     def __init__(self, world: World) -> None:
-        self._changed = world.watch(MeshRenderer, CustomMesh, GeometryAsset, Instanced, Terrain, LOD)
+        self._changed = world.watch(
+            MeshRenderer, CustomMesh, GeometryAsset, Instanced, Terrain, LOD, CubeObject
+        )
         self._library = world.ensure_resource(AssetLibrary)
         self._notices = world.ensure_resource(Notices)
         self._terrain = lru_cache(maxsize=4)(_terrain)
@@ -53,6 +56,8 @@ class ResolveModels:
         for entity, fields in self._changed.take().items():
             # Whether a CustomMesh keeps its own materials depends on the material id.
             if not world.alive(entity) or (fields <= _LOOKS_ONLY and not world.has(entity, CustomMesh)):
+                continue
+            if world.has(entity, CubeObject):  # the voxel system gives its Geometry
                 continue
             try:
                 geometry = self._geometry(world, entity)

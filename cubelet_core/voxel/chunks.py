@@ -1,5 +1,6 @@
 """Chunks: the cubes of 32 cells a side by which a model is meshed, and which of them an edit touched."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 
@@ -25,6 +26,16 @@ def surface_chunks(box: CubeBox) -> list[Cell]:
             on_rim = i in (0, side - 1) or j in (0, side - 1)
             found += [moved(first, (i, j, k)) for k in (range(side) if on_rim else (0, side - 1))]
     return found
+
+
+def chunks_in_size(box: CubeBox) -> int:
+    return math.prod(-(-side // CHUNK) for side in box.size)
+
+
+def check_surface(box: CubeBox) -> None:
+    """Raise `LimitError` if a model has too many chunks to draw."""
+    if chunks_in_size(box) > limits.VOXEL_CHUNKS.most:
+        surface_chunks(box)
 
 
 def changed_boxes(before: CubeBox, after: CubeBox) -> Iterator[tuple[Cell, Cell]]:

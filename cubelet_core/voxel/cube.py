@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,6 @@ from cubelet_core.voxel.raycast import CellHit, cast_ray
 _FARTHEST = 1e12  # cells; squares of this still add up without overflow
 
 
-@dataclass(frozen=True, slots=True, repr=False)
 class Cube:
     """An immutable cube of space: uniform, or split into eight. It compares and hashes by content.
 
@@ -26,7 +24,11 @@ class Cube:
     through a grid that is coarser than its detail reads it `coarsened`.
     """
 
-    node: Node = 0
+    __slots__ = ("_node",)
+
+    def __init__(self, node: Node = 0) -> None:
+        """`Cube()` is empty."""
+        self._node = node
 
     @classmethod
     def solid(cls, value: Color) -> "Cube":
@@ -61,6 +63,10 @@ class Cube:
         if depth < depth_for(grid.shape):
             raise InvalidValueError(f"{grid.shape} cells do not fit depth {depth}")
         return cls(building.from_window(grid, depth, (0, 0, 0)))
+
+    @property
+    def node(self) -> Node:
+        return self._node
 
     @property
     def value(self) -> int | None:
@@ -154,6 +160,12 @@ class Cube:
         Level by level, eight cells become one that is occupied if any was, in their commonest colour.
         """
         return Cube(editing.coarsened(self.node, as_depth(depth)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cube) and self._node == other._node
+
+    def __hash__(self) -> int:
+        return hash(self._node)
 
     def __repr__(self) -> str:
         return (

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from cubelet_core import limits
-from cubelet_core.arrays import Bools, Floats32
+from cubelet_core.arrays import Array, Bools, Floats32
 from cubelet_core.geometry.color import linear_from_srgb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.voxel.box import CubeBox
@@ -26,7 +26,9 @@ _FOLLOWING = np.array([1, 2, 3, 0])
 
 def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
     """The whole model as one closed mesh."""
-    positions, colors, triangles = [np.zeros((0, 3))], [np.zeros((0, 4))], [np.zeros((0, 3), np.int32)]
+    positions: list[Array] = [np.zeros((0, 3))]
+    colors: list[Array] = [np.zeros((0, 4))]
+    triangles: list[Array] = [np.zeros((0, 3), np.int32)]
     vertex_count = triangle_count = 0
     for chunk in surface_chunks(box):
         mesh = chunk_mesh(box, chunk, ambient_occlusion)
@@ -124,4 +126,4 @@ def _no_mesh() -> Mesh:
 @cache
 def _shades() -> Floats32:
     """The linear light of each sRGB byte, at each level of occlusion."""
-    return (_LIGHT_LEFT[:, None] * linear_from_srgb(np.arange(256) / 255)).astype(np.float32).ravel()
+    return np.outer(_LIGHT_LEFT, linear_from_srgb(np.arange(256) / 255)).astype(np.float32).ravel()

@@ -4,8 +4,8 @@ Content decides the form: whatever is not uniform and has at most `BRICK_DEPTH` 
 carry a digest of their content, so comparing two takes the same short time however large they are.
 """
 
+from _blake2 import blake2b  # what hashlib offers, without the 3 MB of OpenSSL that it loads
 from collections.abc import Sequence
-from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
@@ -70,8 +70,7 @@ class Branch(_Mixed):
     __slots__ = ("children",)
 
     def __init__(self, children: tuple["Node", ...], height: int) -> None:
-        names = [child.to_bytes(16) if isinstance(child, int) else child.digest for child in children]
-        super().__init__(height, b"".join(names))
+        super().__init__(height, b"".join(map(fingerprint, children)))
         self.children = children
 
 
@@ -80,6 +79,11 @@ Node = int | Brick | Branch
 
 def height_of(node: Node) -> int:
     return 0 if isinstance(node, int) else node.height
+
+
+def fingerprint(node: Node) -> bytes:
+    """16 bytes that stand for a node's content, without keeping it alive."""
+    return node.to_bytes(16) if isinstance(node, int) else node.digest
 
 
 def from_runs(starts: Array, values: Values) -> int | Brick:

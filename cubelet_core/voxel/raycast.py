@@ -68,8 +68,8 @@ def _uniform_around(node: Node, depth: int, cell: Cell) -> tuple[int, int]:
     x, y, z = cell
     while not isinstance(node, int):
         if isinstance(node, Brick) and depth <= BRICK_DEPTH:
-            last = (1 << depth) - 1
-            node, depth = node_at(node, depth, (x & last, y & last, z & last)), depth - node.height
+            last, finest = (1 << depth) - 1, depth - node.height
+            node, depth = node_at(node, depth, (x & last, y & last, z & last)), finest
         else:
             depth -= 1
             node = split(node)[(x >> depth & 1) | (y >> depth & 1) << 1 | (z >> depth & 1) << 2]

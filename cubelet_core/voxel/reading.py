@@ -105,8 +105,8 @@ def occupied_box(node: Node, depth: int) -> tuple[Cell, Cell]:
 
 def marked_box(marks: Bools) -> tuple[Cell, Cell]:
     """The low corner of an array's true cells, of which there are some, and the corner past them."""
-    plan = marks.any(axis=0)
-    x, y, z = (line.nonzero()[0].tolist() for line in (marks.any((1, 2)), plan.any(1), plan.any(0)))
+    plan = np.asarray(marks.any(axis=0))
+    x, y, z = (np.flatnonzero(line).tolist() for line in (marks.any((1, 2)), plan.any(1), plan.any(0)))
     return (x[0], y[0], z[0]), (x[-1] + 1, y[-1] + 1, z[-1] + 1)
 
 

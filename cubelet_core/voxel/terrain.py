@@ -12,7 +12,7 @@ from cubelet_core.arrays import Floats32
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.building import build
-from cubelet_core.voxel.chunks import CHUNK
+from cubelet_core.voxel.chunks import chunks_in_size
 from cubelet_core.voxel.colors import (
     Values,
     cell_value,
@@ -21,7 +21,7 @@ from cubelet_core.voxel.colors import (
     unpack_colors,
     whole_numbers,
 )
-from cubelet_core.voxel.coords import Cell, as_cell, depth_for
+from cubelet_core.voxel.coords import Cell, as_cell
 
 _SOIL_CELLS = 3
 _PATCH_CELLS = 9  # across a patch of lighter or darker ground
@@ -51,8 +51,9 @@ def from_layers(size: Cell, layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> Cu
 
     Each is one number or an array indexed [x, z]. Layers are cut off at the box's height.
     """
-    size = CubeBox.empty(size).size
-    limits.VOXEL_CHUNKS.check(np.prod([-(-side // CHUNK) for side in size], dtype=float), "voxel terrain")
+    room = CubeBox.empty(size)
+    size = room.size
+    limits.VOXEL_CHUNKS.check(chunks_in_size(room), "voxel terrain")
     tops, values = [], []
     try:
         for top, value in layers:
@@ -83,7 +84,7 @@ def from_layers(size: Cell, layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> Cu
             np.copyto(cells[: size[0] - x, :, : size[2] - z], value[plan], where=levels < top[plan])
         return cells
 
-    return CubeBox.trusted(build(depth_for(size), uniform, grid), size, depth_for(size))
+    return CubeBox.trusted(build(room.depth, uniform, grid), size, room.depth)
 
 
 def generate_terrain(
@@ -104,6 +105,7 @@ def generate_terrain(
     if min(size) < 1 or not hill_width >= 1 or not 1 <= octaves <= 8:
         raise InvalidValueError("terrain needs a size and a hill width of at least 1, and 1 to 8 octaves")
     limits.VOXEL_TERRAIN_SIDE.check(max(size), "voxel terrain")
+    limits.VOXEL_CHUNKS.check(chunks_in_size(CubeBox.empty(size)), "voxel terrain")
     weights = 0.4 ** np.arange(octaves)
     hills = np.zeros(size[::2], np.float32)
     for octave, weight in enumerate((weights / weights.sum()).tolist()):

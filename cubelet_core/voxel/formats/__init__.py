@@ -1,4 +1,4 @@
-"""Voxel files: MagicaVoxel's .vox, and the octree formats BCF and CSM."""
+"""Voxel files: MagicaVoxel's .vox, the octree formats BCF and CSM, and our own .cubebox."""
 
 import os
 import warnings
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cubelet_core.errors import AssetError, InvalidValueError, LimitError
 from cubelet_core.files import read_file, write_file
+from cubelet_core.voxel import snapshot
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.cube import Cube, as_point
 from cubelet_core.voxel.formats.bcf import decode_bcf, encode_bcf
@@ -18,11 +19,11 @@ from cubelet_core.voxel.formats.csm import decode_csm, encode_csm
 from cubelet_core.voxel.formats.vox_read import decode_vox
 from cubelet_core.voxel.formats.vox_write import encode_vox
 
-SUFFIXES = (".vox", ".bcf", ".csm")
+SUFFIXES = (".vox", ".bcf", ".csm", snapshot.SUFFIX)
 
 
 def load_voxels(path: str | os.PathLike[str]) -> tuple[CubeBox, tuple[str, ...]]:
-    """The model in a .vox, .bcf or .csm file, and warnings. Those and errors name the file."""
+    """The model in a .vox, .bcf, .csm or .cubebox file, and warnings. Those and errors name the file."""
     file = Path(path)
     suffix, data = _suffix(file), read_file(file)
     with _naming(file):
@@ -71,6 +72,8 @@ def _decode(data: bytes, suffix: str) -> tuple[CubeBox, tuple[str, ...]]:
         raise AssetError("this is a Git LFS pointer, not the model; run `git lfs pull`")
     if suffix == ".vox":
         box, notes = decode_vox(data)
+    elif suffix == snapshot.SUFFIX:
+        box, notes = snapshot.decode_snapshot(data), ()
     else:
         box, notes = (decode_bcf if suffix == ".bcf" else decode_csm)(data).to_box(len(data)), ()
     return box, (*notes, "the file shows no voxels") if box.cube.value == 0 else notes
@@ -79,6 +82,8 @@ def _decode(data: bytes, suffix: str) -> tuple[CubeBox, tuple[str, ...]]:
 def _encode(box: CubeBox, suffix: str) -> tuple[bytes, tuple[str, ...]]:
     if suffix == ".vox":
         return encode_vox(box)
+    if suffix == snapshot.SUFFIX:
+        return snapshot.encode_snapshot(box), ()
     tree, notes = ByteTree.from_box(box)
     return (encode_bcf if suffix == ".bcf" else encode_csm)(tree), notes
 

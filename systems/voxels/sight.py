@@ -1,0 +1,55 @@
+"""Which boxes can show in a picture, themselves or by their shadows."""
+
+import math
+
+import numpy as np
+
+from cubelet_core.arrays import Bools, Floats
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.raster.setting import Lamp
+from cubelet_core.raster.view import View
+
+_KEPT_BEYOND = 1.2  # times the camera's reach, so that pacing to and fro meshes nothing twice
+
+
+class Sight:
+    """A view and its lamps. `scene` is the box around everything, within which all shadows fall."""
+
+    def __init__(self, view: View, aspect: float, lamps: tuple[Lamp, ...], scene: Aabb) -> None:
+        self._view = view
+        wide, tall = view.half_height * aspect, view.half_height
+        sides = [(1, 0, wide), (-1, 0, wide), (0, 1, tall), (0, -1, tall)]
+        planes = [(x, y, half, 0) if view.perspective else (x, y, 0, half) for x, y, half in sides]
+        planes += [(0, 0, 1, -view.near), (0, 0, -1, view.far)]
+        # Each row gives a positive number for the points of the world that are on its inner side.
+        self._planes = np.array(planes) @ np.vstack([view.view_from_world, [0, 0, 0, 1]])
+        spread = math.hypot(wide, tall)
+        self._reach = math.hypot(view.far, spread * view.far if view.perspective else spread)
+        casting = [lamp for lamp in lamps if lamp.shadow_size]
+        self._spots = [lamp for lamp in casting if lamp.kind == "spot"]
+        slack = np.zeros(len(planes))
+        for lamp in (lamp for lamp in casting if lamp.kind == "directional"):
+            longest = min(
+                side / abs(part)
+                for side, part in zip(scene.size.tolist(), lamp.direction, strict=True)
+                if part
+            )
+            slack = np.maximum(slack, self._planes[:, :3] @ lamp.direction * longest)
+        self._planes[:, 3] += slack
+
+    def sort(self, centers: Floats, axes: Floats) -> tuple[Bools, Bools]:
+        """Which boxes may show, and which are near enough to keep for when the camera turns.
+
+        All are `axes` (3x3, a half side in each column) around their (N, 3) `centers`, in the world.
+        """
+        normals, radius = self._planes[:, :3], np.linalg.norm(axes, axis=0).sum()
+        margins = self._planes[:, 3] + np.abs(normals @ axes).sum(axis=1)
+        shown = (normals @ centers.T + margins[:, None] >= 0).all(axis=0)
+        for lamp in self._spots:
+            shown |= _within(centers, np.array(lamp.position), (lamp.range or math.inf) + radius)
+        return shown, _within(centers, self._view.position, self._reach * _KEPT_BEYOND + radius)
+
+
+def _within(points: Floats, center: Floats, radius: float) -> Bools:
+    away = points - center
+    return np.asarray(np.einsum("ij,ij->i", away, away) <= radius * radius)
