@@ -121,7 +121,7 @@ class Engine(Protocol):
     def remove_joint(self, joint: int) -> None: ...
 
     def step(self, seconds: float) -> tuple[Ints, Floats]:
-        """Simulate. Gives the dynamic bodies that moved, and their (N, 7) positions and rotations."""
+        """Simulate. Gives the dynamic bodies that may have moved, and (N, 7) positions and rotations."""
 
     def touches(self, bodies: list[int]) -> list[Touch]:
         """At least the contacts of these bodies, with each pair of tags once."""

@@ -20,15 +20,25 @@ FirstTouch = Callable[[int, int, Vec, float], float]
 harmless, both standing where the step left them: the share of that travel at which they touch, or 1."""
 
 _PAIRS_AT_ONCE = 4096
+_ONES = np.ones(3)
+
+
+def as_slice(indices: Ints) -> Ints | slice:
+    """A slice if the indices are one long rising run, since NumPy writes that several times as fast."""
+    if len(indices) > 64 and (indices[1:] - indices[:-1] == 1).all():
+        return slice(indices[0], indices[-1] + 1)
+    return indices
 
 
 class Sweeps:
     """Has a row for each body number, with a world box around a point that the engine chooses."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_overlap: float = math.inf) -> None:
+        self._most_overlap = most_overlap
         self._centers, self._halves = np.zeros((0, 3)), np.zeros((0, 3))
         # A dynamic body is swept if it goes further in a step than its own `safe` or the other's `give`.
         self._safe, self._give = np.zeros(0), np.zeros(0)
+        self._least_give = math.inf
 
     def place(self, number: int, body: Body, pose: Pose, center: Vec = ZERO) -> None:
         """`center` is the point of a dynamic body, in its own space, that `shorten` will be told of."""
@@ -39,7 +49,7 @@ class Sweeps:
         if body.kind == "dynamic":
             cores = [part.shape.core for part in body.parts if not isinstance(part.shape, Triangles)]
             self._centers[number], self._halves[number] = pose.apply(center), body.reach(center)
-            self._safe[number] = min(cores, default=math.inf) / 2
+            self._safe[number] = min(min(cores, default=math.inf) / 2, self._most_overlap)
         else:
             middle, halves = body.box
             self._centers[number] = pose.apply(middle)
@@ -47,7 +57,7 @@ class Sweeps:
 
     def limit_overlap(self, number: int, metres: float) -> None:
         """Let nothing, however thick, get further than this into a body."""
-        self._give[number] = metres
+        self._give[number], self._least_give = metres, min(metres, self._least_give)
 
     def remove(self, number: int) -> None:
         if number < len(self._safe):
@@ -60,10 +70,11 @@ class Sweeps:
 
         `driven` has the travel of each kinematic body, which must have been placed at its end.
         """
-        own = positions - self._centers.take(numbers, axis=0)
-        self._centers[numbers] = positions
-        squares = np.einsum("ij,ij->i", own, own)
-        is_fast = squares > np.minimum(self._safe[numbers], self._give.min(initial=math.inf)) ** 2
+        rows = as_slice(numbers)
+        own = positions - self._centers[rows]
+        self._centers[rows] = positions
+        squares = (own * own) @ _ONES
+        is_fast = squares > np.minimum(self._safe[rows], self._least_give) ** 2
         if not is_fast.any():
             return []
         travels, fast = np.zeros_like(self._centers), numbers[is_fast]

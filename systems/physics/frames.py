@@ -10,6 +10,7 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_matrix, quat_multiply
 from cubelet_core.physics.poses import UNTURNED, Pose
+from cubelet_core.physics.sweeps import as_slice
 from ecs.columns import Columns
 from systems.physics.checks import FURTHEST
 
@@ -46,7 +47,8 @@ def write_poses(columns: Columns, rows: Ints, poses: Floats, propagate: Callable
     """Put rows at (N, 7) world poses. `propagate` brings the world matrices up to date."""
     levels = columns.level[rows]
     if not levels.any():
-        columns.position[rows], columns.rotation[rows] = poses[:, :3], poses[:, 3:]
+        run = as_slice(rows)
+        columns.position[run], columns.rotation[run] = poses[:, :3], poses[:, 3:]
     else:
         for level in np.unique(levels):
             here, wanted = rows[levels == level], poses[levels == level]

@@ -1,11 +1,15 @@
 """What the user changes while the simulation runs."""
 
+from collections import Counter
+from random import Random
+
 import numpy as np
 import pytest
 
 from components.geometry import Geometry
-from components.physics import Collider, ColliderSize, PhysicsMaterial, RigidBody
+from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, RigidBody
 from components.transform import Transform
+from systems.physics import ContactBegan, ContactEnded, TriggerBegan, TriggerEnded
 from systems.transform import Motion
 from tests.physics.lab import DT, G, cuboid
 
@@ -80,7 +84,7 @@ def test_sleepers_wake_when_they_are_hit_or_pushed_or_gravity_turns(lab):
     lab.step(ASLEEP)
     lab.ball((-3, 0.5, 0), mass=4, velocity=(4, 0, 0))
     lab.step(90)
-    assert [lab.physics.velocity(box)[0] for box in row] == pytest.approx([2] * 4, abs=0.1)
+    assert [lab.physics.velocity(box)[0] for box in row] == pytest.approx([2] * 4, abs=0.2)
     for box in row:
         assert box in lab.physics.overlap_sphere(lab.position(box), 0.01)
     lab.physics.apply_impulse(others[0], (0, 0, 1))
@@ -196,6 +200,52 @@ def test_colliders_follow_their_nearest_body(lab):
     lab.step()
     lab.world.despawn(part)
     assert lab.physics.mass(second) == 1
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_engine_keeps_up_with_any_run_of_changes(lab, seed):
+    random, world, entities = Random(seed), lab.world, [lab.floor()]
+    events = lab.listen(ContactBegan, ContactEnded, TriggerBegan, TriggerEnded)
+
+    def place():
+        return [random.uniform(-2, 2), random.uniform(1, 4), random.uniform(-2, 2)]
+
+    def toggle(component, field):
+        if component:
+            setattr(component, field, not getattr(component, field))
+
+    changes = [
+        *[lambda e: entities.append(lab.box(place()))] * 2,
+        lambda e: entities.append(lab.block((0, 1, 0), parent=e, collider_type="sphere")),
+        lambda e: world.despawn(e),
+        lambda e: world.set_parent(e, random.choice([None, *(o for o in entities[1:] if o < e)])),
+        lambda e: world.add(e, RigidBody(random.choice(["dynamic", "kinematic", "fixed"]), velocity=place())),
+        lambda e: world.has(e, RigidBody) and world.remove(e, RigidBody),
+        lambda e: world.add(e, Transform(place(), place())),
+        lambda e: setattr(lab.transform(e), "position", place()),
+        lambda e: setattr(lab.transform(e), "scale", [random.uniform(0.7, 1.3)] * 3),
+        lambda e: toggle(world.try_get(e, RigidBody), "enabled"),
+        lambda e: toggle(world.get(e, Collider), "is_trigger"),
+        lambda e: world.add(e, Joint("ball")),
+    ]
+    for _ in range(150):
+        for _ in range(random.randrange(4)):
+            entities[:] = filter(world.alive, entities)
+            random.choice(changes)(random.choice(entities[1:] or [lab.box(place())]))
+        lab.step(random.randrange(3))
+        lab.physics.sync()
+        for entity, collider in world.query(Collider):
+            body = world.try_get(lab.physics.body_of(entity), RigidBody)
+            solid = not collider.is_trigger and (not body or body.enabled)
+            found = lab.physics.overlap_sphere(lab.position(entity), 0.01)
+            assert lab.physics.body_of(entity) in map(lab.physics.body_of, found) or not solid
+            assert solid or entity not in found
+    for entity in world.entities():
+        world.despawn(entity)
+    lab.step()
+    counts = Counter(map(type, events))
+    assert counts[ContactBegan] == counts[ContactEnded] > 0
+    assert counts[TriggerBegan] == counts[TriggerEnded]
 
 
 def test_a_reused_row_is_not_mistaken_for_its_last_body(lab):

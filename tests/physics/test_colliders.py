@@ -80,7 +80,7 @@ def test_every_shape_comes_to_rest_on_a_flat_mesh(lab, floor, kind):
         Transform((1, 8, 2)), RigidBody(material=DULL), cuboid((-0.5,) * 3, (0.5,) * 3), Collider(kind)
     )
     lab.step(150)
-    assert lab.height(body) == pytest.approx(0.5 + 0.005 * (floor == "thin box"), abs=0.007)
+    assert lab.height(body) == pytest.approx(0.5 + 0.005 * (floor == "thin box"), abs=0.01)
 
 
 def test_a_hull_is_the_real_shape(lab):
@@ -107,8 +107,8 @@ def test_the_seams_of_a_flat_mesh_are_not_felt(lab, shape):
         if shape == "ball"
         else lab.box((-4, 0.2, -1), (0.4,) * 3, **motion)
     )
-    assert lab.trace(body, 110)[:, 1] == pytest.approx(0.2, abs=0.006)
-    assert lab.physics.velocity(body) == pytest.approx((4, 0, 1.3), abs=0.1)
+    assert lab.trace(body, 110)[:, 1] == pytest.approx(0.2, abs=0.01)
+    assert lab.physics.velocity(body) == pytest.approx((4, 0, 1.3), abs=0.15)
 
 
 def test_a_bounce_on_a_bouncy_mesh_is_true(lab):

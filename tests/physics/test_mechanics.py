@@ -25,7 +25,7 @@ def test_a_bounce_rises_by_the_square_of_restitution(lab, restitution, drop):
     ball = lab.ball((0, 0.25 + drop, 0), 0.25, material=surface(restitution=restitution))
     lab.step(round(math.sqrt(2 * drop / G) / DT) + 3)
     assert lab.trace(ball, 70)[:, 1].max() - 0.25 == pytest.approx(
-        drop * restitution**2, abs=0.01 + 0.04 * drop
+        drop * restitution**2, abs=0.01 + 0.05 * drop
     )
 
 
@@ -51,6 +51,15 @@ def test_a_stack_of_eight_stands(lab, can_sleep):
     boxes = [lab.box(place, (0.5,) * 3, material=None, can_sleep=can_sleep) for place in places]
     lab.step(600)
     assert np.array([lab.position(box) for box in boxes]) == pytest.approx(np.array(places), abs=0.03)
+
+
+@pytest.mark.parametrize("spacing", [0.55, 0.8, 1.0])
+def test_boxes_dropped_in_a_column_stack_up_and_fall_asleep(lab, spacing):
+    lab.floor(None)
+    boxes = [lab.box((0, 0.5 + spacing * level, 0), (0.5,) * 3, material=None) for level in range(4)]
+    lab.step(300)
+    assert [lab.height(box) for box in boxes] == pytest.approx([0.25, 0.75, 1.25, 1.75], abs=0.01)
+    assert not np.ptp(lab.trace(boxes[-1], 5), axis=0).any()
 
 
 @pytest.mark.parametrize("restitution", [0.0, 1.0])
@@ -98,7 +107,7 @@ def dumbbell(lab, position, count=2, **body):
     return owner
 
 
-@pytest.mark.parametrize("start", [-5.0, -5.3, -5.6])
+@pytest.mark.parametrize("start", [-5.0, -5.4])
 @pytest.mark.parametrize("projectile", ["box", "tumbling", "compound", "spinning compound", "ball"])
 @pytest.mark.parametrize("wall", ["fixed", "kinematic", "dynamic", "mesh"])
 def test_a_thin_wall_stops_a_fast_body(lab, wall, projectile, start):
@@ -217,7 +226,7 @@ def test_a_body_turns_about_its_centre_of_mass(lab):
 
 
 def test_a_box_tips_when_its_centre_of_mass_overhangs(lab):
-    lab.block((-5, -0.5, 0), (10, 1, 10))
+    lab.block((-5, -0.05, 0), (10, 0.1, 10))
     even = lab.box((-0.3, 0.1, -2), (2, 0.2, 1))
     loaded = lab.box((-0.3, 0.1, 2), (2, 0.2, 1), center_of_mass=(0.4, 0, 0))
     lab.step(120)

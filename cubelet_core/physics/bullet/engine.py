@@ -19,7 +19,8 @@ from cubelet_core.physics.shapes import Solid, Triangles
 from cubelet_core.physics.sweeps import Sweeps
 
 _MOST_WASTE = 4 << 20  # bytes
-_MESH_OVERLAP = 0.03  # metres; a mesh throws out what sinks deeper
+_MOST_OVERLAP = 0.08  # metres; PyBullet is slow to part bodies, so more would show
+_MESH_OVERLAP = 0.03  # a mesh throws out what sinks deeper
 
 
 @dataclass(slots=True)
@@ -33,7 +34,7 @@ class BulletEngine:
     def __init__(self) -> None:
         self._pieces = Pieces()
         self._disconnect = weakref.finalize(self, bullet.disconnect, self._pieces.client)
-        self._sweeps = Sweeps()
+        self._sweeps = Sweeps(_MOST_OVERLAP)
         self._tracker, self._joints = Tracker(self._pieces), Joints(self._pieces)
         self._entries: dict[int, _Entry] = {}
         self._free: list[int] = []

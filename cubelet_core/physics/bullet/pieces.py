@@ -19,6 +19,14 @@ from cubelet_core.physics.shapes import Hull, Shape, Triangles
 
 TREMBLING = 0.4  # m/s and rad/s: PyBullet puts a piece to sleep after two seconds below this
 _IMMOVABLE = 1e18  # kg
+# Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
+# stiffness is the seconds in which an overlap is undone.
+_MESH_CONTACTS = {
+    "contactProcessingThreshold": 0.001,
+    "collisionMargin": 0.008,
+    "contactStiffness": 1e15,
+    "contactDamping": 1e15 * 0.06,
+}
 _RAYS = 1  # the filter bit that PyBullet gives to rays
 _FLAGS = (
     bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_IMPLICIT_CYLINDER | bullet.URDF_USE_INERTIA_FROM_FILE
@@ -78,10 +86,8 @@ class Pieces:
             for shape in self.shapes(part.shape):
                 uid = self._single(0, shape, pose @ frame, multibody=_is_smooth(body, part))
                 pieces.append(self._adopt(uid, number, frame, (part,), dynamic=False))
-                if isinstance(part.shape, Triangles):  # or the edge of the next triangle acts as a kerb
-                    self.call(
-                        "changeDynamics", uid, -1, contactProcessingThreshold=0.001, collisionMargin=0.004
-                    )
+                if isinstance(part.shape, Triangles):
+                    self.call("changeDynamics", uid, -1, **_MESH_CONTACTS)
         for piece in pieces:
             # Awake, it would be tested against every sleeping body that lies on it.
             self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
@@ -125,23 +131,23 @@ class Pieces:
         """The tag of the part at a point of a piece's surface. PyBullet tells only the piece."""
         if piece.single_tag:
             return piece.parts[0].tag
+        return min(self.distances(piece, point), key=lambda pair: abs(pair[1]))[0]
+
+    def distances(self, piece: Piece, point: Vec) -> list[tuple[int, float]]:
+        """The tag of each solid part, and roughly how far outside it a point of the world is."""
         world_from_piece = Pose(*bullet.getBasePositionAndOrientation(piece.uid, self.client))
         local = piece.body_from_piece.apply(world_from_piece.inverse().apply(point))
-
-        def distance(part: Part) -> float:
-            assert not isinstance(part.shape, Triangles)
-            return part.shape.distance(part.body_from_part.inverse().apply(local))
-
-        return min(piece.parts, key=distance).tag
+        return [
+            (part.tag, part.shape.distance(part.body_from_part.inverse().apply(local)))
+            for part in piece.parts
+            if not isinstance(part.shape, Triangles)
+        ]
 
     def _configure(self) -> None:
         self.call(
             "setPhysicsEngineParameter",
             numSolverIterations=50,
-            warmStartingFactor=1,  # with less, stacks creep and fall
-            useSplitImpulse=1,  # so that parting two overlapping bodies gives them no speed
-            splitImpulsePenetrationThreshold=0,
-            contactERP=0.2,
+            warmStartingFactor=0.7,  # with its own 0.1 stacks sway; with more, landings topple them
             restitutionVelocityThreshold=0.5,
             collisionFilterMode=0,  # both masks must agree
             deterministicOverlappingPairs=1,

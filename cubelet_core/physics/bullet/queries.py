@@ -7,7 +7,7 @@ from cubelet_core.physics.bullet.pieces import Pieces, layer_bits
 from cubelet_core.physics.bullet.shapes import part_from_piece
 from cubelet_core.physics.engine import ALL_LAYERS, TOUCHING, Hit, Touch, merged
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from cubelet_core.physics.shapes import Solid
+from cubelet_core.physics.shapes import Hull, Solid
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
 _DYNAMIC = layer_bits(ALL_LAYERS, others=False)
@@ -75,4 +75,9 @@ def overlaps(pieces: Pieces, shape: Solid, pose: Pose, mask: int) -> set[int]:
                 collisionShapeOrientationB=rotation,
             )
             tags |= {pieces.tag_at(piece, point[5]) for point in points}
+            if not points:  # PyBullet can find nothing where two shapes have the same centre
+                center = (
+                    pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else position
+                )
+                tags |= {tag for tag, distance in pieces.distances(piece, center) if distance < 0}
     return tags

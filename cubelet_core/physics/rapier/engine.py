@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from operator import attrgetter
 
 import numpy as np
 import rapier3d as rapier
@@ -33,7 +34,9 @@ class RapierEngine:
         self._process = os.getpid()
         self._handles: dict[int, rapier.RigidBodyHandle] = {}
         self._bodies: dict[int, rapier.RigidBody] = {}
-        self._dynamic = np.zeros(0, np.bool_)
+        self._dynamic: dict[int, rapier.RigidBody] = {}
+        self._all: tuple[Ints, list[rapier.RigidBody]] | None = None  # the same, as `_awake` gives them
+        self._trust = 0  # for so many more steps, most bodies are taken to be awake without asking
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._joint_numbers = itertools.count()
         self._colliders = Colliders()
@@ -71,9 +74,8 @@ class RapierEngine:
             activation = self._bodies[number].activation
             activation.linear_threshold = SLEEP_SPEED / 2  # bodies fall asleep below twice this
             self._bodies[number].activation = activation
-        if number >= len(self._dynamic):
-            self._dynamic = np.resize(self._dynamic, 2 * number + 16)
-        self._dynamic[number] = body.kind == "dynamic"
+        if body.kind == "dynamic":
+            self._dynamic[number], self._all = self._bodies[number], None
         if body.kind != "fixed":
             self._movable[number] = body
             self._sweeps.place(number, body, pose)
@@ -83,6 +85,8 @@ class RapierEngine:
     def remove(self, body: int) -> None:
         del self._bodies[body]
         self._movable.pop(body, None)
+        if self._dynamic.pop(body, None):
+            self._all = None
         self._sweeps.remove(body)
         self._world.remove_body(self._handles.pop(body))
 
@@ -144,17 +148,17 @@ class RapierEngine:
             pushed = self._pushed.pop()
             pushed.reset_forces(False)
             pushed.reset_torques(False)
-        awake = np.array([handle.index for handle in world.active_bodies()], np.int64)
-        awake, bodies = awake[self._dynamic[awake]], self._bodies
-        awake.sort()
-        words = b"".join([bodies[number].position.to_bytes() for number in awake.tolist()])
+        driven, self._driven = self._driven, {}
+        awake, bodies = self._awake()
+        if not bodies:
+            return awake, np.empty((0, 7))
+        words = b"".join(map(rapier.Isometry3.to_bytes, map(attrgetter("position"), bodies)))
         poses = (
             np.frombuffer(words, "<f4").reshape(-1, _POSE_WORDS).take(_POSE_ORDER, axis=1).astype(np.float64)
         )
-        for index in self._sweeps.shorten(awake, poses[:, :3], self._driven, self._first_touch):
-            bodies[int(awake[index])].translation = rapier.Vec3(*poses[index, :3])
+        for index in self._sweeps.shorten(awake, poses[:, :3], driven, self._first_touch):
+            bodies[index].translation = rapier.Vec3(*poses[index, :3])
             self._queries_are_stale = True
-        self._driven.clear()
         return awake, poses
 
     def touches(self, bodies: list[int]) -> list[Touch]:
@@ -169,8 +173,20 @@ class RapierEngine:
         return queries.overlaps(self._refreshed(), self._colliders.shape(shape), pose, mask)
 
     def close(self) -> None:
-        self._bodies.clear()
-        del self._world
+        vars(self).clear()  # the world goes, with its thread, once no body refers to it
+
+    def _awake(self) -> tuple[Ints, list[rapier.RigidBody]]:
+        """At least the dynamic bodies that are awake. If most are, taking all costs less than choosing."""
+        if self._trust:
+            self._trust -= 1
+        elif len(active := self._world.active_bodies()) < 0.75 * len(self._dynamic):
+            numbers = sorted(self._dynamic.keys() & [handle.index for handle in active])
+            return np.array(numbers, np.int64), [self._dynamic[number] for number in numbers]
+        else:
+            self._trust = 15
+        if self._all is None:
+            self._all = np.array(list(self._dynamic), np.int64), list(self._dynamic.values())
+        return self._all
 
     def _first_touch(self, body: int, other: int, travel: Vec, safe: float) -> float:
         return queries.first_touch(self._world, self._handles[body], self._handles[other], travel, safe)
