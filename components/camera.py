@@ -2,10 +2,21 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from components.transform import Transform
-from components.values import EntityRef, FilePath, HexColor, KeyedVec3, NonNegative, Positive, Rgba, Vec3
+from components.values import (
+    EntityRef,
+    FilePath,
+    Finite,
+    Fraction,
+    HexColor,
+    KeyedVec3,
+    NonNegative,
+    Positive,
+    Rgba,
+    Vec3,
+)
 from cubelet_core.raster.setting import ToneMapping
 from ecs.component import Component
 
@@ -28,6 +39,15 @@ class Fog(Component):
     far: Positive = 100
 
 
+class Rect(Component):
+    """Fractions of the frame, from its bottom left corner."""
+
+    x: Fraction = 0
+    y: Fraction = 0
+    width: Fraction = 1
+    height: Fraction = 1
+
+
 class Camera(Component):
     """Looks along its entity's +Z, unless `look_at` or `mode` says otherwise.
 
@@ -45,6 +65,10 @@ class Camera(Component):
     orthographic_size: Positive = 10
     """Half the height of an orthographic view, in metres."""
     is_main: bool = False
+    viewport_rect: Rect = field(default_factory=Rect)
+    """Where it draws. Every camera with less than the whole frame shows, beside the main one."""
+    depth: Finite = 0
+    """Viewports with a greater depth lie on top."""
 
     look_at: Vec3 | None = None
     """A point in the world to face."""
@@ -65,3 +89,5 @@ class Camera(Component):
     fog: Fog | None = None
     tone_mapping: ToneMapping = "none"
     tone_mapping_exposure: NonNegative = 1
+    antialias: bool = False
+    """Smooths colours with five samples a pixel, at five times the cost. Depth and ids stay exact."""

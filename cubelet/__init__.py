@@ -4,7 +4,7 @@ from cubelet import _import_names
 
 _import_names.check()
 
-from components.camera import Camera, Fog, Sky
+from components.camera import Camera, Fog, Rect, Sky
 from components.geometry import Bounds
 from components.light import Light
 from components.material import Material, Materials
@@ -45,7 +45,6 @@ from cubelet_core.voxel.coords import CubeCoord
 from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
 from cubelet_core.voxel.raycast import CellHit
-from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
 from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
@@ -108,6 +107,7 @@ __all__ = [
     "PointerMoved",
     "RayHit",
     "RayHits",
+    "Rect",
     "RigidBody",
     "SceneError",
     "Scrolled",
@@ -130,8 +130,4 @@ __all__ = [
     "pack_colors",
     "save_voxels",
     "unpack_colors",
-    "load_vox_to_cube",
-    "load_vox_to_cubebox",
-    "load_voxels",
-    "save_voxels",
 ]

@@ -17,7 +17,7 @@ from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.raster.rasterizer import Rasterizer, check_size
 from ecs.clock import Clock
-from ecs.schedule import FRAME, SETTLE, Phase, Processor, Schedule, System
+from ecs.schedule import SETTLE, Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
 from scenes.catalog import Catalog
@@ -37,6 +37,7 @@ from systems import (
 )
 from systems.camera import Viewpoint
 from systems.physics import Physics
+from systems.viewports import Viewports
 from systems.voxels import Voxels
 from systems.voxels import drawing as voxel_draws
 
@@ -88,6 +89,7 @@ class App:
         scene_engine, settings.engine = settings.engine, physics or settings.engine
         for system in _SYSTEMS:
             system.install(world, self._schedule)
+        self._viewports = Viewports(world, self._schedule)
         settings.engine = scene_engine  # the option is for this run, and is not saved
         self.update()
 
@@ -177,9 +179,13 @@ class App:
         found = self.world.try_get(entity, Bounds) if self.world.components(entity) else None
         return found.aabb if found else None
 
-    def render(self, size: tuple[int, int] | None = None) -> Frame:
-        """A picture that shows every change so far, stepped or not. `size` is for this picture alone."""
-        return self._draw(self.size if size is None else check_size(size), 0.0)
+    def render(self, size: tuple[int, int] | None = None, camera: int | None = None) -> Frame:
+        """A picture that shows every change so far, stepped or not.
+
+        `size` is for this picture alone. `camera` is an entity with a Camera, in place of the main one.
+        """
+        self._open_schedule()
+        return self._viewports.render(self.size if size is None else check_size(size), 0.0, camera)
 
     def run(
         self,
@@ -192,7 +198,12 @@ class App:
         opened = loop.open_display(display, self.size, self.title) if isinstance(display, str) else display
         try:
             loop.play(
-                self.world, self._open_schedule(), lambda dt: self._draw(self.size, dt), opened, frames, fps
+                self.world,
+                self._open_schedule(),
+                lambda dt: self._viewports.render(self.size, dt),
+                opened,
+                frames,
+                fps,
             )
         finally:
             opened.close()
@@ -218,11 +229,6 @@ class App:
 
     def _open(self, file: Path) -> None:
         opening.open_file(file, self.world)
-
-    def _draw(self, size: tuple[int, int], dt: float) -> Frame:
-        self.world.resource(Viewpoint).size = size
-        self._open_schedule().run(FRAME, dt)
-        return self.world.resource(Frame)
 
     def _open_schedule(self) -> Schedule:
         if self._closed:

@@ -26,7 +26,9 @@ System = Callable[[World, float], object]
 SETTLE: tuple[Phase, ...] = ("prepare", "transforms", "bounds")
 """Brings everything that is derived up to date, without simulating."""
 STEP: tuple[Phase, ...] = ("input", "control", *SETTLE, "regions", "physics", "react")
-FRAME: tuple[Phase, ...] = ("frame", *SETTLE, "camera", "draws", "raster")
+BEFORE_FRAME: tuple[Phase, ...] = ("frame", *SETTLE)
+PER_CAMERA: tuple[Phase, ...] = ("camera", "draws", "raster")
+FRAME: tuple[Phase, ...] = (*BEFORE_FRAME, *PER_CAMERA)
 
 
 class Processor(Protocol):

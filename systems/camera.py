@@ -24,10 +24,12 @@ _FIT_MARGIN = 1.08
 
 @dataclass
 class Viewpoint:
-    """A resource. `size` and `mode` say what is wanted of the next frame; this system fills in the rest."""
+    """A resource. The first three fields say what the next frame should be; this system fills in the rest."""
 
     size: tuple[int, int] = (320, 240)
-    mode: CameraMode | None = None  # overrides the camera's own
+    mode: CameraMode | None = None  # overrides the main camera's own
+    wanted: int | None = None  # a camera's entity; None for the main camera
+    is_main: bool = True
     camera: Camera = field(default_factory=Camera)
     view: View = field(default_factory=lambda: View(np.zeros(3), np.eye(3), 1))
     focus: Floats | None = None  # the point that the camera faces, if it was given one
@@ -39,17 +41,18 @@ class AimCamera:
         self._viewpoint = world.ensure_resource(Viewpoint)
         self._poses = world.ensure_resource(Poses, world)
         self._changed = world.watch(Camera, Transform)
-        self._entity: int | None = None
+        self._main: int | None = None
         self._stand_in = Camera(fov=35)
 
     def __call__(self, world: World, dt: float) -> None:
         if self._changed:
             self._changed.take()
-            cameras = [(not camera.is_main, entity) for entity, camera, _ in world.query(Camera, Transform)]
-            self._entity = min(cameras)[1] if cameras else None
-        viewpoint, entity = self._viewpoint, self._entity
+            self._main = main_camera(world)
+        viewpoint = self._viewpoint
+        entity = self._main if viewpoint.wanted is None else viewpoint.wanted
+        viewpoint.is_main = entity == self._main
         camera = viewpoint.camera = self._stand_in if entity is None else world.get(entity, Camera)
-        mode = viewpoint.mode or camera.mode
+        mode = (viewpoint.mode if viewpoint.is_main else None) or camera.mode
         viewpoint.fitted = entity is None or mode == "fit"
         if entity is None or viewpoint.fitted:
             bounds = scene_bounds(world) or Aabb((-1, -1, -1), (1, 1, 1))
@@ -76,6 +79,11 @@ class AimCamera:
             camera, position, _rotation(pose) if focus is None else look_matrix(focus - position)
         )
         viewpoint.focus = focus
+
+
+def main_camera(world: World) -> int | None:
+    cameras = [(not camera.is_main, entity) for entity, camera, _ in world.query(Camera, Transform)]
+    return min(cameras)[1] if cameras else None
 
 
 def fitted_view(camera: Camera, bounds: Aabb, aspect: float) -> View:

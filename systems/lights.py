@@ -31,11 +31,12 @@ class GatherLights:
         self._changed = world.watch(Light, Camera, Transform)
         self._viewpoint = world.ensure_resource(Viewpoint)
         self._poses = world.ensure_resource(Poses, world)
-        self._rows: list[int] | None = None  # of the lamps whose position matters
+        self._camera: Camera | None = None
+        self._rows: list[int] = []  # of the lamps whose position matters
         self._positions = b""
 
     def __call__(self, world: World, dt: float) -> None:
-        if self._rows is None or self._changed:
+        if self._changed or self._camera is not self._viewpoint.camera:
             self._changed.take()
             lights = world.query(Light, Transform)
             self._rows = [
@@ -45,13 +46,12 @@ class GatherLights:
             return
         matrices = self._poses.matrices()
         self._positions = matrices[self._rows, :3, 3].tobytes()
-        camera = self._viewpoint.camera
+        camera = self._camera = self._viewpoint.camera
         fog = Haze(srgb_from_hex(camera.fog.color), camera.fog.near, camera.fog.far) if camera.fog else None
         lamps, ambient = _lights(world, matrices)
         background = _background(world, camera)
-        world.set_resource(
-            Setting(lamps, ambient, background, fog, camera.tone_mapping, camera.tone_mapping_exposure)
-        )
+        finish = (camera.tone_mapping, camera.tone_mapping_exposure, camera.antialias)
+        world.set_resource(Setting(lamps, ambient, background, fog, *finish))
 
 
 def _lights(world: World, matrices: Floats) -> tuple[tuple[Lamp, ...], Triple]:

@@ -43,6 +43,8 @@ class OrbitView:
             world.events.subscribe(kind, self._events.append)
 
     def __call__(self, world: World, dt: float) -> None:
+        if not self._viewpoint.is_main:
+            return
         for event in self._events:
             self._handle(world, event)
         self._events.clear()

@@ -52,3 +52,4 @@ class Setting:
     fog: Haze | None = None
     tone_mapping: ToneMapping = "none"
     exposure: float = 1
+    antialias: bool = False
