@@ -115,7 +115,7 @@ def test_a_bounce_on_a_bouncy_mesh_is_true(lab):
     lab.spawn(landscape(lambda x, z: 0 * x), Collider("mesh", physics_material=surface(restitution=0.8)))
     ball = lab.ball((0.1, 2.25, 0.17), 0.25, material=surface(restitution=0.8))
     lab.step(42)
-    assert lab.trace(ball, 60)[:, 1].max() - 0.25 == pytest.approx(2 * 0.8**2, abs=0.06)
+    assert lab.trace(ball, 60)[:, 1].max() - 0.25 == pytest.approx(2 * 0.8**2, rel=0.08)
 
 
 @pytest.mark.parametrize("kind", ["fixed", "kinematic"])

@@ -163,7 +163,7 @@ class BulletEngine:
         motions = {}
         for number, entry in self._entries.items():
             if entry.body.kind == "dynamic":
-                entry.pose, motions[number] = self._pose(number), self.velocity(number)
+                entry.pose, motions[number] = self._pieces.body_pose(entry.pieces[0]), self.velocity(number)
         self._pieces.reset()
         self._pieces.call("setGravity", *self._gravity)
         self._joints, self._seconds = Joints(self._pieces), 0.0
@@ -209,14 +209,11 @@ class BulletEngine:
         # PyBullet would use the inertia of the last step, which is wrong for a new or newly placed body.
         if twist != ZERO and not entry.body.lock_rotation:
             linear, angular = self.velocity(body)
-            self.set_velocity(body, linear, add(angular, entry.body.mass.spin_from(twist, self._pose(body))))
-
-    def _pose(self, body: int) -> Pose:
-        piece = self._entries[body].pieces[0]
-        return (
-            Pose(*self._pieces.call("getBasePositionAndOrientation", piece.uid))
-            @ piece.body_from_piece.inverse()
-        )
+            self.set_velocity(
+                body,
+                linear,
+                add(angular, entry.body.mass.spin_from(twist, self._pieces.body_pose(entry.pieces[0]))),
+            )
 
     def _apply_force(self, uid: int, force: Vec) -> None:
         center, _ = bullet.getBasePositionAndOrientation(uid, self._pieces.client)

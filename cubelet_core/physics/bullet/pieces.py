@@ -21,12 +21,9 @@ TREMBLING = 0.4  # m/s and rad/s: PyBullet puts a piece to sleep after two secon
 _IMMOVABLE = 1e18  # kg
 # Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
 # stiffness is the seconds in which an overlap is undone.
-_MESH_CONTACTS = {
-    "contactProcessingThreshold": 0.001,
-    "collisionMargin": 0.008,
-    "contactStiffness": 1e15,
-    "contactDamping": 1e15 * 0.06,
-}
+_MESH_SKIN = {"contactProcessingThreshold": 0.001, "collisionMargin": 0.008}
+_MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * 0.06}
+_BOUNCY = 0.5  # the restitution from which a true bounce counts for more than hidden seams
 _RAYS = 1  # the filter bit that PyBullet gives to rays
 _FLAGS = (
     bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_IMPLICIT_CYLINDER | bullet.URDF_USE_INERTIA_FROM_FILE
@@ -87,7 +84,8 @@ class Pieces:
                 uid = self._single(0, shape, pose @ frame, multibody=_is_smooth(body, part))
                 pieces.append(self._adopt(uid, number, frame, (part,), dynamic=False))
                 if isinstance(part.shape, Triangles):
-                    self.call("changeDynamics", uid, -1, **_MESH_CONTACTS)
+                    spring = _MESH_SPRING if part.restitution < _BOUNCY else {}
+                    self.call("changeDynamics", uid, -1, **_MESH_SKIN, **spring)
         for piece in pieces:
             # Awake, it would be tested against every sleeping body that lies on it.
             self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
@@ -131,17 +129,21 @@ class Pieces:
         """The tag of the part at a point of a piece's surface. PyBullet tells only the piece."""
         if piece.single_tag:
             return piece.parts[0].tag
-        return min(self.distances(piece, point), key=lambda pair: abs(pair[1]))[0]
-
-    def distances(self, piece: Piece, point: Vec) -> list[tuple[int, float]]:
-        """The tag of each solid part, and roughly how far outside it a point of the world is."""
-        world_from_piece = Pose(*bullet.getBasePositionAndOrientation(piece.uid, self.client))
-        local = piece.body_from_piece.apply(world_from_piece.inverse().apply(point))
-        return [
-            (part.tag, part.shape.distance(part.body_from_part.inverse().apply(local)))
-            for part in piece.parts
+        gaps = [
+            (abs(part.shape.distance(pose.inverse().apply(point))), part.tag)
+            for part, pose in self.placed_parts(piece)
             if not isinstance(part.shape, Triangles)
         ]
+        return min(gaps)[1]
+
+    def placed_parts(self, piece: Piece) -> list[tuple[Part, Pose]]:
+        """Each part with its pose in the world."""
+        world_from_body = self.body_pose(piece)
+        return [(part, world_from_body @ part.body_from_part) for part in piece.parts]
+
+    def body_pose(self, piece: Piece) -> Pose:
+        world_from_piece = Pose(*bullet.getBasePositionAndOrientation(piece.uid, self.client))
+        return world_from_piece @ piece.body_from_piece.inverse()
 
     def _configure(self) -> None:
         self.call(
@@ -220,5 +222,5 @@ class Pieces:
 
 
 def _is_smooth(body: Body, part: Part) -> bool:
-    """Whether to hide a mesh's seams. Only a multibody does that, and it adds up to 0.2 to restitution."""
-    return body.kind == "fixed" and isinstance(part.shape, Triangles) and part.restitution < 0.5
+    """Whether to hide a mesh's seams. Only a multibody does that, and it adds speed to bounces."""
+    return body.kind == "fixed" and isinstance(part.shape, Triangles) and part.restitution < _BOUNCY

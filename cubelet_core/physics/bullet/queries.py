@@ -7,7 +7,7 @@ from cubelet_core.physics.bullet.pieces import Pieces, layer_bits
 from cubelet_core.physics.bullet.shapes import part_from_piece
 from cubelet_core.physics.engine import ALL_LAYERS, TOUCHING, Hit, Touch, merged
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from cubelet_core.physics.shapes import Hull, Solid
+from cubelet_core.physics.shapes import Hull, Solid, Triangles
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
 _DYNAMIC = layer_bits(ALL_LAYERS, others=False)
@@ -60,24 +60,37 @@ def _beyond_start(pieces: Pieces, origin: Vec, end: Vec, mask: int) -> Any:
 
 
 def overlaps(pieces: Pieces, shape: Solid, pose: Pose, mask: int) -> set[int]:
-    position, rotation = pose @ part_from_piece(shape)
     reach = (shape.reach,) * 3
+    inside = pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else pose.position
     tags = set()
-    for piece in pieces.near(add(position, reach, -1), add(position, reach)):
-        if piece.group & layer_bits(mask):
-            points = pieces.call(
-                "getClosestPoints",
-                piece.uid,
-                -1,
-                0.0,
-                collisionShapeB=pieces.shapes(shape)[0],
-                collisionShapePositionB=position,
-                collisionShapeOrientationB=rotation,
-            )
-            tags |= {pieces.tag_at(piece, point[5]) for point in points}
-            if not points:  # PyBullet can find nothing where two shapes have the same centre
-                center = (
-                    pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else position
+    for piece in pieces.near(add(pose.position, reach, -1), add(pose.position, reach)):
+        if not piece.group & layer_bits(mask):
+            continue
+        for part, world_from_part in pieces.placed_parts(piece):
+            if isinstance(part.shape, Triangles):
+                gap, target = 0.0, {"bodyA": piece.uid}
+            else:
+                gap = part.shape.distance(world_from_part.inverse().apply(inside))
+                target = (
+                    {}
+                    if gap < 0 or gap > 2 * shape.reach
+                    else _loose(pieces, "A", part.shape, world_from_part)
                 )
-                tags |= {tag for tag, distance in pieces.distances(piece, center) if distance < 0}
+            # The first test is needed too: PyBullet can find nothing between shapes with the same centre.
+            if gap < 0 or (
+                target
+                and pieces.call("getClosestPoints", distance=0, **target, **_loose(pieces, "B", shape, pose))
+            ):
+                tags.add(part.tag)
     return tags
+
+
+def _loose(pieces: Pieces, side: str, shape: Solid, pose: Pose) -> dict[str, Any]:
+    """The arguments that put a shape without a body on one side of `getClosestPoints`."""
+    position, rotation = pose @ part_from_piece(shape)
+    return {
+        f"body{side}": -1,
+        f"collisionShape{side}": pieces.shapes(shape)[0],
+        f"collisionShapePosition{side}": position,
+        f"collisionShapeOrientation{side}": rotation,
+    }
