@@ -16,10 +16,12 @@ from cubelet import opening
 from cubelet.app import App
 from cubelet.cli import options
 from cubelet.cli.messages import result
+from cubelet.cli.voxel_facts import voxel_facts, voxel_lines
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from cubelet_core.geometry.rotations import decompose
+from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
 from ecs.world import World
 
 Facts = dict[str, Any]
@@ -33,15 +35,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    with options.load_app(arguments.file, arguments) as app:
-        options.simulate(app, arguments.time)
-        app.update()
-        is_model = opening.is_model(Path(arguments.file))
-        facts = _model_facts(app) if is_model else _scene_facts(app)
+    file = Path(arguments.file)
+    if file.suffix.lower() in VOXEL_SUFFIXES:
+        facts, lines = voxel_facts(file), voxel_lines
+    else:
+        with options.load_app(arguments.file, arguments) as app:
+            options.simulate(app, arguments.time)
+            app.update()
+            if opening.is_model(file):
+                facts, lines = _model_facts(app), _model_lines
+            else:
+                facts, lines = _scene_facts(app), _scene_lines
     if arguments.json:
         print(json.dumps(facts, allow_nan=False))
     else:
-        for line in _model_lines(facts) if is_model else _scene_lines(facts):
+        for line in lines(facts):
             result(line)
     return 0
 

@@ -2,7 +2,7 @@
 
 from cubelet_core import limits
 
-_MODEST = 1 << 22  # up to this many voxels or nodes, files of any size are believed
+_MODEST = 1 << 20  # up to this many voxels or nodes, files of any size are believed
 
 
 def check_copies(count: int, limit: limits.Limit, file_size: int, subject: str) -> None:

@@ -5,12 +5,14 @@ from functools import cache
 import numpy as np
 
 from cubelet_core import limits
+from cubelet_core.arrays import Array
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.colors import unpack_colors
 from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.formats.budget import check_copies
 from cubelet_core.voxel.formats.byte_colors import byte_of_color, color_of_byte
 from cubelet_core.voxel.formats.losses import color_losses, size_losses
+from cubelet_core.voxel.nodes import BRICK_DEPTH, Branch, Node, from_order, join
 
 BRANCHES = 256  # a node below this is a leaf of that value
 
@@ -53,14 +55,19 @@ class ByteTree:
     def to_box(self, file_size: int) -> CubeBox:
         """The box whose cells are the deepest leaves, and whose size reaches to the farthest voxel."""
         check_copies(self._expanded[self.root], limits.OCTREE_NODES, file_size, "the tree")
+        table = np.array(self.children, np.int32)
+        colors = np.array([color_of_byte(byte) for byte in range(BRANCHES)], np.uint32)
 
         @cache
-        def cube_of(node: int) -> Cube:
-            if node < BRANCHES:
-                return Cube.solid(color_of_byte(node))
-            return Cube.branch(map(cube_of, self.children[node]))
+        def built(node: int) -> Node:
+            if self.heights[node] > BRICK_DEPTH:
+                return join([built(child) for child in self.children[node]])
+            cells = np.array([node])
+            for _ in range(self.heights[node]):
+                cells = table.take(cells, axis=0).ravel()  # a leaf's children are itself
+            return from_order(colors.take(cells))
 
-        cube, depth = cube_of(self.root), self.heights[self.root]
+        cube, depth = Cube(built(self.root)), self.heights[self.root]
         occupied = cube.occupied_box(depth)
         return CubeBox(cube, occupied[1], depth) if occupied else CubeBox.empty()
 
@@ -70,15 +77,23 @@ class ByteTree:
         tree = cls()
         written: dict[int, int] = {}
 
-        @cache
-        def node_of(cube: Cube) -> int:
-            if cube.value is not None:
-                return written.setdefault(cube.value, byte_of_color(cube.value))
-            children = tuple(map(node_of, cube.children))
-            uniform = children[0] < BRANCHES and children.count(children[0]) == 8
-            return children[0] if uniform else tree.branch(children)
+        def byte_of(color: int) -> int:
+            return written.setdefault(color, byte_of_color(color))
 
-        if root := node_of(box.cube):
+        @cache
+        def numbered(node: Node) -> int:
+            if isinstance(node, int):
+                return byte_of(node)
+            if isinstance(node, Branch):
+                return int(tree._parents(np.array([numbered(child) for child in node.children]))[0])
+            distinct, which = np.unique(node.values, return_inverse=True)
+            runs = np.array([byte_of(color) for color in distinct.tolist()])[which]
+            level = runs.repeat(node.lengths(node.height))
+            while len(level) > 1:
+                level = tree._parents(level)
+            return int(level[0])
+
+        if root := numbered(box.cube.node):
             tree.root = tree._deepened(root, box.depth)
         limits.OCTREE_NODES.check(tree._expanded[tree.root], "the tree")
         written.pop(0, None)
@@ -89,6 +104,14 @@ class ByteTree:
             *color_losses(colors, kept, "BCF and CSM have 128 fixed colours"),
             *size_losses(box, reach, "BCF and CSM keep no empty space past the last voxel"),
         )
+
+    def _parents(self, level: Array) -> Array:
+        """A node for each eight of `level`. Eight equal leaves become one."""
+        rows = level.reshape(-1, 8)
+        parents = rows[:, 0].copy()
+        mixed = (parents >= BRANCHES) | (rows != parents[:, None]).any(axis=1)
+        parents[mixed] = [self.branch(tuple(row)) for row in rows[mixed].tolist()]
+        return parents
 
     def _deepened(self, node: int, height: int) -> int:
         """The same cube with one leaf split down to `height`, or a model of large blocks would shrink."""

@@ -45,6 +45,8 @@ class _Parser:
     def parse(self) -> ByteTree:
         while self._match[0]:
             self._previous = self._epoch() or self._previous
+        if not self._previous:  # more likely a failed export than an empty model
+            raise AssetError("the file has no statement; an empty model is '> 0'")
         top: list[Draft] = [0]
         for path, node in self._previous.items():
             self._assign(top, path, node)
