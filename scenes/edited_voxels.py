@@ -22,8 +22,11 @@ def save_edited_voxels(world: World, document: Document, scene: Path) -> None:
         if voxels is None or voxels.box is None:
             continue
         source = library.find(voxels.model_path) if voxels.model_path else None
-        may_be_overwritten = source is not None and source.parent == folder.resolve()
-        if voxels.box != unedited.get(entity) or may_be_overwritten:
+        # A file that an earlier save made may be replaced by this one or the next, so it is not relied on.
+        saved_before = (
+            source is not None and source.parent.suffix == folder.suffix and source.suffix == SUFFIX
+        )
+        if voxels.box != unedited.get(entity) or saved_before:
             name = names.setdefault(voxels.box, f"{len(names) + 1}{SUFFIX}")
             fields = written["components"]["CubeObject"]
             fields.pop("terrain", None)

@@ -11,9 +11,10 @@ from cubelet_core import limits
 from cubelet_core.arrays import Bytes, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.voxel import building, editing
+from cubelet_core.voxel.arguments import expected, flipped_axes, quarter_turns
 from cubelet_core.voxel.colors import Color, Values, cell_value, pack_colors, unpack_colors, whole_numbers
 from cubelet_core.voxel.coords import Cell, CellLike, as_cell, as_depth, as_integer, depth_for, moved
-from cubelet_core.voxel.cube import Cube, flipped_axes, quarter_turns
+from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.nodes import Node, node_at
 from cubelet_core.voxel.raycast import CellHit
 
@@ -34,9 +35,7 @@ class CubeBox:
         depth = depth_for(cells) if depth is None else as_depth(depth)
         if min(cells) < 0 or max(cells) > 1 << depth:
             raise InvalidValueError(f"at depth {depth} a size is from 0 to {1 << depth} a side, not {cells}")
-        if not isinstance(cube, Cube):
-            raise InvalidValueError(f"a CubeBox holds a Cube, not {type(cube).__name__}")
-        cube = cube.coarsened(depth)
+        cube = expected(cube, Cube, "a box's cube").coarsened(depth)
         occupied = cube.occupied_box(depth) if min(cells) < 1 << depth else None
         if occupied and any(end > side for end, side in zip(occupied[1], cells, strict=True)):
             raise InvalidValueError(f"the occupied cells reach to {occupied[1]}, past the size {cells}")
@@ -126,7 +125,7 @@ class CubeBox:
 
     def place(self, model: "CubeBox", position: CellLike, scale: int = 0, turns: int = 0) -> "CubeBox":
         """This box with `model` in it, as `place_in` puts it."""
-        placed = model.place_in(Cube(), self.depth, position, scale, turns)
+        placed = expected(model, CubeBox, "a model").place_in(Cube(), self.depth, position, scale, turns)
         return self._holding(editing.overlay(self.cube.node, self._clipped(placed.node)))
 
     def place_in(
@@ -137,6 +136,7 @@ class CubeBox:
         The model is first given quarter `turns` about +Y. Each of its cells then covers 2^`scale` of the
         target's a side; at a negative scale it is `coarsened`. What falls outside the target is left out.
         """
+        expected(target, Cube, "a target")
         depth = as_depth(max(self.depth + as_integer(scale, "a scale"), 0))
         node = self.rotated(turns).cube.coarsened(depth).node
         return target.merge(Cube(editing.shifted(node, depth, as_cell(position), as_depth(target_depth))))

@@ -1,5 +1,6 @@
 """From arrays and shapes to a tree."""
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -116,7 +117,10 @@ def outside_stencil(depth: int, size: Cell) -> Node:
 
 def sphere_stencil(depth: int, center: tuple[float, ...], radius: float) -> Node:
     """1 in the cells whose centres are within `radius` of `center`."""
-    bricks = 0
+    side = 1 << depth
+    if sum(max(middle, side - middle) ** 2 for middle in center) > radius**2:  # it does not swallow the grid
+        reach = min(2 * radius, side) / (1 << BRICK_DEPTH)
+        limits.VOXEL_CHUNKS.check(math.pi * reach**2, "surface of a sphere of voxels")
 
     def uniform(corner: Cell, side: int) -> int | None:
         nearest = farthest = 0.0
@@ -127,9 +131,6 @@ def sphere_stencil(depth: int, center: tuple[float, ...], radius: float) -> Node
         return 0 if nearest > radius**2 else 1 if farthest <= radius**2 else None
 
     def grid(corner: Cell, side: int) -> Values:
-        nonlocal bricks
-        bricks += 1
-        limits.VOXEL_CHUNKS.check(bricks, "sphere of voxels")
         x, y, z = (
             (np.arange(side) + at + 0.5 - middle) ** 2 for at, middle in zip(corner, center, strict=True)
         )

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet_core.arrays import Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.voxel import building, editing, reading
+from cubelet_core.voxel.arguments import as_point, as_radius, expected, flipped_axes, quarter_turns
 from cubelet_core.voxel.colors import Color, Values, cell_value, cell_values, whole_numbers
-from cubelet_core.voxel.coords import Cell, CellLike, CubeCoord, as_cell, as_depth, as_integer, depth_for
+from cubelet_core.voxel.coords import Cell, CellLike, CubeCoord, as_cell, as_depth, depth_for
 from cubelet_core.voxel.nodes import Node, height_of, join, node_at, split
 from cubelet_core.voxel.raycast import CellHit, cast_ray
-
-_FARTHEST = 1e12  # cells; squares of this still add up without overflow
 
 
 class Cube:
@@ -37,7 +35,7 @@ class Cube:
     @classmethod
     def branch(cls, children: Iterable["Cube"]) -> "Cube":
         """The cube of eight children, indexed x + 2y + 4z. Eight equal uniform ones collapse into one."""
-        nodes = [child.node for child in children]
+        nodes = [expected(child, Cube, "each of the 8 children").node for child in children]
         if len(nodes) != 8:
             raise InvalidValueError(f"a cube has 8 children, not {len(nodes)}")
         return cls(join(nodes))
@@ -84,6 +82,7 @@ class Cube:
         return height_of(self.node)
 
     def at(self, coord: CubeCoord) -> "Cube":
+        expected(coord, CubeCoord, "a node's address")
         return Cube(node_at(self.node, coord.depth, coord.position))
 
     def get(self, coord: CubeCoord) -> int:
@@ -129,6 +128,7 @@ class Cube:
 
     def set(self, coord: CubeCoord, value: "Color | Cube") -> "Cube":
         """The cube with one node replaced by a value, or by another cube."""
+        expected(coord, CubeCoord, "a node's address")
         new = value.node if isinstance(value, Cube) else cell_value(value)
         return Cube(editing.replaced(self.node, coord.depth, coord.position, new))
 
@@ -139,12 +139,12 @@ class Cube:
 
     def fill_sphere(self, center: ArrayLike, radius: float, value: Color, depth: int) -> "Cube":
         """The cube with `value` in the cells whose centres (cell + 0.5) are within `radius` of `center`."""
-        stencil = building.sphere_stencil(as_depth(depth), as_point(center, "a centre"), _as_radius(radius))
+        stencil = building.sphere_stencil(as_depth(depth), as_point(center, "a centre"), as_radius(radius))
         return Cube(editing.overlay(self.node, stencil, cell_value(value)))
 
     def merge(self, other: "Cube") -> "Cube":
         """The cube with `other` laid over it. The empty cells of `other` carve nothing."""
-        return Cube(editing.overlay(self.node, other.node))
+        return Cube(editing.overlay(self.node, expected(other, Cube, "what is merged").node))
 
     def mirrored(self, axes: str | Iterable[int]) -> "Cube":
         """The mirror image along each of `axes`: letters such as "xz", or numbers from 0 to 2."""
@@ -171,41 +171,3 @@ class Cube:
         return (
             f"Cube.solid({self.node:#x})" if isinstance(self.node, int) else f"<Cube of height {self.height}>"
         )
-
-
-def as_point(value: ArrayLike, name: str) -> tuple[float, ...]:
-    try:
-        point = np.asarray(value, np.float64)
-        if point.shape == (3,) and (np.abs(point) <= _FARTHEST).all():
-            return tuple(point.tolist())
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InvalidValueError(f"{name} must be three numbers within ±{_FARTHEST:g}, not {value!r}")
-
-
-def flipped_axes(axes: str | Iterable[int]) -> tuple[int, ...]:
-    named = [_as_axis(axis) for axis in axes]
-    return tuple(axis for axis in range(3) if named.count(axis) % 2)
-
-
-def quarter_turns(turns: int, axis: str | int) -> tuple[Cell, tuple[int, ...]]:
-    """Turns as the axes to transpose a grid by, and those to flip afterwards."""
-    turns, about = as_integer(turns, "quarter turns") % 4, _as_axis(axis)
-    first, second = (about + 1) % 3, (about + 2) % 3  # a turn takes the first to the second
-    order = [0, 1, 2]
-    if turns % 2:
-        order[first], order[second] = second, first
-    return as_cell(order), ((), (first,), (first, second), (second,))[turns]
-
-
-def _as_axis(axis: str | int) -> int:
-    names = ("x", "y", "z", "X", "Y", "Z", 0, 1, 2)
-    if axis not in names:
-        raise InvalidValueError(f'an axis is "x", "y" or "z", not {axis!r}')
-    return names.index(axis) % 3
-
-
-def _as_radius(radius: float) -> float:
-    if not (isinstance(radius, int | float | np.number) and 0 <= radius <= _FARTHEST):
-        raise InvalidValueError(f"a radius must be from 0 to {_FARTHEST:g}, not {radius!r}")
-    return float(radius)

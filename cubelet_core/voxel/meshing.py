@@ -61,7 +61,7 @@ def chunk_mesh(box: CubeBox, chunk: Cell, ambient_occlusion: bool = True) -> Mes
     vertices, numbers = np.unique(looks << 3 * _POINT_BITS | points, return_inverse=True)
     positions = (vertices[:, None] >> _POINT_BITS * np.arange(2, -1, -1) & (1 << _POINT_BITS) - 1) + low
     looks = vertices >> 3 * _POINT_BITS
-    colors = _shades().take(unpack_colors(looks >> 2) + (looks[:, None] & 3) * 256)
+    colors = _shades().take(unpack_colors(looks >> 2) + (looks[:, None] & 3).astype(np.intp) * 256)
     colors[:, 3] = 1
     return Mesh(positions, numbers.take(_triangles(edges)), colors=colors)
 

@@ -12,8 +12,8 @@ from components.voxels import CubeObject
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import EntityError, InvalidValueError
 from cubelet_core.geometry.rotations import normalized, transform_points
+from cubelet_core.voxel.arguments import as_point
 from cubelet_core.voxel.coords import Cell, as_cell, moved
-from cubelet_core.voxel.cube import as_point
 from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
 from systems.voxels.model import VoxelModel

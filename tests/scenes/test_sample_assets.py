@@ -6,6 +6,7 @@ import pytest
 import scenes.samples
 from cubelet_core.assets.gltf import load_gltf
 from cubelet_core.assets.images import load_image
+from cubelet_core.voxel.formats import load_voxels
 from scenes.samples.make_assets.__main__ import write_assets
 from tests.geometry.solids import corners, is_closed, volume
 
@@ -16,12 +17,14 @@ def test_the_committed_assets_are_the_scripts(tmp_path):
     """Compared by content, since another machine may compress or round differently."""
     write_assets(tmp_path)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
-    assert len(made) == 4
-    assert sum((ASSETS / path).stat().st_size for path in made) < 400_000
+    assert len(made) == 17
+    assert sum((ASSETS / path).stat().st_size for path in made) < 550_000
     for path in made:
         if path.suffix == ".png":
             fresh, kept = (load_image(folder / path).pixels.astype(int) for folder in (tmp_path, ASSETS))
             assert np.abs(fresh - kept).mean() < 0.01
+        elif path.suffix == ".vox":
+            assert load_voxels(tmp_path / path) == load_voxels(ASSETS / path)
         else:
             fresh, kept = (load_gltf(folder / path) for folder in (tmp_path, ASSETS))
             volumes = [[volume(corners(part.mesh)) for part in model.parts] for model in (fresh, kept)]

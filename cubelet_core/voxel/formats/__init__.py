@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from cubelet_core.errors import AssetError, InvalidValueError, LimitError
 from cubelet_core.files import read_file, write_file
 from cubelet_core.voxel import snapshot
+from cubelet_core.voxel.arguments import as_point
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.cube import Cube, as_point
+from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.formats.bcf import decode_bcf, encode_bcf
 from cubelet_core.voxel.formats.byte_tree import ByteTree
 from cubelet_core.voxel.formats.csm import decode_csm, encode_csm
