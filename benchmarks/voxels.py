@@ -40,7 +40,7 @@ def landscape(side: int) -> App:
     terrain = VoxelTerrain((side, 128, side), (20, 100), seed=1, hill_width=160, octaves=4, water_level=30)
     app.world.spawn(CubeObject(voxel_size=VOXEL_SIZE, origin_mode="raw", terrain=terrain), name="Ground")
     app.world.spawn(Camera(sky=Sky()), name="Camera")
-    app.world.spawn(Light(intensity=2.5, direction_x=0.5, direction_y=-0.7, direction_z=0.4))
+    app.world.spawn(Light(intensity=2.5, direction_x=0.5, direction_y=-0.7, direction_z=0.4), name="Sun")
     app.world.spawn(Light("ambient", intensity=1.3))
     app.update()
     return app
@@ -55,14 +55,13 @@ def aim(app: App, position: tuple[float, ...], target: tuple[float, ...]) -> Non
 def flight(app: App) -> Iterator[tuple[str, str, str]]:
     """One lap of a 90 m circle over ground not seen before, so the frames pay for all their meshing."""
     radius, middle, times = 90, LARGE * VOXEL_SIZE / 2, []
+
+    def on_circle(angle: float, height: float) -> tuple[float, ...]:
+        return middle + radius * math.cos(angle), height, middle + radius * math.sin(angle)
+
     for frame in range(round(math.tau * radius / SPEED * 60)):
-        here, ahead = (
-            (middle + radius * math.cos(angle), height, middle + radius * math.sin(angle))
-            for angle, height in (
-                (frame / 60 * SPEED / radius + lead, height) for lead, height in ((0, 30), (0.4, 20))
-            )
-        )
-        aim(app, here, ahead)
+        angle = frame / 60 * SPEED / radius
+        aim(app, on_circle(angle, 30), on_circle(angle + 0.4, 20))
         start = time.perf_counter()
         app.step()
         app.render()
@@ -76,13 +75,14 @@ def flight(app: App) -> Iterator[tuple[str, str, str]]:
     yield "the 99th percentile of those frames", f"{1000 * np.percentile(times[1:], 99):.1f} ms", ""
 
 
-def digging(apps: dict[int, App]) -> Iterator[tuple[str, str, str]]:
-    """The same holes under the same view in both worlds, by turns. A dig's cost is what it adds to a frame."""
+def digging(apps: dict[int, App], shadows: bool) -> Iterator[tuple[str, str, str]]:
+    """What a dig adds to a frame, for the same holes under the same view in both worlds, by turns."""
     extra: dict[int, list[float]] = {side: [] for side in apps}
     for app in apps.values():
+        app.world.get(app.find("Sun"), Light).cast_shadow = shadows
         aim(app, (65, 40, 65), (45, 15, 45))
         app.render()
-    for x, z in np.random.default_rng(0).integers(140, 220, (HOLES, 2)).tolist():
+    for x, z in np.random.default_rng(int(shadows)).integers(140, 220, (HOLES, 2)).tolist():
         for side, app in apps.items():
             ground = app.world.get(app.find("Ground"), CubeObject)
             center = (x, ground.box.height_at(x, z), z)
@@ -94,9 +94,12 @@ def digging(apps: dict[int, App]) -> Iterator[tuple[str, str, str]]:
             app.render()
             extra[side].append(time.perf_counter() - plain - (plain - start))
     large, small = (1000 * statistics.median(extra[side]) for side in (LARGE, SMALL))
-    yield "digging a hole of radius 4: edit, meshes and shadow map", f"{large:.1f} ms", "16.7 ms"
-    yield f"the same hole in {SMALL} x 128 x {SMALL} cells", f"{small:.1f} ms", ""
-    yield "large world against small", f"{large / small:.2f}x", "1x"
+    yield (
+        f"digging a hole of radius 4, shadows {'on' if shadows else 'off'}",
+        f"{large:.1f} ms",
+        "16.7 ms",
+    )
+    yield f"the same against {SMALL} x 128 x {SMALL} cells", f"{large / small:.2f}x", "1x"
 
 
 def peak_megabytes() -> str:
@@ -122,7 +125,8 @@ def rows(model: Path | None) -> Iterator[tuple[str, str, str]]:
         yield "peak memory with the whole world meshed and in view", peak_megabytes(), "300 MB"
         large.world.get(large.find("Camera"), Camera).mode = None
         with landscape(SMALL) as small:
-            yield from digging({LARGE: large, SMALL: small})
+            for shadows in (False, True):
+                yield from digging({LARGE: large, SMALL: small}, shadows)
 
 
 def main() -> None:

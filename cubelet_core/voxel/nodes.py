@@ -112,7 +112,7 @@ def from_grid(grid: Values) -> int | Brick:
 def grid_of(brick: Brick, depth: int, window: tuple[slice, ...] = ()) -> Values:
     """A brick's cells, indexed [x, y, z], or a window of them."""
     codes = code_grid(depth)[window]
-    if codes.size * 64 < 8**depth:  # looking a few up is quicker than unpacking all
+    if codes.size * 16 < 8**depth:  # looking a few up is quicker than unpacking all
         return brick.values[brick.starts.searchsorted(_scaled(codes, depth), "right") - 1]
     return brick.in_order(depth).take(codes)
 

@@ -1,6 +1,7 @@
 """From a tree to arrays. `depth` is the grid's, and is at least the tree's height."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -17,21 +18,25 @@ def blocks(node: Node, depth: int, low: Cell, high: Cell) -> Iterator[tuple[int 
 
     A block is a uniform node of any size, or a brick of at most `BRICK_DEPTH` levels.
     """
-    waiting = [(node, depth, (0, 0, 0))]
+    waiting = [(node, depth, (0, 0, 0))] if node and min(high) > 0 and max(low) < 1 << depth else []
     while waiting:
         node, depth, corner = waiting.pop()
-        (x, y, z), side = corner, 1 << depth
-        if x >= high[0] or y >= high[1] or z >= high[2]:
-            continue
-        if x + side <= low[0] or y + side <= low[1] or z + side <= low[2]:
-            continue
         if isinstance(node, int) or (isinstance(node, Brick) and depth <= BRICK_DEPTH):
-            if node:
-                yield node, depth, corner
+            yield node, depth, corner
             continue
-        for child, octant in zip(split(node)[::-1], OCTANTS[::-1], strict=True):
-            if child:
-                waiting.append((child, depth - 1, moved(corner, octant, side >> 1)))
+        children, half, (x, y, z) = split(node), 1 << depth - 1, corner
+        for k, j, i in product(
+            _halves(z + half, low[2], high[2]),
+            _halves(y + half, low[1], high[1]),
+            _halves(x + half, low[0], high[0]),
+        ):
+            if child := children[i + 2 * j + 4 * k]:
+                waiting.append((child, depth - 1, (x + i * half, y + j * half, z + k * half)))
+
+
+def _halves(middle: int, start: int, end: int) -> tuple[int, ...]:
+    """Which sides of `middle` a span reaches, the high one first."""
+    return (0,) if end <= middle else (1,) if start >= middle else (1, 0)
 
 
 def read_window(node: Node, depth: int, low: Cell, high: Cell) -> Values:
@@ -48,8 +53,9 @@ def read_window(node: Node, depth: int, low: Cell, high: Cell) -> Values:
 def overlap(corner: Cell, side: int, low: Cell, high: Cell) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
     """The cells that a cube shares with a box, as slices of the cube and as slices of the box."""
     of_cube, of_box = [], []
-    for at, start, end in zip(corner, low, high, strict=True):
-        first, last = max(at, start), min(at + side, end)
+    for axis, at in enumerate(corner):
+        start, end = low[axis], high[axis]
+        first, last = at if at > start else start, at + side if at + side < end else end  # max is slower
         of_cube.append(slice(first - at, last - at))
         of_box.append(slice(first - start, last - start))
     return tuple(of_cube), tuple(of_box)

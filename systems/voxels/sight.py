@@ -21,8 +21,9 @@ class Sight:
         sides = [(1, 0, wide), (-1, 0, wide), (0, 1, tall), (0, -1, tall)]
         planes = [(x, y, half, 0) if view.perspective else (x, y, 0, half) for x, y, half in sides]
         planes += [(0, 0, 1, -view.near), (0, 0, -1, view.far)]
-        # Each row gives a positive number for the points of the world that are on its inner side.
+        # Each row gives how far a point of the world is on its inner side.
         self._planes = np.array(planes) @ np.vstack([view.view_from_world, [0, 0, 0, 1]])
+        self._planes /= np.linalg.norm(self._planes[:, :3], axis=1, keepdims=True)
         spread = math.hypot(wide, tall)
         self._reach = math.hypot(view.far, spread * view.far if view.perspective else spread)
         casting = [lamp for lamp in lamps if lamp.shadow_size]
@@ -37,17 +38,17 @@ class Sight:
             slack = np.maximum(slack, self._planes[:, :3] @ lamp.direction * longest)
         self._planes[:, 3] += slack
 
-    def sort(self, centers: Floats, axes: Floats) -> tuple[Bools, Bools]:
-        """Which boxes may show, and which are near enough to keep for when the camera turns.
+    def sort(self, centers: Floats, axes: Floats) -> tuple[Floats, Bools]:
+        """How many of its own sides each box is from showing, and which are near enough to keep for a turn.
 
         All are `axes` (3x3, a half side in each column) around their (N, 3) `centers`, in the world.
         """
         normals, radius = self._planes[:, :3], np.linalg.norm(axes, axis=0).sum()
         margins = self._planes[:, 3] + np.abs(normals @ axes).sum(axis=1)
-        shown = (normals @ centers.T + margins[:, None] >= 0).all(axis=0)
+        away = (normals @ centers.T + margins[:, None]).min(axis=0) / (radius * -2 / 3)
         for lamp in self._spots:
-            shown |= _within(centers, np.array(lamp.position), (lamp.range or math.inf) + radius)
-        return shown, _within(centers, self._view.position, self._reach * _KEPT_BEYOND + radius)
+            away[_within(centers, np.array(lamp.position), (lamp.range or math.inf) + radius)] = 0
+        return away, _within(centers, self._view.position, self._reach * _KEPT_BEYOND + radius)
 
 
 def _within(points: Floats, center: Floats, radius: float) -> Bools:

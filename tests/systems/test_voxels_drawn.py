@@ -3,6 +3,7 @@ import pytest
 
 from cubelet import App, Camera, CubeBox, CubeObject, Light, Transform, VoxelTerrain
 from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.voxel.terrain import generate_terrain
 from systems.voxels import drawing, model
 
 HILLS = VoxelTerrain((96, 40, 96), (4, 30), seed=3, hill_width=30)
@@ -111,6 +112,20 @@ def test_a_large_world_is_meshed_where_it_is_seen_and_looks_the_same(meshed, mon
     whole = looking((270, 45, 275), (300, 0, 300), far=60, box=voxels.box)[0].render()
     assert (travelled.color == whole.color).all()
     assert (travelled.depth == whole.depth).all()
+
+
+def test_shadows_do_not_depend_on_where_the_camera_has_been():
+    box = generate_terrain((400, 40, 400), (4, 30), hill_width=50)
+    pictures = []
+    for path in ([], [200, 170, *range(140, 100, -1)]):
+        app, _, camera = looking((0, 0, 0), (0, 0, 100), far=120, box=box)
+        app.world.spawn(Light(intensity=3, direction_x=2, direction_z=1, shadow_distance=200))
+        for x in (*path, 100):
+            camera.position = (x, 45, 100)
+            frame = app.render()
+        pictures.append((listed(app), frame.color))
+    assert pictures[0][0] != pictures[1][0]
+    assert (pictures[0][1] == pictures[1][1]).all()
 
 
 def test_a_chunk_out_of_sight_still_casts_its_shadow():
