@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from components.material import Material
 from components.transform import Transform
 from components.values import FilePath, Finite, NonNegative, Positive, Rgb, Rotation, Vec3
+from cubelet_core import limits
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.pivot import OriginMode
 from ecs.component import Component
@@ -61,7 +62,7 @@ class GeometryAsset(Component):
     receive_shadows: bool = True
 
 
-Segments = Annotated[int, Meta(ge=2)]
+Segments = Annotated[int, Meta(ge=2, le=limits.TERRAIN_SEGMENTS.most)]
 
 
 class Terrain(Component):

@@ -98,6 +98,8 @@ class Decoder:
             hint = did_you_mean(given, field.choices) or f"; it can be {', '.join(field.choices)}"
             report.warn(place, f"unknown {field.key} {given!r}, so the default is used{hint}")
             return FAULTY, given
+        if "coded" in field.marks and isinstance(given, str):
+            given = given.strip()  # a pasted colour often comes with a space or a line break
         if "keys" in field.marks and isinstance(given, dict):
             given = self._listed(field, given, place)
         return converted(given, field.annotation, place, report), None

@@ -9,7 +9,7 @@ from typing import Any
 from cubelet_core import limits
 from cubelet_core.errors import SceneError
 from cubelet_core.files import read_file, write_file
-from scenes.report import Report
+from scenes.report import Report, shown
 
 FORMAT_VERSION = 1
 VERSION_KEY = "formatVersion"
@@ -34,6 +34,7 @@ def read_document(path: Path, report: Report) -> Document:
             import tomllib
 
             document = tomllib.loads(content.decode("utf-8-sig"))
+            json.dumps(document, default=str)  # refuses a hexadecimal number that is too long to print
         else:
             document = json.loads(content, object_pairs_hook=note_repeats)
     except json.JSONDecodeError as error:
@@ -51,7 +52,7 @@ def read_document(path: Path, report: Report) -> Document:
     version = document.get(VERSION_KEY, FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise SceneError(
-            f"{path}: $.{VERSION_KEY}: this Cubelet reads format {FORMAT_VERSION}, not {version!r}"
+            f"{path}: $.{VERSION_KEY}: this Cubelet reads format {FORMAT_VERSION}, not {shown(version)}"
         )
     return document
 
@@ -85,12 +86,16 @@ def _json_cause(error: json.JSONDecodeError) -> str:
         return "the file ends too early; it may be cut off, or lack a closing bracket"
     if ahead.startswith(("//", "/*", "#")):
         return "JSON has no comments; TOML has"
+    if ahead.startswith("```"):
+        return "remove the Markdown fence (```) around the scene"
     if before.endswith(",") and ahead[0] in "]}":
         return f"JSON allows no comma before {ahead[0]}"
     if ahead[0] in "'\u2018\u201c":
         return 'JSON text stands in plain double quotes (")'
     if "escape" in error.msg:
         return "a backslash must be doubled in JSON; a path can use / instead"
+    if error.msg.startswith("Expecting ','"):
+        return "a comma or a closing bracket is missing before this"
     return error.msg
 
 

@@ -169,5 +169,5 @@ def _readable(quats: Floats) -> list[list[float]]:
 
 def _from_numpy(value: Any) -> Any:
     if not isinstance(value, np.ndarray | np.generic):
-        raise TypeError(f"a scene cannot hold a {type(value).__name__}")
+        raise TypeError(f"a scene cannot hold the type {type(value).__name__}")
     return value.tolist()

@@ -24,7 +24,7 @@ class Field(NamedTuple):
     key: str  # in a scene
     annotation: Any
     default: Any  # or REQUIRED
-    marks: dict[str, Any]  # from components.values: "keys", "keyed", "path", "entity"; and "nullable"
+    marks: dict[str, Any]  # those of components.values; "nullable"; "coded" for text with a pattern
     choices: tuple[str, ...]
     nested: type | None  # the class of a value that has fields of its own
     sequence: type | None  # list or tuple, if it holds any number of nested values, entities or paths
@@ -112,6 +112,7 @@ def _unwrapped(annotation: Any) -> tuple[Any, dict[str, Any]]:
         core, marks = _unwrapped(annotation.__origin__)
         for meta in annotation.__metadata__:
             marks |= getattr(meta, "extra", None) or {}
+            marks |= {"coded": True} if getattr(meta, "pattern", None) else {}
         return core, marks
     if get_origin(annotation) in (Union, UnionType) and NoneType in get_args(annotation):
         first, *others = (option for option in get_args(annotation) if option is not NoneType)

@@ -36,6 +36,8 @@ def converted(given: Any, annotation: Any, place: str, report: Report) -> Any:
         for index in re.findall(r"\d+", inside) if re.fullmatch(r"(\[\d+\])+", inside) else ():
             given = given[int(index)]
         report.error(place + inside, _reworded(cause, given))
+    except UnicodeEncodeError:
+        report.error(place, f"{shown(given)} holds half of a Unicode character")
     except TypeError as error:  # an annotation that msgspec cannot follow
         report.error(place, f"a scene cannot fill this field: {error}")
     return FAULTY
@@ -66,6 +68,6 @@ def _reworded(cause: str, given: Any) -> str:
     bounds = match["bounds"]
     if bounds.startswith(" matching regex '^#"):
         wanted, bounds = 'a colour such as "#ff8800"', ""
-    elif bounds.endswith("1e+30"):
+    elif "float" in match["types"] and (bounds.endswith("1e+30") or given != given):
         wanted, bounds = "a finite number", " within ±1e30"
     return f"expected {wanted}{bounds.removesuffix('.0')}, not {shown(given)}"

@@ -8,6 +8,8 @@ from cubelet_core.assets.model import Model
 from ecs.warnings import Warnings
 from ecs.world import World
 
+MOST_HINTS = 50  # each "did you mean" searches all that is known, which can be every entity's name
+
 _ABOUT_AN_IMAGE = re.compile(r": images\[\d+\]")
 
 
@@ -30,7 +32,8 @@ class Notices:
     ) -> None:
         if cause not in self._said:
             self._said.add(cause)
-            world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}{hint()}", fault=fault)
+            ending = hint() if len(self._said) <= MOST_HINTS else ""
+            world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}{ending}", fault=fault)
 
     def pass_on(self, world: World, model: Model) -> None:
         """Tell what was left out of a model. A lost image is a fault there, as it is in a scene."""
