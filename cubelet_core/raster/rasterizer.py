@@ -24,6 +24,8 @@ from cubelet_core.raster.view import View
 _MOST_DEFAULT_THREADS = 8  # past this, waking them costs what they save
 _JOBS_PER_THREAD = 6  # enough to even out their load
 _SPARE_BUFFERS = 3
+# With the pixel's centre, these give five even steps across any level or upright edge.
+_SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -61,9 +63,10 @@ class Rasterizer:
         self._meshes: weakref.WeakKeyDictionary[Mesh, Any] = weakref.WeakKeyDictionary()
         self._mipmaps: weakref.WeakKeyDictionary[Image, dict[object, Any]] = weakref.WeakKeyDictionary()
         self._surfaces: dict[Surface, Any] = {}
-        self._shadow_maps = ShadowMaps()
+        self._shadow_maps = ShadowMaps(self._pipeline)
         self._backdrop: tuple[object, Ints32] | None = None
         self._spare: list[Ints32] = []
+        self._samples = np.empty((0, 0), np.int32)
 
     def render(
         self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
@@ -74,17 +77,23 @@ class Rasterizer:
             self._compile(draws)
         if self._crew is None or self._crew.process != os.getpid():  # threads do not survive a fork
             self._crew = _Crew(self._kernels, self.threads)
-        crew = self._crew.kernel
-
-        def draw(view: View, planes: Ints32, look: _Look | None = None) -> None:
-            self._pipeline.draw(crew, world_from_rows, view, look, planes)
-
-        planes, aspect = self._planes(width, height), width / height
+        crew, pipeline = self._crew.kernel, self._pipeline
+        pipeline.place(world_from_rows)
         with np.errstate(invalid="ignore", over="ignore"):  # what has no finite place is simply not drawn
-            shadows = self._shadow_maps.update(draws, world_from_rows, setting.lamps, view, aspect, draw)
-            draw(view, planes, self._look(setting, shadows, size))
+            shadows = self._shadow_maps.update(crew, setting.lamps, view, width / height)
+        look = self._look(setting, shadows, size)
+        color, depth, ids = self._planes(width * height)
+        pipeline.draw(crew, view, look, size, (0, 0), color, depth, ids)
+        if setting.antialias:
+            if self._samples.shape[1] != len(color):
+                self._samples = np.empty((len(_SAMPLE_SHIFTS), len(color)), np.int32)
+            for shift, sample in zip(_SAMPLE_SHIFTS, self._samples, strict=True):
+                pipeline.draw(crew, view, look, size, shift, sample, None, None)
+            self._kernels.resolve(color, self._samples)
         return Frame(
-            planes[1].view(np.uint8).reshape(height, width, 4), planes[0].view(np.float32), planes[2]
+            color.view(np.uint8).reshape(height, width, 4),
+            depth.view(np.float32).reshape(height, width),
+            ids.reshape(height, width),
         )
 
     def close(self) -> None:
@@ -133,16 +142,16 @@ class Rasterizer:
             self._backdrop = ((background, size), resized(background.pixels, size).view(np.int32).ravel())
         return _Look(setting, shadows, backdrop=self._backdrop[1])
 
-    def _planes(self, width: int, height: int) -> Ints32:
+    def _planes(self, pixels: int) -> Ints32:
         """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
         spare = self._spare
-        while spare and spare[-1].size != 3 * width * height:
+        while spare and spare[-1].size != 3 * pixels:
             spare.pop()
-        memory = spare.pop() if spare else np.empty(3 * width * height, np.int32)
+        memory = spare.pop() if spare else _aligned(3 * pixels)
         # Every view that the user takes of the frame keeps this array alive, as its base.
         owner = np.frombuffer(memory.data, np.int32)
         weakref.finalize(owner, _recycle, spare, memory).atexit = False
-        return owner.reshape(3, height, width)
+        return owner.reshape(3, pixels)
 
 
 class _Crew:
@@ -163,6 +172,12 @@ class _Crew:
         self._dismiss()
         for thread in self._threads:
             thread.join()
+
+
+def _aligned(count: int) -> Ints32:
+    """On a cache line, so that neighbouring tiles, and the threads that draw them, share none."""
+    memory = np.empty(count + 16, np.int32)
+    return memory[-memory.ctypes.data % 64 // 4 :][:count]
 
 
 def _recycle(spare: list[Ints32], memory: Ints32) -> None:

@@ -23,10 +23,24 @@ class View:
     perspective: bool = True
 
     @property
+    def world_from_view(self) -> Floats:
+        """A 4x4 matrix out of view space, where x is to the right, y up and z ahead."""
+        (ax, ay, az), (bx, by, bz), (cx, cy, cz) = self.rotation.tolist()
+        x, y, z = self.position.tolist()
+        # Looking along +Z, +X is on the left.
+        return np.array([(-ax, ay, az, x), (-bx, by, bz, y), (-cx, cy, cz, z), (0, 0, 0, 1)])
+
+    @property
     def view_from_world(self) -> Floats:
-        """A 3x4 matrix into view space, where x is to the right, y up and z ahead."""
-        matrix = np.empty((3, 4))
-        matrix[:, :3] = self.rotation.T
-        matrix[0, :3] *= -1  # looking along +Z, +X is on the left
-        matrix[:, 3] = matrix[:, :3] @ -self.position
-        return matrix
+        """Its inverse, as three rows."""
+        (ax, ay, az), (bx, by, bz), (cx, cy, cz) = self.rotation.tolist()
+        x, y, z = self.position.tolist()
+        axes = ((-ax, -bx, -cx), (ay, by, cy), (az, bz, cz))
+        return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
+
+    def same_as(self, other: "View") -> bool:
+        return self._numbers() == other._numbers()
+
+    def _numbers(self) -> tuple[object, ...]:
+        pose = (self.position.tolist(), self.rotation.tolist())
+        return (*pose, self.half_height, self.near, self.far, self.perspective)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -158,6 +159,18 @@ def test_a_ball_does_not_shadow_its_own_lit_side(rig):
         rig.render(view_from((0, 0, 1.3)), (128, 128), lamps=(lamp,)).color[..., 0] for lamp in lamps
     )
     np.testing.assert_array_equal(shadowed[plain > 90], plain[plain > 90])
+
+
+def test_shadows_do_not_shimmer_while_the_map_follows_the_camera(rig):
+    """Moving the camera by whole pixels must move the picture by as many, and change nothing else."""
+    rig.add(quad(half=500), Surface())
+    rig.add(quad(z=1), Surface(), compose((0, 0, 0), quat_from_euler((0, 0, 25))))
+    lamp = Lamp("directional", (3, 3, 3), direction=(1, 0.3, -1), shadow_size=128, shadow_distance=8)
+    views = [replace(flat_view(4), position=np.array([pixels / 8, 0, 5])) for pixels in range(0, 16, 3)]
+    first, *others = (rig.render(view, (64, 64), lamps=(lamp,)).color[..., 0].astype(int) for view in views)
+    assert ((first > 20) & (first < 190)).sum() > 30  # there is a soft edge to watch
+    for pixels, other in zip(range(3, 16, 3), others, strict=True):
+        assert np.abs(first[:, pixels:] - other[:, :-pixels]).max() <= 1
 
 
 def test_fog_thickens_smoothly_between_its_depths(rig):

@@ -60,18 +60,27 @@ def test_a_bad_index_never_reaches_the_kernels(field, value):
         Rasterizer(1).render(draws, MATRICES, flat_view(), Setting(), (4, 4))
 
 
-def test_a_kept_shadow_map_follows_its_caster_and_its_lamp():
-    draws, kept = DrawList(), Rasterizer(1)
+@pytest.mark.parametrize("kind", ["directional", "spot"])
+def test_a_kept_shadow_map_is_as_good_as_a_new_one_after_any_change(kind):
+    random, draws, kept = np.random.default_rng(0), DrawList(), Rasterizer(2)
+    matrices = compose(np.vstack([(0, 0, 0), random.uniform((-3, -3, 1), (3, 3, 2), (8, 3))]))
     draws.put(0, [Part(quad(half=4))], 0, 0)
-    draws.put(1, [Part(quad(z=1))], 1, 1)
-    pictures = set()
-    for shift, slant in ((0, 1), (0, 1), (1, 1), (1, -1)):
-        setting = Setting((Lamp("directional", (3, 3, 3), direction=(slant, 0, -1), shadow_size=128),))
-        scene = (draws, compose([(0, 0, 0), (0, shift, 0)]), flat_view(4), setting, (32, 32))
+    shapes, slant, pictures = [quad(half=0.4), sphere(0.5, 32, 16)], 0.3, set()
+    for change in range(40):
+        row = int(random.integers(1, 9))
+        if change % 4 == 0:
+            draws.drop(row)
+        elif change % 4 == 1:
+            matrices[1:, :2, 3] += random.normal(size=(8, 2)) * (random.random((8, 1)) < 0.4) * 0.3
+        else:
+            draws.put(row, [Part(shapes[change % 2])], row, row, (random.random() / 2, 0, 0))
+        slant *= -1 if change == 20 else 1
+        lamp = Lamp(kind, (3, 3, 3), (0, 0, 7), (slant, 0, -1), decay=0, angle=1, shadow_size=512)
+        scene = (draws, matrices, flat_view(4), Setting((lamp,)), (64, 64))
         color = kept.render(*scene).color
         np.testing.assert_array_equal(color, Rasterizer(1).render(*scene).color)
         pictures.add(color.tobytes())
-    assert len(pictures) == 3
+    assert len(pictures) > 25
 
 
 @pytest.mark.parametrize("ending", ["close", "forget"])

@@ -3,16 +3,78 @@
 # Edge functions are exact integers and follow the top-left rule, so triangles that share an edge
 # cover each pixel along it exactly once.
 
-cdef struct Walk:  # a triangle's blocks in a tile, with its edge functions and key at the first of them
+cdef struct Walk:  # a triangle's blocks in a tile, with its edge functions and key at the first pixel
     int first_block, across, down
-    vi edges[3]  # negative outside
+    float key
+    int edges[3]  # negative outside
+    float key_per_x
     int edge_per_x[3]
+    float key_per_y
     int edge_per_y[3]
-    vf key
-    float key_per_x, key_per_y
+    int is_small
+
+cdef enum:
+    SMALL = 1 << 14  # subpixels; the edge functions of a triangle within this fit 32 bits unrounded
 
 
-cdef inline bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk* walk) noexcept nogil:
+cdef inline void begin_walks(const Scratch* tile, const Entry* entries, Walk* walks) noexcept nogil:
+    """As `begin_walk`, for eight entries at once. It is right only for those that it marks as small."""
+    cdef const float* records[8]
+    cdef vf fields[12]
+    cdef vi x[3]
+    cdef vi y[3]
+    cdef vi values[3]
+    cdef vi per_x[3]
+    cdef vi per_y[3]
+    cdef vi biased[3]
+    cdef vi zero = splat_int(0), span = zero, low_half = splat_int(0xFFFF)
+    cdef int index
+    for index in range(8):
+        records[index] = <const float*>entries[index].triangle
+    for index in range(3):
+        load_quads(records, 4 * index, fields + 4 * index)
+    cdef vi first = as_int(fields[9]), last = as_int(fields[10])
+    cdef vi left = larger_int((first & low_half) - splat_int(tile.left), zero) >> 2
+    cdef vi top = larger_int((first >> 16) - splat_int(tile.top), zero) >> 1
+    cdef vi right = smaller_int((last & low_half) - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
+    cdef vi bottom = smaller_int((last >> 16) - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> 1
+    for index in range(3):
+        x[index] = as_int(fields[index]) - (splat_int(tile.left) + (left << 2) << SUBPIXEL_BITS)
+        y[index] = as_int(fields[3 + index]) - (splat_int(tile.top) + (top << 1) << SUBPIXEL_BITS)
+        span |= x[index] + splat_int(SMALL) | y[index] + splat_int(SMALL)
+    for index in range(3):
+        per_x[index] = y[index] - y[(index + 1) % 3]
+        per_y[index] = x[(index + 1) % 3] - x[index]
+        values[index] = x[index] * y[(index + 1) % 3] - y[index] * x[(index + 1) % 3]
+        biased[index] = values[index] + fill_rule_bias(per_x[index], per_y[index]) >> SUBPIXEL_BITS
+
+    cdef vf inverse_area = splat(1) / to_float(values[0] + values[1] + values[2])
+    cdef vf second = (fields[7] - fields[6]) * inverse_area, third = (fields[8] - fields[6]) * inverse_area
+    store_quads(
+        <float*>walks, 16,
+        as_float(top * BLOCKS_ACROSS + left), as_float(right - left + splat_int(1)), as_float(bottom - top + splat_int(1)),
+        fields[6] + to_float(values[2]) * second + to_float(values[0]) * third,
+    )
+    store_quads(
+        <float*>walks + 4, 16, as_float(biased[0]), as_float(biased[1]), as_float(biased[2]),
+        (to_float(per_x[2]) * second + to_float(per_x[0]) * third) * splat(SUBPIXELS),
+    )
+    store_quads(
+        <float*>walks + 8, 16, as_float(per_x[0]), as_float(per_x[1]), as_float(per_x[2]),
+        (to_float(per_y[2]) * second + to_float(per_y[0]) * third) * splat(SUBPIXELS),
+    )
+    store_quads(
+        <float*>walks + 12, 16, as_float(per_y[0]), as_float(per_y[1]), as_float(per_y[2]),
+        as_float(equal_int(span & splat_int(-2 * SMALL), zero)),
+    )
+
+
+cdef inline vi fill_rule_bias(vi per_x, vi per_y) noexcept nogil:
+    """The fill rule's bias: 0 on top and left edges, which own the pixels exactly on them, and else -1."""
+    return less_int(per_x + per_x - less_int(splat_int(0), per_y), splat_int(1))
+
+
+cdef bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk* walk) noexcept nogil:
     """False if the triangle misses the tile."""
     cdef int left = max(triangle.left - tile.left, 0) >> 2, top = max(triangle.top - tile.top, 0) >> 1
     walk.first_block = top * BLOCKS_ACROSS + left
@@ -27,10 +89,10 @@ cdef inline bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk*
         per_x = triangle.y[edge] - triangle.y[(edge + 1) % 3]
         per_y = triangle.x[(edge + 1) % 3] - triangle.x[edge]
         values[edge] = <int64_t>per_x * (x - triangle.x[edge]) + <int64_t>per_y * (y - triangle.y[edge])
-        value = (values[edge] - (2 * per_x + (per_y > 0) <= 0)) >> SUBPIXEL_BITS  # only top and left edges own 0
+        value = (values[edge] - (2 * per_x + (per_y > 0) <= 0)) >> SUBPIXEL_BITS
         if value + max(per_x, 0) * (4 * walk.across - 1) + max(per_y, 0) * (2 * walk.down - 1) < 0:
             return False
-        walk.edges[edge] = splat_int(min(value, 1 << 30)) + block_x() * per_x + (-block_y() & per_y)
+        walk.edges[edge] = min(value, 1 << 30)
         walk.edge_per_x[edge] = per_x
         walk.edge_per_y[edge] = per_y
 
@@ -38,50 +100,48 @@ cdef inline bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk*
     cdef double inverse_area = 1.0 / (values[0] + values[1] + values[2])
     cdef double second = (<double>triangle.key[1] - triangle.key[0]) * inverse_area
     cdef double third = (<double>triangle.key[2] - triangle.key[0]) * inverse_area
+    walk.key = triangle.key[0] + values[2] * second + values[0] * third
     walk.key_per_x = (walk.edge_per_x[2] * second + walk.edge_per_x[0] * third) * SUBPIXELS
     walk.key_per_y = (walk.edge_per_y[2] * second + walk.edge_per_y[0] * third) * SUBPIXELS
-    walk.key = (
-        splat(triangle.key[0] + values[2] * second + values[0] * third)
-        + to_float(block_x()) * walk.key_per_x
-        + to_float(block_y()) * walk.key_per_y
-    )
     return True
+
+
+cdef inline vi edge_at(const Walk* walk, int edge, vi x, vi y) noexcept nogil:
+    return splat_int(walk.edges[edge]) + x * walk.edge_per_x[edge] + y * walk.edge_per_y[edge]
+
+
+cdef inline vf key_at(const Walk* walk, vf x, vf y) noexcept nogil:
+    return x * walk.key_per_x + (y * walk.key_per_y + walk.key)
 
 
 cdef inline vi nearest_pixels(const Scratch* tile, const Walk* walk, int across, int down, vf* key) noexcept nogil:
     """The mask of one block's pixels that the triangle covers and is nearest in; also gives its key there."""
-    cdef vi outside = splat_int(0)
-    cdef int edge
-    for edge in range(3):
-        outside |= walk.edges[edge] + splat_int(2 * down * walk.edge_per_y[edge] + 4 * across * walk.edge_per_x[edge])
-    key[0] = walk.key + splat(<float>(2 * down) * walk.key_per_y) + splat(<float>(4 * across) * walk.key_per_x)
+    cdef vi x = block_x() + splat_int(4 * across), y = block_y() + splat_int(2 * down)
+    cdef vi outside = edge_at(walk, 0, x, y) | edge_at(walk, 1, x, y) | edge_at(walk, 2, x, y)
+    key[0] = key_at(walk, to_float(x), to_float(y))
     return less(tile.keys[walk.first_block + down * BLOCKS_ACROSS + across], key[0]) & ~(outside >> 31)
 
 
-cdef inline void fill(Scratch* tile, const Triangle* triangle, int number) noexcept nogil:
+cdef inline void fill(Scratch* tile, const Walk* walk, int number) noexcept nogil:
     """Writes an opaque triangle into the visibility buffer."""
-    cdef Walk walk
-    cdef vi outside, wins, first, second, third
-    cdef vf key, steps
-    cdef int across, down, block, edge
-    if not begin_walk(tile, triangle, &walk):
-        return
-    for down in range(walk.down):
-        block = walk.first_block + down * BLOCKS_ACROSS
-        first = walk.edges[0]
-        second = walk.edges[1]
-        third = walk.edges[2]
-        steps = splat(0)
-        for across in range(walk.across):
-            key = walk.key + steps * walk.key_per_x
-            wins = less(tile.keys[block], key) & ~((first | second | third) >> 31)
+    cdef vi starts[3]
+    cdef vi edges[3]
+    cdef vi wins
+    cdef vf key, x, y = to_float(block_y())
+    cdef int row, block, edge
+    for edge in range(3):
+        starts[edge] = edge_at(walk, edge, block_x(), block_y())
+    for row in range(walk.first_block, walk.first_block + walk.down * BLOCKS_ACROSS, 16):
+        x = to_float(block_x())
+        for edge in range(3):
+            edges[edge] = starts[edge]
+            starts[edge] += splat_int(2 * walk.edge_per_y[edge])
+        for block in range(row, row + walk.across):
+            key = key_at(walk, x, y)
+            wins = less(tile.keys[block], key) & ~((edges[0] | edges[1] | edges[2]) >> 31)
             tile.keys[block] = choose(wins, key, tile.keys[block])
             tile.winners[block] = choose_int(wins, splat_int(number), tile.winners[block])
-            first += splat_int(4 * walk.edge_per_x[0])
-            second += splat_int(4 * walk.edge_per_x[1])
-            third += splat_int(4 * walk.edge_per_x[2])
-            steps += splat(4)
-            block += 1
-        for edge in range(3):
-            walk.edges[edge] += splat_int(2 * walk.edge_per_y[edge])
-        walk.key += splat(2 * walk.key_per_y)
+            for edge in range(3):
+                edges[edge] += splat_int(4 * walk.edge_per_x[edge])
+            x += splat(4)
+        y += splat(2)

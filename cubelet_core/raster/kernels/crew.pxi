@@ -101,5 +101,6 @@ cdef void work(Pass* picture, Scratch* tile) noexcept nogil:
 
     number = atomic_add(&picture.next_tile, 1)
     while number < picture.tile_count and not atomic_read(&picture.out_of_memory):
-        draw_tile(picture, tile, number)
+        if picture.stale == NULL or picture.stale[number]:
+            draw_tile(picture, tile, number)
         number = atomic_add(&picture.next_tile, 1)

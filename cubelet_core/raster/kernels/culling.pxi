@@ -41,7 +41,7 @@ cdef inline void draw_item(Pass* picture, Job* job, const Item* item, int first,
             + picture.frustum[2] * splat(draw.view_from_mesh[8 + index])
         )
     frustum[3] += picture.frustum[3]
-    if outside(frustum, &draw.mesh.box):
+    if not needed(picture, draw, frustum, &draw.mesh.box):
         return
 
     orient(picture, draw, eye)
@@ -51,7 +51,7 @@ cdef inline void draw_item(Pass* picture, Job* job, const Item* item, int first,
     projection(picture, draw.view_from_mesh, screen_from_mesh)
     for index in range(first, end):
         cluster = &draw.mesh.clusters[index]
-        if draw.mesh.cluster_count > 1 and outside(frustum, &cluster.box):
+        if draw.mesh.cluster_count > 1 and not needed(picture, draw, frustum, &cluster.box):
             continue
         if draw.mesh.corner_count < 3:
             draw_lines(picture, job, draw, cluster)
@@ -63,12 +63,14 @@ cdef inline bint is_colored(const Draw* draw) noexcept nogil:
     return draw.mesh.colors != NULL or draw.item.flags & TINTED != 0
 
 
-cdef inline bint outside(const vf* frustum, const Box* box) noexcept nogil:
+cdef inline bint needed(const Pass* picture, const Draw* draw, const vf* frustum, const Box* box) noexcept nogil:
     cdef vf farthest_in = frustum[3]
     cdef int axis
     for axis in range(3):
         farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
-    return sign_bits(less(farthest_in, splat(0))) != 0
+    if sign_bits(less(farthest_in, splat(0))):
+        return False
+    return picture.stale == NULL or touches_stale_tile(picture, draw.view_from_mesh, box)
 
 
 cdef inline void orient(const Pass* picture, Draw* draw, double* eye) noexcept nogil:

@@ -63,9 +63,16 @@ cdef inline vi packed(Triple color, vi alpha) noexcept nogil:
     return round_to_int(color.x) | round_to_int(color.y) << 8 | round_to_int(color.z) << 16 | alpha << 24
 
 
+cdef inline Triple unpacked(vi pixel) noexcept nogil:
+    cdef vi byte = splat_int(255)
+    return triple(to_float(pixel & byte), to_float(pixel >> 8 & byte), to_float(pixel >> 16 & byte))
+
+
+cdef inline vf alpha_of(vi pixel) noexcept nogil:
+    return to_float(pixel >> 24 & splat_int(255)) * splat(1.0 / 255)
+
+
 cdef inline vi blended(Triple color, vf alpha, vi under) noexcept nogil:
     """`color` over a packed pixel, which may itself be transparent."""
-    cdef vi byte = splat_int(255)
-    cdef Triple below = triple(to_float(under & byte), to_float(under >> 8 & byte), to_float(under >> 16 & byte))
-    cdef vf cover = alpha + to_float(under >> 24 & byte) * splat(1.0 / 255) * (splat(1) - alpha)
-    return packed(mixed(below, color, saturate(alpha / cover)), round_to_int(cover * splat(255)))
+    cdef vf cover = alpha + alpha_of(under) * (splat(1) - alpha)
+    return packed(mixed(unpacked(under), color, saturate(alpha / cover)), round_to_int(cover * splat(255)))

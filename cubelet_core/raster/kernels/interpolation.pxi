@@ -145,7 +145,7 @@ cdef inline void interpolate(
     y -= origin[1]
 
     spread(tile, slot, <int*>&offsets, NORMALS, x, y, &normals)
-    cdef vf z = splat(1) / normals.value[3]
+    cdef vf z = pixels.position.z if picture.perspective else splat(1)
     pixels.normal = triple(normals.value[0] * z, normals.value[1] * z, normals.value[2] * z)
     if material.uv_sets:
         spread(tile, slot, <int*>&offsets, UVS, x, y, &others)

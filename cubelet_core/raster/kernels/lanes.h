@@ -30,6 +30,7 @@ LANES vi as_int(vf a) { return (vi)a; }
 LANES vf absolute(vf a) { return (vf)((vi)a & 0x7fffffff); }
 LANES float lane(vf a, int i) { return a[i]; }
 LANES int32_t lane_int(vi a, int i) { return a[i]; }
+LANES void prefetch(const void *address) { __builtin_prefetch(address); }
 LANES int first_bit(unsigned bits) { return __builtin_ctz(bits); }
 
 /* Lanes lie on the screen as a block of 4 x 2 pixels. */
@@ -60,6 +61,11 @@ LANES vf round_down(vf a) { return _mm256_floor_ps(a); }
 LANES vi round_to_int(vf a) { return (vi)_mm256_cvtps_epi32(a); }
 LANES vi look_up(const int32_t *table, vi index) {
     return (vi)_mm256_i32gather_epi32(table, (__m256i)index, 4);
+}
+
+LANES void store_block_pair(int32_t *top, int32_t *bottom, vi a, vi b) {
+    *(vi *)top = (vi)_mm256_permute2f128_ps((vf)a, (vf)b, 0x20);
+    *(vi *)bottom = (vi)_mm256_permute2f128_ps((vf)a, (vf)b, 0x31);
 }
 
 LANES vf join(const void *low, const void *high) {
@@ -129,6 +135,11 @@ LANES vi look_up(const int32_t *table, vi index) {
     return (vi)EACH(ENTRY);
 }
 
+LANES void store_block_pair(int32_t *top, int32_t *bottom, vi a, vi b) {
+    store_block(top, bottom, a);
+    store_block(top + 4, bottom + 4, b);
+}
+
 LANES vf join(const void *low, const void *high) {
     Halves x = {.hf = {*(const half_f *)low, *(const half_f *)high}};
     return x.f;
@@ -156,11 +167,18 @@ LANES void look_up_quads(const float *table, const int32_t *index, vf *out) {
     transpose_halves(QUADS(0), QUADS(1), QUADS(2), QUADS(3), out);
 }
 
-/* Writes eight records of four values, one per lane, to 32 floats. */
-LANES void store_quads(float *records, vf a, vf b, vf c, vf d) {
+/* The same, from eight places: records[lane][start + k]. */
+LANES void load_quads(const float *const *records, int start, vf *out) {
+#define RECORDS(i) join(records[i] + start, records[i + 4] + start)
+    transpose_halves(RECORDS(0), RECORDS(1), RECORDS(2), RECORDS(3), out);
+}
+
+/* Writes eight records of four values, one per lane, `stride` floats apart. */
+LANES void store_quads(float *records, int stride, vf a, vf b, vf c, vf d) {
     vf pairs[4];
     transpose_halves(a, b, c, d, pairs);
-    for (int i = 0; i < 4; i++) store_block((int32_t *)records + 4 * i, (int32_t *)records + 4 * i + 16, (vi)pairs[i]);
+    for (int i = 0; i < 4; i++)
+        store_block((int32_t *)records + stride * i, (int32_t *)records + stride * (i + 4), (vi)pairs[i]);
 }
 
 LANES vi choose_int(vi mask, vi yes, vi no) { return (vi)choose(mask, (vf)yes, (vf)no); }

@@ -42,8 +42,10 @@ cdef extern from "lanes.h" nogil:
     vi look_up(const int* table, vi index)
     void look_up_pairs(const int* table, const int* index, vi* out)
     void look_up_quads(const float* table, const int* index, vf* out)
-    void store_quads(float* records, vf, vf, vf, vf)
-    void store_block(int* top, int* bottom, vi)
+    void load_quads(const float** records, int start, vf* out)
+    void store_quads(float* records, int stride, vf, vf, vf, vf)
+    void store_block_pair(int* top, int* bottom, vi left, vi right)
+    void prefetch(const void*)
 
     int atomic_add(int*, int)
     int atomic_swap(int*, int)

@@ -21,8 +21,7 @@ cdef inline void light(const Pass* picture, bint shadowed, Pixels* batch, int co
         for index in range(count):
             strength[index] = reach(lamp, batch[index].position, &toward[index])
         if shadowed and lamp.shadow_map:
-            for index in range(count):
-                strength[index] *= unshadowed(lamp, &batch[index], toward[index])
+            shadow(lamp, batch, toward, count, strength)
         for index in range(count):
             reflect(lamp, toward[index], strength[index], batch[index].normal, &lit[index])
     for index in range(count):
@@ -98,41 +97,3 @@ cdef inline void reflect(const Lamp* lamp, Triple toward, vf strength, Triple no
     cdef Triple fresnel = mixed(lit.specular, triple(one, one, one), grazing)
     cdef Triple arriving = scaled(splat_triple(lamp.color), larger(strength, splat(0)))
     lit.total = plus(lit.total, times(arriving, plus(lit.diffuse, scaled(fresnel, gloss))))
-
-
-cdef inline vf unshadowed(const Lamp* lamp, const Pixels* pixels, Triple toward) noexcept nogil:
-    """The lit share of a square of three by three texels of the shadow map."""
-    cdef vf cosine = dot(pixels.normal, toward), one = splat(1), texel = splat(lamp.texel_size)
-    if not sign_bits(less(splat(0), cosine)):
-        return one
-    if lamp.shadow_in_perspective:
-        texel *= apply_row(lamp.shadow_from_view + 8, pixels.position)
-    # Lift the point just enough that its own surface is below it under the whole square.
-    cdef vf lift = texel * (splat(0.4) + splat(2.4) * root(saturate(one - cosine * cosine)))
-    cdef Triple point = plus(pixels.position, scaled(pixels.normal, lift))
-    cdef vf x = apply_row(lamp.shadow_from_view, point), y = apply_row(lamp.shadow_from_view + 4, point)
-    cdef vf depth = apply_row(lamp.shadow_from_view + 8, point)
-    if lamp.shadow_in_perspective:
-        x /= depth
-        y /= depth
-    cdef vf end = splat(lamp.shadow_size - 2)
-    cdef vi on_map = at_most(one, x) & less(x, end) & at_most(one, y) & less(y, end)
-    if not sign_bits(on_map):
-        return one
-    cdef vi column = truncate_to_int(choose(on_map, x, one)), row = truncate_to_int(choose(on_map, y, one))
-    cdef vi starts = (row - splat_int(1)) * lamp.shadow_size + column - splat_int(1)
-    cdef vf across = x - to_float(column), down = y - to_float(row)
-    cdef vf depths[4]
-    cdef vf sums[4]
-    cdef int line
-    for line in range(4):
-        look_up_quads(lamp.shadow_map + line * lamp.shadow_size, <int*>&starts, depths)
-        sums[line] = (
-            where_lit(depth, depths[0], one - across) + where_lit(depth, depths[1], one)
-            + where_lit(depth, depths[2], one) + where_lit(depth, depths[3], across)
-        )
-    return choose(on_map, (sums[0] * (one - down) + sums[1] + sums[2] + sums[3] * down) * splat(1.0 / 9), one)
-
-
-cdef inline vf where_lit(vf depth, vf nearest_caster, vf weight) noexcept nogil:
-    return as_float(at_most(depth, nearest_caster) & as_int(weight))

@@ -11,7 +11,9 @@ from libc.limits cimport INT_MAX
 from libc.math cimport INFINITY, M_PI, cos, fabs, floor, fmax, fmin, hypot, powf, sqrt, sqrtf
 from libc.stdint cimport int64_t
 from libc.stdlib cimport abs, calloc, free, qsort, realloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
+
+import itertools
 
 import numpy as np
 
@@ -20,6 +22,7 @@ include "records.pxi"
 include "matrices.pxi"
 include "clusters.pxi"
 include "textures.pxi"
+include "casters.pxi"
 include "culling.pxi"
 include "projection.pxi"
 include "clipping.pxi"
@@ -28,15 +31,20 @@ include "coverage.pxi"
 include "interpolation.pxi"
 include "sampling.pxi"
 include "lighting.pxi"
+include "shadowing.pxi"
 include "encoding.pxi"
 include "shading.pxi"
 include "transparency.pxi"
 include "tiles.pxi"
+include "resolving.pxi"
 include "crew.pxi"
 
 cdef enum:
     CLUSTERS_PER_JOB = 32  # at least
+    CACHED_CLUSTERS = 128  # a job of more has left the cache by the time that it is binned
     WORK_PER_THREAD = 12  # tiles and jobs; less is done before a sleeping thread has woken
+
+cdef object serials = itertools.count(1)
 
 
 def has_avx2():
@@ -46,9 +54,9 @@ def has_avx2():
 cdef class Pipeline:
     cdef Pass picture
     cdef Job jobs[MAX_JOBS + 1]
-    cdef Vector meshes, materials, lamps
+    cdef Vector meshes, materials, lamps, casters, changes, stale
     cdef int row_count  # how many matrices the items need
-    cdef object held  # what the pass points into
+    cdef object held, matrices  # what the pass points into
 
     def __dealloc__(self):
         cdef int index
@@ -61,6 +69,9 @@ cdef class Pipeline:
         free(self.meshes.data)
         free(self.materials.data)
         free(self.lamps.data)
+        free(self.casters.data)
+        free(self.changes.data)
+        free(self.stale.data)
 
     cdef void* room(self, Vector* vector, Py_ssize_t count, size_t item_size) except NULL:
         cdef void* start = reserve(vector, count, item_size, &self.picture)
@@ -68,12 +79,13 @@ cdef class Pipeline:
             raise MemoryError()
         return start
 
-    def set_items(self, const unsigned char[::1] items, list meshes, list surfaces, int most_jobs):
+    def set_items(self, const unsigned char[::1] items, list meshes, list surfaces, int even_jobs):
         """Takes the bytes of Items, which must not change before the next call, and what their slots mean."""
         cdef Pass* picture = &self.picture
         cdef const Item* item
         cdef Py_ssize_t index, total = 0, count = items.shape[0] // sizeof(Item)
         picture.item_count = picture.job_count = self.row_count = 0
+        self.matrices = None
         self.held = (items, meshes[:], surfaces[:])
         picture.meshes = <const MeshData**>self.room(&self.meshes, len(meshes), sizeof(void*))
         picture.materials = <const Material**>self.room(&self.materials, len(surfaces), sizeof(void*))
@@ -95,7 +107,7 @@ cdef class Pipeline:
             total += picture.meshes[item.mesh].cluster_count
             self.row_count = max(self.row_count, item.row + 1)
         picture.item_count = count
-        self.share_out(total, max(1, min(most_jobs, MAX_JOBS, total // CLUSTERS_PER_JOB)))
+        self.share_out(total, max(1, min(max(even_jobs, total // CACHED_CLUSTERS), MAX_JOBS, total // CLUSTERS_PER_JOB)))
 
     cdef void share_out(self, Py_ssize_t total, int job_count) noexcept:
         """Cuts the run of all clusters into equal jobs."""
@@ -115,34 +127,66 @@ cdef class Pipeline:
         picture.jobs = self.jobs
         picture.job_count = job_count
 
-    def draw(self, Crew crew not None, const double[:, :, ::1] world_from_rows, view, look, int[:, :, ::1] planes):
-        """Fills `planes`: depth, colour and ids; or, without a `look`, depth alone for a shadow map."""
-        cdef Pass* picture = &self.picture
+    def place(self, const double[:, :, ::1] world_from_rows):
+        """Takes the matrices that the items' rows refer to, for the pictures that follow."""
         if world_from_rows.shape[0] < self.row_count or world_from_rows.shape[1] != 4 or world_from_rows.shape[2] != 4:
             raise IndexError("there must be a 4x4 matrix for every item's row")
-        if planes.shape[0] != (1 if look is None else 3) or not (0 < planes.shape[1] <= 16384 >= planes.shape[2] > 0):
-            raise ValueError("the planes have the wrong shape")
-        if picture.job_count == 0:
-            raise ValueError("no items have been set")
-        picture.world_from_rows = &world_from_rows[0, 0, 0]
-        picture.height = planes.shape[1]
-        picture.width = planes.shape[2]
-        picture.tiles_across = (picture.width + TILE_WIDTH - 1) // TILE_WIDTH
-        picture.tile_count = picture.tiles_across * ((picture.height + TILE_HEIGHT - 1) // TILE_HEIGHT)
-        picture.depth = &planes[0, 0, 0]
-        picture.depth_only = look is None
-        self.set_view(view)
-        if look is not None:
-            picture.color = &planes[1, 0, 0]
-            picture.ids = &planes[2, 0, 0]
-            self.set_look(look)
+        self.matrices = world_from_rows
+        self.picture.world_from_rows = &world_from_rows[0, 0, 0]
+
+    def survey_casters(self):
+        """The low and high corner of all that casts a shadow, or None."""
+        cdef Extent whole
+        self.check_ready()
+        if not survey_casters(&self.picture, &self.casters, &self.changes, &whole):
+            raise MemoryError()
+        return (whole.low, whole.high) if whole.low[0] <= whole.high[0] else None
+
+    def draw_shadow_map(self, Crew crew not None, view, int size, int[::1] depths not None, bint kept):
+        """A `kept` map was last drawn from this view, just before the latest survey."""
+        cdef Pass* picture = &self.picture
+        cdef unsigned char* stale
+        self.set_view(view, size, size, 0, 0)
+        picture.depth = <int*>pixels_of(depths, size * size)
+        picture.depth_only = True
+        if kept:
+            picture.stale = stale = <unsigned char*>self.room(&self.stale, picture.tile_count, 1)
+            if not mark_stale_tiles(picture, &self.changes, stale):
+                return
+        self.run(crew)
+
+    def draw(self, Crew crew not None, view, look, size, shift, int[::1] color not None, int[::1] depth, int[::1] ids):
+        """Each pixel is sampled `shift` pixels from its centre. `depth` and `ids` may be None."""
+        cdef Pass* picture = &self.picture
+        self.set_view(view, size[0], size[1], shift[0], shift[1])
+        picture.color = <int*>pixels_of(color, picture.width * picture.height)
+        picture.depth = <int*>pixels_of(depth, picture.width * picture.height)
+        picture.ids = <int*>pixels_of(ids, picture.width * picture.height)
+        picture.depth_only = False
+        self.set_look(look)
+        self.run(crew)
+
+    cdef check_ready(self):
+        if self.matrices is None or self.picture.job_count == 0:
+            raise ValueError("items and then their matrices must be set first")
+
+    cdef run(self, Crew crew):
+        cdef Pass* picture = &self.picture
+        self.check_ready()
         with nogil:
             crew.draw(picture, (picture.tile_count + picture.job_count) // WORK_PER_THREAD + (picture.job_count > 1) + 1)
         if picture.out_of_memory:
             raise MemoryError("the picture has more triangles than fit in memory")
 
-    cdef set_view(self, view):
+    cdef set_view(self, view, int width, int height, double shift_x, double shift_y):
         cdef Pass* picture = &self.picture
+        if not (0 < width <= 16384 and 0 < height <= 16384):
+            raise ValueError("a picture has 1 to 16384 pixels a side")
+        picture.width = width
+        picture.height = height
+        picture.tiles_across = (width + TILE_WIDTH - 1) // TILE_WIDTH
+        picture.tile_count = picture.tiles_across * ((height + TILE_HEIGHT - 1) // TILE_HEIGHT)
+        picture.stale = NULL
         cdef const double[:, :] view_from_world = view.view_from_world
         cdef double half_height = view.half_height, half_width = half_height * picture.width / picture.height
         cdef int index
@@ -157,8 +201,8 @@ cdef class Pipeline:
         picture.far = view.far
         picture.focal_x = SUBPIXELS * picture.height / (2 * half_height)
         picture.focal_y = -picture.focal_x
-        picture.center_x = SUBPIXELS * (picture.width - 1) / 2.0
-        picture.center_y = SUBPIXELS * (picture.height - 1) / 2.0
+        picture.center_x = SUBPIXELS * ((width - 1) / 2.0 - shift_x)
+        picture.center_y = SUBPIXELS * ((height - 1) / 2.0 - shift_y)
         picture.sight = [
             SUBPIXELS / picture.focal_x, -picture.center_x / picture.focal_x,
             SUBPIXELS / picture.focal_y, -picture.center_y / picture.focal_y,
@@ -194,10 +238,9 @@ cdef class Pipeline:
                 picture.fog_color[index] = 255 * fmin(fmax(setting.fog.color[index], 0), 1)
 
 
-cdef const int* pixels_of(array, Py_ssize_t count) except? NULL:
-    if array is None:
+cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:
+    if pixels is None:
         return NULL
-    cdef const int[::1] pixels = array
     if pixels.shape[0] != count:
         raise ValueError(f"expected {count} pixels, not {pixels.shape[0]}")
     return &pixels[0]

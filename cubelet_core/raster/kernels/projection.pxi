@@ -50,7 +50,7 @@ cdef inline void project(const Pass* picture, const float* rows, Triple points, 
         at_most(splat(picture.near), z) & less(z, splat(FLT_MAX))
         & at_most(absolute(x), splat(GUARD)) & at_most(absolute(y), splat(GUARD))
     )
-    store_quads(<float*>out, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(~safe))
+    store_quads(<float*>out, 4, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(~safe))
 
 
 cdef inline int sift(
@@ -134,6 +134,7 @@ cdef inline void emit(
     triangle.draw = job.draws.count - 1
     triangle.first_vertex = cluster.first_vertex
     triangle.from_behind = from_behind
+    triangle.opaque = draw.material.alpha_mode == OPAQUE
     triangle.cut = cut
     if cut >= 0 and second == 2:
         swap_last_corners(<Cut*>job.cuts.data + cut)

@@ -41,6 +41,10 @@ cdef struct Box:
     float center[3]
     float reach[3]
 
+cdef struct Extent:  # a box in the world
+    double low[3]
+    double high[3]
+
 cdef struct Cluster:  # neighbouring triangles that are culled together
     Box box
     float radius
@@ -50,6 +54,7 @@ cdef struct Cluster:  # neighbouring triangles that are culled together
     int first_triangle, triangle_count
 
 cdef struct MeshData:
+    int64_t serial  # unlike its address, never used again
     Box box
     int corner_count  # 3, 2 or 1: triangles, lines or points
     int cluster_count
@@ -73,6 +78,7 @@ cdef struct Sampler:
     float transform[6]
 
 cdef struct Material:
+    int64_t serial
     float color[4]
     float emissive[3]
     float metalness, roughness, normal_scale, occlusion_strength, alpha_cutoff
@@ -118,6 +124,7 @@ cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is p
     int first_vertex
     unsigned char corner[3]
     unsigned char from_behind
+    bint opaque
     int cut  # its index among the job's cuts, or -1 if its corners are the mesh's own
 
 cdef struct Cut:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
@@ -137,6 +144,7 @@ cdef struct Pass:  # everything about one picture
     int width, height, tiles_across, tile_count
     bint perspective
     bint depth_only  # a shadow map
+    const unsigned char* stale  # for each tile, whether to draw it; NULL for all
     double view_from_world[12]
     double focal_x, focal_y, center_x, center_y  # screen = center + focal * view / (z or 1)
     float sight[4]  # the other way, from pixels: scale and offset in x, then in y
@@ -163,7 +171,7 @@ cdef struct Pass:  # everything about one picture
     float up[3]  # the world's, in view space
 
     int* color
-    int* depth  # the bits of floats
+    int* depth  # the bits of floats; this and `ids` are NULL in a picture that is only for anti-aliasing
     int* ids
 
     Job* jobs  # one more than job_count: the last marks the end

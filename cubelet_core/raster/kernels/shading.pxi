@@ -3,12 +3,17 @@
 # Each visible pixel is shaded once. Blocks are queued by paint, so that a batch shares one material
 # and each stage is a short loop with few branches.
 
+cdef enum:
+    FEW_TRIANGLES = 16  # making all their planes is cheaper than finding those that show
+
+
 cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
     cdef int* first_of_paint = <int*>tile.first_of_paint.data
     cdef const Fragment* fragment
     cdef const Draw* draw
-    cdef int paint_count = queue_fragments(picture, tile), number, index, following
-    for number in range(paint_count):
+    cdef int number, index, following
+    make_visible_planes(picture, tile)
+    for number in range(queue_fragments(picture, tile)):
         following = first_of_paint[tile.paints[number]]
         first_of_paint[tile.paints[number]] = -1
         fragment = &tile.fragments[following]
@@ -23,6 +28,7 @@ cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
             shade_batch(picture, tile, draw)
             for index in range(tile.batch_size):
                 fragment = &tile.batch[index]
+                prefetch_output(picture, tile, fragment.block)
                 tile.colors[fragment.block] = choose_int(
                     mask_from_bits(fragment.bits),
                     packed(display_color(picture, &tile.pixels[index]), splat_int(-1)),
@@ -31,67 +37,68 @@ cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
     tile.batch_size = 0
 
 
-cdef inline int queue_fragments(const Pass* picture, Scratch* tile) noexcept nogil:
-    """Makes the planes of visible triangles, writes ids, and links fragments by paint. Returns how many paints."""
+cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcept nogil:
+    """Gives each triangle that shows a slot with its planes. Entry 0 stands for the background."""
     cdef Entry* entries = <Entry*>tile.entries.data
-    cdef int* first_of_paint = <int*>tile.first_of_paint.data
-    cdef int paints[8]
-    cdef int* winners
-    cdef vf fields[4]
-    cdef int slot_count = 0, fragment_count = 0, paint_count = 0
-    cdef int block, covered, same, index, slot, paint
-    cdef Fragment* fragment
-    cdef vi others
-
-    # Entry 0 stands for the background, so that these loops need no test for it.
-    for block in range(TILE_BLOCKS):
-        winners = <int*>&tile.winners[block]
-        entries[winners[0]].slot = 0
-        if sign_bits(equal_int(tile.winners[block], splat_int(winners[0]))) != 255:
-            for index in range(1, 8):
-                entries[winners[index]].slot = 0
+    cdef const int* winners = <const int*>tile.winners
+    cdef Entry* entry
+    cdef int index, slot = 0
+    if tile.entries.count <= FEW_TRIANGLES:
+        for index in range(tile.entries.count):
+            entries[index].slot = 0
+    else:
+        for index in range(TILE_PIXELS):
+            entries[winners[index]].slot = 0
     entries[0].slot = entries[0].paint = entries[0].entity = -1
     for index in range(1, tile.entries.count):
-        if entries[index].slot == 0:
-            entries[index].slot = slot_count
-            make_planes(picture, tile, &entries[index], &tile.planes[slot_count])
-            entries[index].paint = entries[index].draw.paint
-            entries[index].entity = entries[index].draw.item.entity
-            slot_count += 1
+        entry = &entries[index]
+        if entry.slot == 0:
+            entry.slot = slot
+            entry.paint = entry.draw.paint
+            entry.entity = entry.draw.item.entity
+            make_planes(picture, tile, entry, &tile.planes[slot])
+            slot += 1
 
+
+cdef inline int queue_fragments(const Pass* picture, Scratch* tile) noexcept nogil:
+    """Turns winners into slots, writes ids and background, and links fragments by paint. Returns how many paints."""
+    cdef const Entry* entries = <const Entry*>tile.entries.data
+    cdef int* first_of_paint = <int*>tile.first_of_paint.data
+    cdef int paints[8]
+    cdef vf fields[4]
+    cdef vi winners, offsets, others
+    cdef int fragment_count = 0, paint_count = 0
+    cdef int block, covered, same, winner, slot, paint
     for block in range(TILE_BLOCKS):
-        winners = <int*>&tile.winners[block]
-        covered = sign_bits(less_int(splat_int(0), tile.winners[block]))
+        winners = tile.winners[block]
+        covered = sign_bits(-winners)
         if covered != 255:
             tile.colors[block] = background(picture, tile, block)
-        index = winners[first_bit(covered | 128)]
-        others = ~equal_int(tile.winners[block], splat_int(index))
+            prefetch_output(picture, tile, block)
+        winner = (<int*>&tile.winners[block])[first_bit(covered | 128)]
+        others = ~equal_int(winners, splat_int(winner))
         if sign_bits(others) & covered:
             slot = -1
-            others = tile.winners[block] * <int>(sizeof(Entry) // sizeof(int))
-            look_up_quads(<const float*>&entries[0].slot, <int*>&others, fields)
+            offsets = winners * <int>(sizeof(Entry) // sizeof(int))
+            look_up_quads(<const float*>&entries[0].slot, <int*>&offsets, fields)
             tile.winners[block] = as_int(fields[0])
-            (<vi*>paints)[0] = as_int(fields[1])
             tile.ids[block] = as_int(fields[2])
         else:
-            slot = entries[index].slot
+            slot = entries[winner].slot
+            fields[1] = as_float(splat_int(entries[winner].paint))
             tile.winners[block] = splat_int(slot)
-            (<vi*>paints)[0] = splat_int(entries[index].paint)
-            tile.ids[block] = splat_int(entries[index].entity) | others
+            tile.ids[block] = splat_int(entries[winner].entity) | others
+        (<vf*>paints)[0] = fields[1]
         while covered:
             paint = paints[first_bit(covered)]
-            same = covered & sign_bits(equal_int((<vi*>paints)[0], splat_int(paint)))
+            same = covered & sign_bits(equal_int(as_int(fields[1]), splat_int(paint)))
             covered &= ~same
-            fragment = &tile.fragments[fragment_count]
-            fragment.block = block
-            fragment.bits = same
-            fragment.slot = slot
-            fragment.following = first_of_paint[paint]
-            first_of_paint[paint] = fragment_count
-            fragment_count += 1
-            if fragment.following < 0:
+            tile.fragments[fragment_count] = Fragment(block, same, slot, first_of_paint[paint])
+            if first_of_paint[paint] < 0:
                 tile.paints[paint_count] = paint
                 paint_count += 1
+            first_of_paint[paint] = fragment_count
+            fragment_count += 1
     return paint_count
 
 

@@ -79,6 +79,7 @@ cdef class CompiledSurface:
         """`mipmap_of(texture, content)` gives a Mipmap; the content is "srgb", "linear" or "alpha"."""
         cdef Material* material = &self.data
         self.mipmaps = []
+        material.serial = next(serials)
         material.color = surface.color
         material.emissive = surface.emissive
         material.metalness = surface.metalness

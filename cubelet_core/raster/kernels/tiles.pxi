@@ -1,15 +1,24 @@
 # Stages 4 to 8 for one tile. Takes the binned triangles; gives the tile's part of the frame.
 
+cdef enum:
+    LOOK_AHEAD = 16  # entries; at least the eight that begin_walks reads
+
+
 cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
     cdef vf far_key = splat(1 / picture.far if picture.perspective else -picture.far)
     cdef vf* keys = tile.keys
     cdef int block
     tile.left = number % picture.tiles_across * TILE_WIDTH
     tile.top = number // picture.tiles_across * TILE_HEIGHT
+    if not list_triangles(picture, tile, number):
+        return
+    if tile.entries.count == 1:
+        draw_empty_tile(picture, tile)
+        return
     for block in range(TILE_BLOCKS):
         tile.keys[block] = far_key
         tile.winners[block] = splat_int(0)
-    if not fill_opaque(picture, tile, number):
+    if not fill_opaque(picture, tile):
         return
     if tile.see_through.count:
         draw_see_through(picture, tile, MASK)
@@ -19,44 +28,77 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
         if tile.see_through.count:
             keys = <vf*>memcpy(tile.shown_keys, tile.keys, sizeof(tile.keys))
             draw_see_through(picture, tile, BLEND)
-        write_out(picture, tile, tile.colors, picture.color)
-        write_out(picture, tile, tile.ids, picture.ids)
+        write_out(picture, tile, tile.colors, 1, picture.color)
+        write_out(picture, tile, tile.ids, 1, picture.ids)
     for block in range(TILE_BLOCKS):
         keys[block] = choose(less(far_key, keys[block]), depth_of(picture, keys[block]), splat(INFINITY))
-    write_out(picture, tile, <vi*>keys, picture.depth)
+    write_out(picture, tile, <vi*>keys, 1, picture.depth)
 
 
-cdef inline bint fill_opaque(Pass* picture, Scratch* tile, int number) noexcept nogil:
-    """Lists the tile's triangles, and fills in the opaque ones. False if memory ran out."""
+cdef void draw_empty_tile(const Pass* picture, Scratch* tile) noexcept nogil:
+    cdef vi nothing = as_int(splat(INFINITY))
+    cdef bint varies = picture.backdrop != NULL or picture.sky != NULL
+    cdef int block
+    write_out(picture, tile, &nothing, 0, picture.depth)
+    if not picture.depth_only:
+        for block in range(TILE_BLOCKS if varies else 1):
+            tile.colors[block] = background(picture, tile, block)
+        write_out(picture, tile, tile.colors, varies, picture.color)
+        nothing = splat_int(-1)
+        write_out(picture, tile, &nothing, 0, picture.ids)
+
+
+cdef inline bint list_triangles(Pass* picture, Scratch* tile, int number) noexcept nogil:
+    """Gathers the tile's triangles from the jobs, in order, without reading them. False if memory ran out."""
     cdef const Job* job
     cdef const int* ends
     cdef Entry* entry
-    cdef Entry* aside
     cdef int index, place
     tile.entries.count = 1
-    tile.see_through.count = 0
     for index in range(picture.job_count):
         job = &picture.jobs[index]
         ends = <const int*>job.bin_ends.data + number
-        entry = <Entry*>reserve(&tile.entries, ends[1] - ends[0], sizeof(Entry), picture)
+        entry = <Entry*>reserve(&tile.entries, ends[1] - ends[0] + LOOK_AHEAD, sizeof(Entry), picture)
         if entry == NULL:
             return False
+        tile.entries.count += ends[1] - ends[0]
         for place in range(ends[0], ends[1]):
             entry.triangle = <const Triangle*>job.triangles.data + (<const int*>job.binned.data)[place]
-            entry.draw = <const Draw*>job.draws.data + entry.triangle.draw
             entry.job = job
-            entry.slot = -1
-            entry.order = tile.entries.count
-            if entry.draw.material.alpha_mode == OPAQUE:
-                fill(tile, entry.triangle, entry.order)
-            else:
-                aside = <Entry*>reserve(&tile.see_through, 1, sizeof(Entry), picture)
-                if aside == NULL:
-                    return False
-                aside[0] = entry[0]
-                tile.see_through.count += 1
-            tile.entries.count += 1
             entry += 1
+    return True
+
+
+cdef inline bint fill_opaque(Pass* picture, Scratch* tile) noexcept nogil:
+    """Sets the other triangles aside. False if memory ran out."""
+    cdef Entry* entries = <Entry*>tile.entries.data
+    cdef Entry* entry
+    cdef Entry* aside
+    cdef Walk walks[8]
+    cdef Walk* walk
+    cdef int number
+    tile.see_through.count = 0
+    for number in range(tile.entries.count, tile.entries.count + LOOK_AHEAD):
+        entries[number].triangle = entries[1].triangle
+    for number in range(1, tile.entries.count):
+        entry = &entries[number]
+        walk = &walks[(number - 1) & 7]
+        if walk == walks:
+            begin_walks(tile, entry, walks)
+        prefetch(entry[LOOK_AHEAD].triangle)
+        prefetch(&entry[LOOK_AHEAD].triangle.cut)
+        entry.draw = <const Draw*>entry.job.draws.data + entry.triangle.draw
+        entry.slot = -1
+        entry.order = number
+        if entry.triangle.opaque:
+            if walk.is_small or begin_walk(tile, entry.triangle, walk):
+                fill(tile, walk, number)
+            continue
+        aside = <Entry*>reserve(&tile.see_through, 1, sizeof(Entry), picture)
+        if aside == NULL:
+            return False
+        aside[0] = entry[0]
+        tile.see_through.count += 1
     return True
 
 
@@ -75,18 +117,27 @@ cdef inline vi background(const Pass* picture, const Scratch* tile, unsigned blo
     return splat_int(picture.background)
 
 
-cdef void write_out(const Pass* picture, const Scratch* tile, const vi* blocks, int* plane) noexcept nogil:
-    """Copies the tile's blocks into the rows of one of the frame's planes."""
+cdef inline void write_out(const Pass* picture, const Scratch* tile, const vi* blocks, int stride, int* plane) noexcept nogil:
+    """Copies the tile's blocks into the rows of one of the frame's planes; with a `stride` of 0, one block."""
     cdef int width = min(TILE_WIDTH, picture.width - tile.left), height = min(TILE_HEIGHT, picture.height - tile.top)
-    cdef int x, y, index
+    cdef int x, y
     cdef int* top
     cdef int* bottom
-    for y in range(0, height, 2):
+    for y in range(0, height if plane else 0, 2):
         top = plane + <Py_ssize_t>(tile.top + y) * picture.width + tile.left
         bottom = top + picture.width if y + 1 < height else <int*>tile.spare_row
-        for x in range(width >> 2):
-            store_block(top + 4 * x, bottom + 4 * x, blocks[x])
-        for x in range(width & ~3, width):
-            top[x] = lane_int(blocks[x >> 2], x & 3)
-            bottom[x] = lane_int(blocks[x >> 2], 4 + (x & 3))
-        blocks += BLOCKS_ACROSS
+        for x in range(width >> 3):
+            store_block_pair(top + 8 * x, bottom + 8 * x, blocks[2 * x * stride], blocks[(2 * x + 1) * stride])
+        for x in range(width & ~7, width):
+            top[x] = lane_int(blocks[(x >> 2) * stride], x & 3)
+            bottom[x] = lane_int(blocks[(x >> 2) * stride], 4 + (x & 3))
+        blocks += BLOCKS_ACROSS * stride
+
+
+cdef inline void prefetch_output(const Pass* picture, const Scratch* tile, unsigned block) noexcept nogil:
+    """Called block by block while shading, so that the frame's memory has arrived when it is written."""
+    cdef int x = tile.left + 16 * (block & 3), y = tile.top + 2 * (block >> 4) + (block >> 2 & 1)
+    cdef Py_ssize_t pixel = <Py_ssize_t>y * picture.width + x
+    prefetch((picture.color if block & 8 or not picture.ids else picture.ids) + pixel)
+    if block & 8 and picture.depth:
+        prefetch(picture.depth + pixel)
