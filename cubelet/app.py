@@ -36,6 +36,7 @@ from systems import (
     voxels,
 )
 from systems.camera import Viewpoint
+from systems.hud import Hud
 from systems.physics import Physics
 from systems.viewports import Viewports
 from systems.voxels import Voxels
@@ -83,6 +84,7 @@ class App:
         world.set_resource(AssetLibrary(_file and _file.parent, None if assets is None else Path(assets)))
         world.set_resource(Viewpoint(self.size, camera))
         world.set_resource(Rasterizer(threads))
+        world.set_resource(Hud())
         if _file:
             self._open(_file)
         settings = world.ensure_resource(PhysicsSettings)
@@ -141,6 +143,10 @@ class App:
     @property
     def materials(self) -> Materials:
         return self.world.resource(Materials)
+
+    @property
+    def hud(self) -> Hud:
+        return self.world.resource(Hud)
 
     @property
     def warnings(self) -> list[str]:

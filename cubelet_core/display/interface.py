@@ -1,12 +1,17 @@
 """What a display is."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from cubelet_core.frame import Frame
 
 
 class Button(NamedTuple):
-    """A key such as "w", "space" or "left", or "mouse_left", "mouse_middle" or "mouse_right"."""
+    """A key, or a button of the mouse or a gamepad. Every display uses the same lower-case names.
+
+    Keys: "w", "1", "space", "tab", "enter", "backspace", "left", "home", "shift", "ctrl", "f1" and so on.
+    The mouse: "mouse_left", "mouse_middle", "mouse_right".
+    A gamepad: "pad_a", "pad_b", "pad_x", "pad_y", "pad_lb", "pad_rb", "pad_start", "pad_up" and so on.
+    """
 
     name: str
     down: bool
@@ -25,7 +30,20 @@ class Scrolled(NamedTuple):
     notches: float  # positive away from the user
 
 
-InputEvent = Button | PointerMoved | Scrolled
+class Axis(NamedTuple):
+    """A gamepad's stick, from -1 to 1 and positive to the right and up, or its trigger, from 0 to 1.
+
+    "pad_left_x", "pad_left_y", "pad_right_x", "pad_right_y", "pad_lt" or "pad_rt".
+    """
+
+    name: str
+    value: float
+
+
+InputEvent = Button | PointerMoved | Scrolled | Axis
+Anchor = Literal[
+    "top_left", "top", "top_right", "left", "center", "right", "bottom_left", "bottom", "bottom_right"
+]
 
 
 class Display(Protocol):
