@@ -123,10 +123,9 @@ def rows(model: Path | None) -> Iterator[tuple[str, str, str]]:
         large.world.get(large.find("Camera"), Camera).mode = "fit"
         large.render()
         yield "peak memory with the whole world meshed and in view", peak_megabytes(), "300 MB"
-        large.world.get(large.find("Camera"), Camera).mode = None
-        with landscape(SMALL) as small:
-            for shadows in (False, True):
-                yield from digging({LARGE: large, SMALL: small}, shadows)
+    with landscape(LARGE) as large, landscape(SMALL) as small:
+        for shadows in (False, True):
+            yield from digging({LARGE: large, SMALL: small}, shadows)
 
 
 def main() -> None:

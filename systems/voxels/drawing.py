@@ -1,7 +1,8 @@
 """Keeps the chunks of each CubeObject in the draw list.
 
 A small model is listed whole, and costs nothing until it changes. A large one is listed, and meshed, only
-where the camera can see it or its shadow. Either way a picture depends on the world as it is now alone.
+around where the camera can see it or its shadow. What else is listed never shows, so a picture does not
+depend on where the camera has been.
 """
 
 import numpy as np

@@ -17,6 +17,7 @@ from systems.voxels.sight import Sight
 _MOST_PATCHED = 4096  # chunks; past this an edit counts as a new model
 _MARGIN = 1  # chunks around what can be seen that are meshed ahead of need
 _MESHED_AHEAD = 3  # of those, in a frame
+_PATIENCE = 30  # pictures for which a distant mesh is kept, since another camera may be using it
 
 
 class Seat(NamedTuple):
@@ -37,6 +38,7 @@ class ListedChunks:
         self._numbers: dict[Cell, int] = {}
         self._centers = np.zeros((0, 3))  # in cells
         self._listed, self._held = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
+        self._unwanted = np.zeros(0, np.int64)  # for how many pictures in a row
         self._meshes: dict[int, Mesh] = {}
         self._triangles = 0
         self._anchored = False
@@ -75,11 +77,12 @@ class ListedChunks:
             self._hold(number)
         if not self._anchored:
             self._anchor()
-        # Any change to the list has shadow maps drawn again, so it changes seldom, and then with a margin.
+        # The renderer goes over the whole list after any change, so it changes seldom, with a margin.
         if (shown & ~self._listed).any():
             for number in np.flatnonzero((shown | (soon & self._held)) != self._listed).tolist():
                 self._unlist(number) if self._listed[number] else self._list(number)
-        for number in np.flatnonzero(self._held & ~(self._listed | soon | near)).tolist():
+        self._unwanted = (self._unwanted + 1) * ~(self._listed | soon | near)
+        for number in np.flatnonzero(self._held & (self._unwanted > _PATIENCE)).tolist():
             self._release(number)
 
     def unlist(self) -> None:
@@ -99,9 +102,9 @@ class ListedChunks:
             self._numbers.update((chunk, len(self._chunks) + index) for index, chunk in enumerate(new))
             self._chunks += new
             self._centers = np.concatenate([self._centers, (np.array(new) + 0.5) * CHUNK])
-            self._listed, self._held = (
-                np.append(marks, np.zeros(len(new), np.bool_)) for marks in (self._listed, self._held)
-            )
+            more = (0, len(new))
+            self._listed, self._held = np.pad(self._listed, more), np.pad(self._held, more)
+            self._unwanted = np.pad(self._unwanted, more)
 
     def _hold(self, number: int) -> Mesh:
         if not self._held[number]:

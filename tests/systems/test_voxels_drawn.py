@@ -55,6 +55,7 @@ def test_no_pixel_shows_the_sky_through_the_ground():
 
 def test_an_edit_meshes_only_its_chunk_and_looks_as_if_loaded(meshed):
     app, voxels, _ = looking((48, 60, -20), (48, 10, 48), terrain=HILLS)
+    app.world.spawn(Light(intensity=3, direction_x=1, direction_z=1))
     before = app.render()
     meshed.clear()
     voxels.box = voxels.box.fill_box((40, 2, 40), (56, 30, 56), None)
@@ -63,7 +64,9 @@ def test_an_edit_meshes_only_its_chunk_and_looks_as_if_loaded(meshed):
     voxels.box = voxels.box.fill_sphere((64, 33, 32), 6, "#f00")
     after = app.render().color
     assert (after != before.color).any()
-    assert (after == looking((48, 60, -20), (48, 10, 48), box=voxels.box)[0].render().color).all()
+    fresh, _, _ = looking((48, 60, -20), (48, 10, 48), box=voxels.box)
+    fresh.world.spawn(Light(intensity=3, direction_x=1, direction_z=1))
+    assert (after == fresh.render().color).all()
 
 
 def test_entities_share_meshes_whatever_their_voxel_size(meshed):
@@ -104,10 +107,14 @@ def test_a_large_world_is_meshed_where_it_is_seen_and_looks_the_same(meshed, mon
     for position in ((150, 45, 200), (330, 40, 290), (270, 45, 275)):
         camera.position = position
         travelled = app.render()
-    meshed.clear()
-    camera.position = (30, 45, 30)
-    app.render()
-    assert (1, 0, 1) in meshed  # it was let go on the way
+    for stay, let_go in ((1, False), (40, True)):
+        camera.position = (270, 45, 275)
+        for _ in range(stay):
+            app.render()
+        meshed.clear()
+        camera.position = (30, 45, 30)
+        app.render()
+        assert ((1, 0, 1) in meshed) == let_go
     monkeypatch.setattr(drawing, "MOST_LISTED_WHOLE", 1000)
     whole = looking((270, 45, 275), (300, 0, 300), far=60, box=voxels.box)[0].render()
     assert (travelled.color == whole.color).all()
