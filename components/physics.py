@@ -1,15 +1,22 @@
 """Rigid bodies, their colliders and the joints between them. None means "not given" throughout."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from components.transform import Transform
 from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
+from cubelet_core.physics.ground import Ground
+from cubelet_core.physics.poses import Vec
 from ecs.component import Component
 
 Layer = Annotated[int, Meta(ge=0, le=14)]
 Angle = Annotated[float, Meta(ge=-180, le=180)]
+ColliderType = Literal[
+    "box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield", "voxels", "sdf"
+]
 
 
 class PhysicsSettings(Component):
@@ -68,12 +75,13 @@ class ColliderSize(Component):
 class Collider(Component):
     """A shape of the nearest `RigidBody` at or above this entity. Without one it is a fixed body.
 
-    "convex" is the hull of the entity's mesh. "mesh" and "heightfield" are its triangles.
+    "convex" is the hull of the entity's mesh. "mesh" and "heightfield" are its triangles. "voxels" are
+    the cells of its `CubeObject`, and "sdf" is the surface of its field.
     """
 
     requires: ClassVar[tuple[type, ...]] = (Transform,)
 
-    collider_type: Literal["box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield"] = "box"
+    collider_type: ColliderType = "box"
     size: ColliderSize | None = None  # None: fitted to the mesh
     center: Vec3 = (0.0, 0.0, 0.0)  # an offset in the entity's space
     physics_material: PhysicsMaterial | None = None
@@ -81,6 +89,17 @@ class Collider(Component):
     layer: Layer = 0
     mask: tuple[Layer, ...] | None = None  # the layers that it meets (both sides must agree); None: all
     enabled: bool = True
+
+
+@dataclass(frozen=True)
+class GroundSource:
+    """The entity's shape as a ground, for colliders of type `kind`. Written by the system that owns it.
+
+    `make` takes the entity's scale. See `systems.regions.sources`.
+    """
+
+    kind: Literal["voxels", "sdf"]
+    make: Callable[[Vec], Ground]
 
 
 class Joint(Component):

@@ -120,5 +120,24 @@ class Hull:
         return normals[usable], np.einsum("ij,ij->i", normals, a)[usable]
 
 
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Upright boxes that do not overlap, from (N, 3) `lows` to `highs`. Compared by identity."""
+
+    lows: Floats
+    highs: Floats
+
+    @cached_property
+    def reach(self) -> float:
+        return float(np.linalg.norm(np.maximum(-self.lows, self.highs), axis=1).max())
+
+    @cached_property
+    def core(self) -> float:
+        return float((self.highs - self.lows).min() / 2)
+
+    def distance(self, point: Vec) -> float:
+        return float(np.maximum(self.lows - point, point - self.highs).max(axis=1).min())
+
+
 Solid = Box | Sphere | Capsule | Cylinder | Hull
 Shape = Solid | Triangles
