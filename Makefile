@@ -4,15 +4,26 @@ VENV ?= .venv
 ARGS ?= --size 960x600
 
 BIN := $(VENV)/bin
-KERNELS := setup.py $(wildcard cubelet_core/raster/*.pyx cubelet_core/raster/kernels/*)
+PACKAGES := cubelet scenes systems components ecs cubelet_core
+SANITIZED := build/sanitized
+KERNELS := setup.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/raster/kernels/*)
 
-.PHONY: run test lint bench clean
+.PHONY: run test test-sanitized lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/python -m pytest
+
+# The kernels' tests on a separate build with AddressSanitizer and bounds checks. Needs Linux and GCC.
+test-sanitized: $(VENV)/.engine $(VENV)/.dev
+	rm -rf $(SANITIZED) && mkdir -p $(SANITIZED)/source
+	tar c --exclude='*.so' setup.py pyproject.toml README.md LICENSE $(PACKAGES) | tar x -C $(SANITIZED)/source
+	CFLAGS='-fsanitize=address,bounds -fno-sanitize-recover=all' LDFLAGS=-fsanitize=address,bounds \
+		$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(SANITIZED)/lib $(SANITIZED)/source
+	LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
+		$(BIN)/pytest --capture=sys -o 'pythonpath=$(SANITIZED)/lib .' tests/raster tests/pictures tests/systems/test_transform.py tests/systems/test_bounds.py
 
 lint: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -24,7 +35,7 @@ bench: $(VENV)/.engine $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) build *.egg-info cubelet_core/raster/*.so
+	rm -rf $(VENV) build *.egg-info cubelet_core/*.so cubelet_core/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""Builds the rasterizer's kernels: for any processor, and on x86-64 for AVX2 too."""
+"""Builds the compiled modules. The rasterizer's are built for any processor, and on x86-64 for AVX2 too."""
 
 import os
 import platform
@@ -33,6 +33,9 @@ extensions = [
     )
     for name, flags in variants.items()
 ]
+extensions.append(
+    Extension("cubelet_core.placement", ["cubelet_core/placement.pyx"], extra_compile_args=FLAGS)
+)
 setup(
     ext_modules=cythonize(
         extensions, build_dir="build", include_path=[str(KERNELS)], compiler_directives=DIRECTIVES

@@ -10,6 +10,7 @@ import numpy as np
 from cubelet import (
     App,
     Camera,
+    CubeObject,
     CustomMesh,
     Image,
     Light,
@@ -143,9 +144,17 @@ def town(threads: int | None = None) -> Workload:
     return Workload(app)
 
 
+def monument(threads: int | None = None) -> Workload:
+    """MagicaVoxel's monu3.vox: 848,469 voxels."""
+    app = _stage(threads)
+    voxels = CubeObject(str(CORPUS / "voxel/ephtracy/monu3.vox"), 0.11, "bbox_bottom_center")
+    app.world.spawn(Transform((0, 0.01, 0), (0, 30, 0)), voxels)
+    return Workload(app)
+
+
 SYNTHETIC: dict[str, Callable[..., Workload]] = {"cubes": cubes, "dense": dense, "million": million}
 OTHERS: dict[str, Callable[..., Workload]] = {"swarm": swarm} | (
-    {"farmhouse": farmhouse, "town": town} if CORPUS.is_dir() else {}
+    {"farmhouse": farmhouse, "town": town, "monu3": monument} if CORPUS.is_dir() else {}
 )
 
 

@@ -20,7 +20,7 @@ Rgb = Annotated[tuple[NonNegative, NonNegative, NonNegative], Meta(extra={"keys"
 Rgba = Annotated[
     tuple[Fraction, ...], Meta(min_length=3, max_length=4, extra={"keys": "rgba", "keyed": True})
 ]
-HexColor = Annotated[str, Meta(pattern="^#?([0-9a-fA-F]{3}){1,2}$")]
+HexColor = Annotated[str, Meta(pattern="^#?([0-9a-fA-F]{3}){1,2}(?!\\n)$")]
 
 FilePath = Annotated[str, Meta(extra={"path": True})]
 """A file, relative to the scene or to the asset root. Empty for none."""

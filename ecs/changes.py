@@ -9,12 +9,17 @@ class Hierarchy:
 
 
 class ChangeLog:
-    """The entities whose watched components changed since the last `take`. Made by `World.watch`."""
+    """The entities whose watched components changed since the last `take`. Made by `World.watch`.
 
-    __slots__ = ("_fields",)
+    An entity that was both spawned and despawned since then is left out, so a log that is seldom taken
+    grows no larger than the world.
+    """
+
+    __slots__ = ("_fields", "_newest_taken")
 
     def __init__(self) -> None:
         self._fields: dict[int, set[str]] = {}
+        self._newest_taken = 0
 
     def __bool__(self) -> bool:
         return bool(self._fields)
@@ -22,7 +27,12 @@ class ChangeLog:
     def mark(self, entity: int, field: str = WHOLE) -> None:
         self._fields.setdefault(entity, set()).add(field)
 
+    def note_despawn(self, entity: int) -> None:
+        if entity > self._newest_taken:
+            self._fields.pop(entity, None)
+
     def take(self) -> dict[int, set[str]]:
         """Empty the log. Gives each entity, lowest first and maybe gone by now, with its changed fields."""
         taken, self._fields = self._fields, {}
+        self._newest_taken = max(self._newest_taken, max(taken, default=0))
         return dict(sorted(taken.items()))

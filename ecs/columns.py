@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from cubelet_core.arrays import Array, Bools, Ints
+from cubelet_core.arrays import Array, Ints
 from cubelet_core.errors import EntityError, InvalidValueError
 
 DETACHED = -1  # a handle that is in no world keeps its own values
@@ -129,7 +129,8 @@ class Columns:
     def __getattr__(self, name: str) -> Array:
         if name.startswith("_") or name not in self._arrays:
             raise AttributeError(f"no column is called {name!r}")
-        return self._arrays[name][: self._count]
+        view = self.__dict__[name] = self._arrays[name][: self._count]  # kept until a row is appended
+        return view
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):
@@ -158,39 +159,10 @@ class Columns:
         if self._count == len(self._arrays["entities"]):
             for name, array in self._arrays.items():
                 self._arrays[name] = np.concatenate([array, np.zeros_like(array)])
+        for name in self._arrays:
+            self.__dict__.pop(name, None)
         self._count += 1
         return self._count - 1
-
-
-class ColumnWatch:
-    """Finds the rows of one column that were written, in any way, by comparing it with a copy."""
-
-    def __init__(self, columns: Columns, name: str) -> None:
-        self._columns, self._name = columns, name
-        self._seen = bytearray()
-
-    def take(self) -> Bools | None:
-        """A mask of the rows that changed or appeared since the last call, or None if none did."""
-        column = getattr(self._columns, self._name)
-        if self._seen == column.data:  # one memcmp, and NaN equals itself
-            return None
-        word = f"u{column.itemsize}"
-        now, seen = column.reshape(-1).view(word), np.frombuffer(self._seen, word)
-        differs = np.ones(len(now), np.bool_)
-        np.not_equal(now[: len(seen)], seen, out=differs[: len(seen)])
-        if len(seen) == len(now):
-            seen[:] = now
-        else:
-            self._seen = bytearray(column.data)
-        return _any_in_row(differs.reshape(len(column), -1))
-
-
-def _any_in_row(flags: Bools) -> Bools:
-    """As `flags.any(axis=1)`, which is ten times slower on many short rows."""
-    found = flags[:, 0].copy()
-    for index in range(1, flags.shape[1]):
-        found |= flags[:, index]
-    return found
 
 
 def rows_of(handles: list[ColumnComponent]) -> Ints:

@@ -77,6 +77,7 @@ def admit(components: Collection[object], present: ByKind, owner: Callable[[], s
 class Ledger:
     def __init__(self, names: dict[int, str]) -> None:
         self.accounts: defaultdict[type, Account] = defaultdict(Account)
+        self.logs: list[ChangeLog] = []
         self.version = 0
         self._names = names
         self._columns: dict[type, Columns] = {}

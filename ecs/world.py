@@ -189,9 +189,10 @@ class World:
     def watch(self, *kinds: type) -> ChangeLog:
         """A log of additions, removals and field assignments. It starts with the entities there now.
 
-        Writes to a `ColumnComponent` are not in it; a `ColumnWatch` finds those.
+        Writes to a `ColumnComponent` are not in it.
         """
         log = ChangeLog()
+        self._ledger.logs.append(log)
         for kind in kinds:
             account = self._ledger.accounts[kind]
             account.logs.append(log)
@@ -289,6 +290,8 @@ class World:
         if entity in self._forest.parents:
             self._link(entity, None)
         self._names.pop(entity, None)
+        for log in self._ledger.logs:
+            log.note_despawn(entity)
         orphans = self._forest.children(entity)
         for orphan in orphans:
             self._link(orphan, None)

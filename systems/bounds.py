@@ -4,7 +4,8 @@ import numpy as np
 
 from components.geometry import Bounds, Pivot
 from components.transform import Transform
-from cubelet_core.geometry.aabb import Aabb, transform_boxes
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.placement import update_boxes
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.transform import Motion
@@ -20,21 +21,18 @@ class UpdateBounds:
     def __call__(self, world: World, dt: float) -> None:
         if not self._changed and self._seen_tick == self._motion.tick:
             return
-        reshaped = [
-            row for entity in self._changed.take() if (row := self._attach(world, entity)) is not None
-        ]
-        bounds, transforms = self._bounds, self._transforms
-        stale = transforms.moved_at[bounds.transform_row] > self._seen_tick
-        if reshaped:
-            stale[reshaped] = True
+        for entity in self._changed.take() if self._changed else ():
+            if (row := self._attach(world, entity)) is not None:
+                self._update(slice(row, row + 1), -1)
+        self._update(slice(None), self._seen_tick)
         self._seen_tick = self._motion.tick
-        rows = stale.nonzero()[0]
-        if len(rows):
-            matrices = transforms.world_from_local.take(bounds.transform_row[rows], axis=0)
-            with np.errstate(invalid="ignore", over="ignore"):
-                bounds.min[rows], bounds.max[rows] = transform_boxes(
-                    matrices, bounds.local_min.take(rows, axis=0), bounds.local_max.take(rows, axis=0)
-                )
+
+    def _update(self, rows: slice, since: int) -> None:
+        bounds, transforms = self._bounds, self._transforms
+        boxes = (bounds.local_min[rows], bounds.local_max[rows], bounds.min[rows], bounds.max[rows])
+        update_boxes(
+            *boxes, bounds.transform_row[rows], transforms.world_from_local, transforms.moved_at, since
+        )
 
     @staticmethod
     def _attach(world: World, entity: int) -> int | None:

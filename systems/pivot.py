@@ -11,6 +11,7 @@ from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from ecs.schedule import Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
+from systems.places import place_of
 
 
 class CenterPivots:
@@ -38,7 +39,7 @@ class CenterPivots:
                 known[geometry.origin_mode] = Pivot((x, y, z), None)
                 cause = "is empty" if bounds is None else "has bounds that are not finite"
                 world.ensure_resource(Warnings).add(
-                    f"{world.describe(entity)}: its model {cause}, so its origin stays raw"
+                    f"{place_of(world, entity)}: its model {cause}, so its origin stays raw"
                 )
         return known[geometry.origin_mode]
 

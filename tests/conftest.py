@@ -9,6 +9,10 @@ settings.load_profile("seeded")
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--regenerate", action="store_true", help="write tests/pictures/expected anew")
+
+
 @pytest.fixture(scope="session")
 def corpus():
     """Real scenes, models and voxel files, which are kept outside the repository."""

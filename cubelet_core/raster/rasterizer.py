@@ -52,11 +52,11 @@ class Rasterizer:
     By default there is one for each processor that the process may use, up to 8.
     """
 
-    def __init__(self, threads: int | None = None, variant: str = compiled.DEFAULT_VARIANT) -> None:
+    def __init__(self, threads: int | None = None, variant: str | None = None) -> None:
         if threads is not None and not 1 <= threads <= 256:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
         self.threads = threads or min(_usable_processors(), _MOST_DEFAULT_THREADS)
-        self._kernels = compiled.load(variant)
+        self._kernels = compiled.load(variant or compiled.DEFAULT_VARIANT)
         self._pipeline = self._kernels.Pipeline()
         self._crew: _Crew | None = None
         self._listed: tuple[DrawList, int] | None = None

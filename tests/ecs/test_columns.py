@@ -1,11 +1,9 @@
 import copy
 import pickle
 
-import numpy as np
 import pytest
 
 from cubelet_core.errors import EntityError, InvalidValueError
-from ecs.columns import ColumnWatch
 from tests.ecs.parts import Spot, Tag
 
 
@@ -85,41 +83,3 @@ def test_rows_follow_the_query(world):
     assert entities[world.rows(Spot, Tag)].tolist() == [second, fourth]
     assert entities[world.rows(Spot, without=(Tag,))].tolist() == [third]
     assert not world.rows(Spot).flags.writeable
-
-
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "spot.at = (0, 1, 0)",
-        "spot.at = 2",
-        "spot.at[2] += 1",
-        "spot.at += (1, 0, 0)",
-        "view[0] = np.nan",
-        "np.add(view, 1, out=view)",
-        "columns.at[spot.row, 1] = 5e-324",
-        "columns.at += np.eye(3)[1][:, None]",
-        "columns.at = np.diag([0, 1, 0])",
-    ],
-)
-def test_every_way_of_writing_is_noticed_once(world, statement):
-    spots = [Spot() for _ in range(3)]
-    for spot in spots:
-        world.spawn(spot)
-    columns = world.columns(Spot)
-    watch = ColumnWatch(columns, "at")
-    watch.take()
-    exec(statement, {"np": np, "spot": spots[1], "view": spots[1].at, "columns": columns})
-    assert watch.take().tolist() == [False, True, False]
-    assert watch.take() is None
-
-
-def test_a_watch_sees_new_rows_and_only_its_own_column(world):
-    watch = ColumnWatch(world.columns(Spot), "team")
-    assert watch.take() is None
-    spot = world.get(world.spawn(Spot()), Spot)
-    assert watch.take().tolist() == [True]
-    spot.at, spot.team = 1, 7
-    assert watch.take() is None
-    for _ in range(20):
-        world.spawn(Spot())
-    assert watch.take().tolist() == [False] + [True] * 20

@@ -34,7 +34,7 @@ def test_systems_run_by_phase_and_then_as_added(world):
     assert calls == ["input", "control", "mine", *settle, "regions", "physics", "react"]
     calls.clear()
     schedule.run(FRAME)
-    assert calls == ["frame", *settle, "camera", "raster"]
+    assert calls == ["frame", *settle, "camera", "draws", "raster"]
     assert world.resource(Clock).steps == 1
 
 

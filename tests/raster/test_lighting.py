@@ -134,6 +134,7 @@ def lit_share(rig, lamp, view, size=(160, 120)):
         (Lamp("directional", (3, 3, 3), direction=(0, -1, 0)), (0, 0), 1),
         (Lamp("directional", (9, 9, 9), direction=(-2, -1, 0)), (-4, 0), 1),
         (Lamp("spot", (3, 3, 3), (-1, 6, 0), (0, -1, 0), decay=0, angle=1), (0.5, 0), 1.5),
+        (Lamp("spot", (3, 3, 3), (-3, 6, 0), (1, -1, 0), decay=0, angle=1), (1.5, 0), 1.5),
     ],
 )
 def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, lamp, center, half):

@@ -146,3 +146,29 @@ def test_matrices_and_boxes_are_right_after_any_history(history):
             corners = matrix[:3, :3] @ np.reshape(np.meshgrid(*ends), (3, 8)) + matrix[:3, 3:]
             assert_close(transform.world_from_local, matrix)
             assert_close([bounds.min, bounds.max], [corners.min(axis=1), corners.max(axis=1)])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "second.position = (0, 1, 0)",
+        "second.scale = 2",
+        "second.position[2] += 1",
+        "second.position += (1, 0, 0)",
+        "second.rotation[0] = 1",
+        "view[0] = np.nan",
+        "np.add(view, 1, out=view)",
+        "columns.position[second.row, 1] = 5e-324",
+        "columns.scale += np.eye(3)[1][:, None]",
+        "columns.position = np.diag([0, 1, 0])",
+    ],
+)
+def test_every_way_of_writing_is_noticed_once(statement):
+    world, settle = placing_world()
+    _, second, _ = (world.get(world.spawn(Transform()), Transform) for _ in range(3))
+    columns = world.columns(Transform)
+    settle()
+    exec(statement, {"np": np, "second": second, "view": second.position, "columns": columns})
+    settle()
+    settle()
+    assert columns.moved_at.tolist() == [1, 2, 1]

@@ -1,5 +1,8 @@
 # Double-precision vectors and 3x4 row-major matrices, for what is worked out once per item.
 
+from libc.math cimport INFINITY, sqrt
+
+
 cdef inline double dot3(const double* a, const double* b) noexcept nogil:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

@@ -29,8 +29,10 @@ cdef inline bint locate(const Lamp* lamp, const Pixels* pixels, Triple toward, L
     cdef vf cosine = dot(pixels.normal, toward), one = splat(1), texel = splat(lamp.texel_size)
     if lamp.shadow_in_perspective:
         texel *= apply_row(lamp.shadow_from_view + 8, pixels.position)
-    # Lift the point just enough that its own surface is below it under the whole square.
-    cdef vf lift = texel * (splat(0.4) + splat(2.4) * root(saturate(one - cosine * cosine)))
+    # Lift the point just enough that its own surface is below it under the whole square. That depends on
+    # the surface's slope against the map, which for a spot is not its slope against the ray.
+    cdef vf level = dot(pixels.normal, splat_triple(lamp.toward))
+    cdef vf lift = texel * (splat(0.4) + splat(2.4) * root(saturate(one - level * level)))
     cdef Triple point = plus(pixels.position, scaled(pixels.normal, lift))
     cdef vf x = apply_row(lamp.shadow_from_view, point), y = apply_row(lamp.shadow_from_view + 4, point)
     cdef vf depth = apply_row(lamp.shadow_from_view + 8, point)
