@@ -2,14 +2,22 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from cubelet_core.arrays import Bytes, Floats32, Ints32
+import numpy as np
+
+from cubelet_core import sensors
+from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
+from cubelet_core.errors import InvalidValueError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame:
-    """Three arrays with row 0 on top. They stay as they are after later renders."""
+    """Three arrays with row 0 on top. They stay as they are after later renders.
+
+    Everything else is worked out from them on first use.
+    """
 
     color: Bytes
     """(H, W, 4) uint8: sRGB and alpha."""
@@ -17,11 +25,48 @@ class Frame:
     """(H, W) float32: metres along the view axis, and inf where nothing is."""
     ids: Ints32
     """(H, W) int32: the entity that each pixel shows, and -1 where nothing is."""
+    view: sensors.Eye | None = None  # None where several cameras share the frame
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, in pixels."""
         return self.ids.shape[1], self.ids.shape[0]
+
+    @property
+    def intrinsics(self) -> Floats:
+        """The 3x3 matrix K, as in OpenCV: pixel centres are at whole numbers.
+
+        In an orthographic view its focal lengths are pixels per metre, and nothing is divided by depth.
+        """
+        return sensors.intrinsics(self._eye, self.size)
+
+    @property
+    def world_from_camera(self) -> Floats:
+        """The camera's 4x4 pose, with OpenCV's axes: x to the right, y down and z ahead."""
+        return sensors.world_from_camera(self._eye)
+
+    @cached_property
+    def points(self) -> Floats:
+        """(H, W, 3): where each pixel's surface is in the world, in metres, and NaN where nothing is.
+
+        `frame.points[frame.ids >= 0]` is the point cloud.
+        """
+        pose = self.world_from_camera
+        return sensors.camera_points(self._eye, self.depth) @ pose[:3, :3].T + pose[:3, 3]
+
+    @cached_property
+    def normals(self) -> Floats32:
+        """(H, W, 3): the faces' unit normals in the world, on the camera's side, and NaN where nothing is.
+
+        They come from neighbouring depths, so a face under three pixels across has only a rough one.
+        """
+        normals = sensors.camera_normals(self._eye, self.depth, self.ids)
+        return (normals @ self.world_from_camera[:3, :3].T).astype(np.float32)
+
+    @cached_property
+    def boxes(self) -> dict[int, tuple[int, int, int, int]]:
+        """For each visible entity (left, top, right, bottom): it lies within `[top:bottom, left:right]`."""
+        return sensors.pixel_boxes(self.ids)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the colours as PNG, JPEG or WebP, according to the suffix."""
@@ -29,5 +74,19 @@ class Frame:
 
         save_image(Path(path), self.color)
 
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from cubelet_core.assets.images import encode_image
+
+        return encode_image(self.color, "png")
+
     def __repr__(self) -> str:
         return "<Frame {}x{}>".format(*self.size)
+
+    @property
+    def _eye(self) -> sensors.Eye:
+        if self.view is None:
+            raise InvalidValueError(
+                "several cameras share this frame; use render(camera=...) for one of them"
+            )
+        return self.view

@@ -94,6 +94,7 @@ class Rasterizer:
             color.view(np.uint8).reshape(height, width, 4),
             depth.view(np.float32).reshape(height, width),
             ids.reshape(height, width),
+            view,
         )
 
     def close(self) -> None:
