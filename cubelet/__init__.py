@@ -5,6 +5,7 @@ from cubelet import _import_names
 _import_names.check()
 
 from components.camera import Camera, Fog, Rect, Sky
+from components.fields import Fabric, SdfShape
 from components.geometry import Bounds
 from components.light import Light
 from components.material import Material, Materials
@@ -43,8 +44,10 @@ from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.colors import pack_colors, unpack_colors
 from cubelet_core.voxel.coords import CubeCoord
 from cubelet_core.voxel.cube import Cube
+from cubelet_core.voxel.fabric import FabricCube
 from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
 from cubelet_core.voxel.raycast import CellHit
+from cubelet_core.voxel.sdf.field import SdfCollider
 from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
@@ -79,6 +82,8 @@ __all__ = [
     "DisplayError",
     "EntityError",
     "EntityRef",
+    "Fabric",
+    "FabricCube",
     "FilePath",
     "Fog",
     "Frame",
@@ -111,6 +116,8 @@ __all__ = [
     "RigidBody",
     "SceneError",
     "Scrolled",
+    "SdfCollider",
+    "SdfShape",
     "Sky",
     "Surface",
     "Terrain",

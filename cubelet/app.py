@@ -25,6 +25,7 @@ from systems import (
     bounds,
     camera,
     draws,
+    fields,
     lights,
     lod,
     models,
@@ -46,7 +47,7 @@ PathLike = str | os.PathLike[str]
 Engine = Literal["bullet", "rapier"]
 
 _SYSTEMS = (
-    *(models, voxels, pivot, transform, bounds, physics),
+    *(fields, models, voxels, pivot, transform, bounds, physics),
     *(camera, orbit, lod, draws, lights, voxel_draws, raster),
 )
 

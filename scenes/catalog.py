@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from components.camera import Camera
+from components.fields import Fabric
 from components.light import Light
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
@@ -19,6 +20,7 @@ BUILT_IN: tuple[type, ...] = (
     Terrain,
     LOD,
     CubeObject,
+    Fabric,
     Camera,
     Light,
     RigidBody,

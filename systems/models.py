@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import astuple
 
+from components.fields import FieldMesh
 from components.geometry import Geometry, NaturalCollider
 from components.meshes import LOD, CustomMesh, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.transform import Transform
@@ -43,7 +44,7 @@ _NATURAL_COLLIDERS: dict[str, NaturalCollider] = {
 class ResolveModels:
     def __init__(self, world: World) -> None:
         self._changed = world.watch(
-            MeshRenderer, CustomMesh, GeometryAsset, Instanced, Terrain, LOD, CubeObject
+            MeshRenderer, CustomMesh, GeometryAsset, Instanced, Terrain, LOD, CubeObject, FieldMesh
         )
         self._library = world.ensure_resource(AssetLibrary)
         self._notices = world.ensure_resource(Notices)
@@ -54,8 +55,10 @@ class ResolveModels:
             return
         faults: dict[str, str] = {}
         for entity, fields in self._changed.take().items():
-            # Whether a CustomMesh keeps its own materials depends on the material id.
-            if not world.alive(entity) or (fields <= _LOOKS_ONLY and not world.has(entity, CustomMesh)):
+            if not world.alive(entity):
+                continue
+            # Whether these two keep their own materials depends on the material id.
+            if fields <= _LOOKS_ONLY and not (world.has(entity, CustomMesh) or world.has(entity, FieldMesh)):
                 continue
             if world.has(entity, CubeObject):  # the voxel system gives its Geometry
                 continue
@@ -80,6 +83,10 @@ class ResolveModels:
     def _geometry(self, world: World, entity: int) -> Geometry | None:
         renderer = world.try_get(entity, MeshRenderer)
         origin_mode = renderer.origin_mode if renderer else None
+        if renderer and (field := world.try_get(entity, FieldMesh)):
+            return Geometry(
+                field.model, origin_mode or "raw", "mesh", field.colored and not renderer.material_id
+            )
         if terrain := world.try_get(entity, Terrain):
             return Geometry(self._terrain(astuple(terrain)), origin_mode or "raw", "mesh")
         if (asset := world.try_get(entity, GeometryAsset)) and asset.path:
