@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import workloads
+from benchmarks.chart import bar_chart
 from benchmarks.peers.llvmpipe import Llvmpipe
 from benchmarks.peers.tiny_renderer import TinyRenderer
 from benchmarks.peers.tinydisplay import Tinydisplay
@@ -36,14 +37,18 @@ def compare(name: str, workload: Workload, peers: dict[str, type]) -> dict[str, 
     return times
 
 
-def table(title: str, scenes: dict[str, Callable[[], Workload]], peers: dict[str, type]) -> None:
-    leads = []
+def table(
+    title: str, scenes: dict[str, Callable[[], Workload]], peers: dict[str, type]
+) -> dict[str, dict[str, float]]:
+    """Returns the milliseconds of each renderer, by workload and size."""
+    leads, measured = [], {}
 
     def rows() -> Iterator[list[object]]:
         for name, build in scenes.items():
             workload = build()
             for workload.app.size in SIZES:
                 times = compare(name, workload, peers)
+                measured["{} {}x{}".format(name, *workload.app.size)] = dict(times)
                 ours = times.pop("Cubelet")
                 leads.append(min(times.values(), default=math.nan) / ours)
                 others = [f"{times[p]:.3g} ({times[p] / ours:.1f}x)" if p in times else "-" for p in peers]
@@ -53,12 +58,14 @@ def table(title: str, scenes: dict[str, Callable[[], Workload]], peers: dict[str
     print_table(f"{title}: ms a frame (and times Cubelet's)", ["Workload", "Size", "Cubelet", *peers], rows())
     mean = math.prod(leads) ** (1 / len(leads))
     print(f"\nLead over the fastest peer: {min(leads):.2f}x at least, {mean:.2f}x on the geometric mean.")
+    return measured
 
 
 def main() -> None:
     fast = {"llvmpipe": Llvmpipe, "tinydisplay": Tinydisplay}
-    table("Reference workloads", workloads.SYNTHETIC, {"TinyRenderer": TinyRenderer} | fast)
-    table("Moving entities and real models", workloads.OTHERS, fast)
+    measured = table("Reference workloads", workloads.SYNTHETIC, {"TinyRenderer": TinyRenderer} | fast)
+    measured |= table("Moving entities and real models", workloads.OTHERS, fast)
+    (PICTURES / "chart.svg").write_text(bar_chart(measured), encoding="utf-8")
 
 
 if __name__ == "__main__":
