@@ -74,9 +74,26 @@ class Camera(Component):
     """A point in the world to face."""
     mode: CameraMode | None = None
     follow_target: EntityRef = None
-    """The entity that the first- and third-person modes go with."""
+    """The entity that the first- and third-person modes go with. By default, a drone or a character."""
     follow_offset: KeyedVec3 = (0, 5, -10)
     """Where the third-person camera is, from its target."""
+    focus_offset: KeyedVec3 = (0, 0, 0)
+    """The point that it faces, from its target."""
+    follow_rotation: bool = False
+    """Whether those two turn with the target's heading. Otherwise they are in the world's axes."""
+    enable_smoothing: bool = False
+    smoothing_speed: NonNegative = 2
+    """With smoothing, each step covers this times its seconds of the way to the camera's place."""
+    rotation_smoothing: NonNegative = 1.5
+    """The same for the way that it faces."""
+    avoid_walls: bool = True
+    """Whether the third-person camera keeps out of colliders."""
+    eye_offset: KeyedVec3 = (0, 0, 0)
+    """Where the first-person camera is, from its target or from a character's eyes. It turns with them."""
+    fly_speed: NonNegative = 6
+    """Of the free camera, in m/s."""
+    control_mode: Literal["free", "locked"] = "free"
+    """A locked camera cannot be dragged. Without a `mode`, it follows its target if smoothing is on."""
 
     clear_flags: Literal["skybox", "solidColor", "depthOnly", "dontClear"] | None = None
     """With "skybox" it shows the `skybox_texture`, the `sky` or grey; the others show the `background_color`.

@@ -5,6 +5,8 @@ from cubelet import _import_names
 _import_names.check()
 
 from components.camera import Camera, Fog, Rect, Sky
+from components.character import CharacterController, InputMapping
+from components.drone import Drone
 from components.fields import Fabric, SdfShape
 from components.geometry import Bounds
 from components.light import Light
@@ -52,6 +54,8 @@ from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
 from ecs.world import World
+from systems.camera import Stances
+from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
@@ -64,6 +68,7 @@ __all__ = [
     "Button",
     "Camera",
     "CellHit",
+    "CharacterController",
     "Clock",
     "Collider",
     "ColliderSize",
@@ -80,6 +85,7 @@ __all__ = [
     "CustomMesh",
     "Display",
     "DisplayError",
+    "Drone",
     "EntityError",
     "EntityRef",
     "Fabric",
@@ -91,6 +97,8 @@ __all__ = [
     "GeometryOptions",
     "GroundPatch",
     "Image",
+    "Input",
+    "InputMapping",
     "Instance",
     "Instanced",
     "InvalidValueError",
@@ -109,9 +117,11 @@ __all__ = [
     "PhysicsMaterial",
     "PhysicsSettings",
     "Placement",
+    "Pointer",
     "PointerMoved",
     "RayHit",
     "RayHits",
+    "Recording",
     "Rect",
     "RigidBody",
     "SceneError",
@@ -119,6 +129,7 @@ __all__ = [
     "SdfCollider",
     "SdfShape",
     "Sky",
+    "Stances",
     "Surface",
     "Terrain",
     "Texture",

@@ -25,6 +25,7 @@ from systems import (
     bounds,
     camera,
     draws,
+    drone,
     fields,
     lights,
     lod,
@@ -36,8 +37,10 @@ from systems import (
     transform,
     voxels,
 )
-from systems.camera import Viewpoint
+from systems import input as inputs
+from systems.camera import Viewpoint, walls
 from systems.hud import Hud
+from systems.input import Input
 from systems.physics import Physics
 from systems.viewports import Viewports
 from systems.voxels import Voxels
@@ -48,7 +51,8 @@ Engine = Literal["bullet", "rapier"]
 
 _SYSTEMS = (
     *(fields, models, voxels, pivot, transform, bounds, physics),
-    *(camera, orbit, lod, draws, lights, voxel_draws, raster),
+    *(inputs, drone),
+    *(camera, orbit, walls, lod, draws, lights, voxel_draws, raster),
 )
 
 
@@ -71,8 +75,6 @@ class App:
         components: Iterable[type] = (),
         _file: Path | None = None,
     ) -> None:
-        if camera not in (None, *get_args(CameraMode)):
-            raise InvalidValueError(f"camera can be {', '.join(get_args(CameraMode))}, not {camera!r}")
         if physics not in (None, *get_args(Engine)):
             raise InvalidValueError(f"physics can be {' or '.join(get_args(Engine))}, not {physics!r}")
         self.size = size
@@ -83,7 +85,8 @@ class App:
         self._closed = False
         world.set_resource(Catalog(components))
         world.set_resource(AssetLibrary(_file and _file.parent, None if assets is None else Path(assets)))
-        world.set_resource(Viewpoint(self.size, camera))
+        world.set_resource(Viewpoint(self.size))
+        self.camera_mode = camera
         world.set_resource(Rasterizer(threads))
         world.set_resource(Hud())
         if _file:
@@ -144,6 +147,21 @@ class App:
     @property
     def materials(self) -> Materials:
         return self.world.resource(Materials)
+
+    @property
+    def input(self) -> Input:
+        return self.world.resource(Input)
+
+    @property
+    def camera_mode(self) -> CameraMode | None:
+        """What overrides the main camera's own mode: `camera=`, the last camera key, or an assignment."""
+        return self.world.resource(Viewpoint).mode
+
+    @camera_mode.setter
+    def camera_mode(self, mode: CameraMode | None) -> None:
+        if mode not in (None, *get_args(CameraMode)):
+            raise InvalidValueError(f"camera can be {', '.join(get_args(CameraMode))}, not {mode!r}")
+        self.world.resource(Viewpoint).mode = mode
 
     @property
     def hud(self) -> Hud:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from components.camera import Camera
 from components.fields import Fabric
+from components.drone import Drone
 from components.light import Light
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
@@ -26,6 +27,7 @@ BUILT_IN: tuple[type, ...] = (
     RigidBody,
     Collider,
     Joint,
+    Drone,
 )
 
 

@@ -17,7 +17,6 @@ ENTITY_KEYS = ("tags", "persistentId")
 BOOKKEEPING_COMPONENTS = ("PersistentId", "PrefabInstance")
 UNUSED_KEYS: dict[type, tuple[str, ...]] = {
     Camera: (
-        *("controlMode", "enableSmoothing", "smoothingSpeed", "rotationSmoothing"),
         *("hdr", "enablePostProcessing", "postProcessingPreset"),
         *("skyboxScale", "skyboxRotation", "skyboxRepeat", "skyboxOffset", "skyboxIntensity", "skyboxBlur"),
     ),

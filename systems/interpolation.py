@@ -23,6 +23,7 @@ class Poses:
         self._rows = np.zeros(0, np.int64)
         self._before = np.zeros((0, 4, 4))
         self._stepped_at = 0
+        self._blended_step: int | None = None
 
     def advance(self, schedule: Schedule, elapsed: float) -> None:
         """Run the steps that are due after `elapsed` more seconds, and remember where the last began."""
@@ -39,9 +40,15 @@ class Poses:
         stayed = columns.entities[: len(entities)] == entities
         self._rows = ((columns.moved_at[: len(entities)] > began) & stayed).nonzero()[0]
         self._before, self._stepped_at = before[self._rows], self._motion.tick
+        self._blended_step = self._clock.steps
 
     def stop(self) -> None:
-        self._rows = self._rows[:0]
+        self._rows, self._blended_step = self._rows[:0], None
+
+    @property
+    def blend(self) -> float:
+        """How far through the last step things are shown, from 0 to 1."""
+        return self._clock.blend if self._blended_step == self._clock.steps else 1.0
 
     def matrices(self) -> Floats:
         current: Floats = self._columns.world_from_local

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import get_args
 
 import numpy as np
 
+from components.camera import CameraMode
 from cubelet_core.arrays import Floats
-from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled
+from cubelet_core.display.interface import Button, PointerMoved, Scrolled
 from cubelet_core.geometry.rotations import look_matrix
 from cubelet_core.raster.view import View
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import Viewpoint
+from systems.hud import Hud
 
 _TURN = 4.0  # radians for a drag across the whole frame
 _ZOOM = 0.88  # of the distance, per notch
@@ -36,22 +37,30 @@ class OrbitView:
 
     def __init__(self, world: World) -> None:
         self._viewpoint = world.ensure_resource(Viewpoint)
+        self._hud = world.ensure_resource(Hud)
         self._orbit: _Orbit | None = None
+        self._mode: CameraMode | None = None  # a change of it ends the orbit
         self._held: set[str] = set()
-        self._events: list[InputEvent] = []
-        for kind in get_args(InputEvent):
+        self._events: list[Button | PointerMoved | Scrolled] = []
+        for kind in (Button, PointerMoved, Scrolled):
             world.events.subscribe(kind, self._events.append)
 
     def __call__(self, world: World, dt: float) -> None:
         if not self._viewpoint.is_main:
             return
+        viewpoint = self._viewpoint
+        mode, locked = viewpoint.mode_in_use, viewpoint.camera.control_mode == "locked"
+        if mode != self._mode:
+            self._mode, self._orbit = mode, None
+        swings = not (mode in ("first_person", "free") or (locked and mode not in ("orbit", "fit")))
         for event in self._events:
-            self._handle(world, event)
+            if isinstance(event, Button) or (swings and not self._hud.capture_pointer):
+                self._handle(world, event)
         self._events.clear()
         if self._orbit:
-            self._viewpoint.view = _orbited(self._viewpoint.view, self._orbit)
+            viewpoint.view = _orbited(viewpoint.view, self._orbit)
 
-    def _handle(self, world: World, event: InputEvent) -> None:
+    def _handle(self, world: World, event: Button | PointerMoved | Scrolled) -> None:
         if isinstance(event, Button):
             (self._held.add if event.down else self._held.discard)(event.name)
             if event.name == "home":

@@ -68,6 +68,15 @@ class Physics(Queries):
         """Along the axis of turning, in rad/s."""
         return np.array(self._velocities(entity)[1])
 
+    def motion(self, entity: int) -> tuple[float, Vec, Vec]:
+        """The mass, velocity and angular velocity as plain floats, for systems that steer in every step."""
+        record = self._record(entity)
+        if record is None:
+            return np.inf, ZERO, ZERO
+        return record.body.mass.total if record.body.kind == "dynamic" else np.inf, *self._bodies.velocities(
+            record
+        )
+
     def set_velocity(
         self, entity: int, linear: ArrayLike | None = None, angular: ArrayLike | None = None
     ) -> None:

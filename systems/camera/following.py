@@ -1,0 +1,50 @@
+"""Where the first and third person want to be, given their target's 4x4 `pose`."""
+
+import math
+
+from components.camera import Camera
+from components.character import CharacterController
+from components.drone import Drone
+from cubelet_core.arrays import Floats
+from cubelet_core.physics.poses import Vec, add
+from ecs.world import World
+from systems.camera.state import Stance
+from systems.steering import STEEPEST_LOOK, facing
+
+
+def pilot_of(world: World, target: int) -> Drone | CharacterController | None:
+    return world.try_get(target, Drone) or world.try_get(target, CharacterController)
+
+
+def middle(world: World, target: int, pose: Floats) -> Vec:
+    """A point inside the target. A character's origin may be at its feet."""
+    x, y, z = pose[:3, 3].tolist()
+    character = world.try_get(target, CharacterController)
+    return x, y + (character.middle_height or 0.0 if character else 0.0), z
+
+
+def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats) -> Stance:
+    """The horizon stays level, however a drone leans."""
+    (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
+    yaw = math.atan2(ahead_x, ahead_z)
+    if isinstance(pilot, CharacterController):
+        y += pilot.eye_height
+    return Stance(add((x, y, z), _turned(camera.eye_offset, yaw)), yaw, pilot.look_pitch)
+
+
+def third_person(world: World, camera: Camera, target: int, pose: Floats) -> tuple[Stance, Vec]:
+    """Also gives the point that it faces."""
+    (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
+    yaw = math.atan2(ahead_x, ahead_z) if camera.follow_rotation else 0.0
+    focus = add((x, y, z), _turned(camera.focus_offset, yaw))
+    eye = add((x, y, z), _turned(camera.follow_offset, yaw))
+    stance = Stance.looking(eye, add(focus, eye, -1))
+    if camera.follow_rotation and (pilot := pilot_of(world, target)) and pilot.look_pitch:
+        pitch = min(max(stance.pitch + pilot.look_pitch, -STEEPEST_LOOK), STEEPEST_LOOK)
+        stance = Stance(add(focus, facing(stance.yaw, pitch), -math.dist(focus, eye)), stance.yaw, pitch)
+    return stance, focus
+
+
+def _turned(offset: Vec, yaw: float) -> Vec:
+    sine, cosine = math.sin(yaw), math.cos(yaw)
+    return offset[0] * cosine + offset[2] * sine, offset[1], offset[2] * cosine - offset[0] * sine

@@ -1,0 +1,147 @@
+"""What cameras do in a step: switch modes, trail their targets, or fly."""
+
+import math
+
+from components.camera import Camera, CameraMode
+from components.character import CharacterController
+from components.drone import Drone
+from components.transform import Transform
+from cubelet_core.physics.poses import add
+from ecs.schedule import SETTLE, Schedule
+from ecs.world import World
+from systems.camera import following
+from systems.camera.aiming import AimCamera
+from systems.camera.state import Stance, Stances, Viewpoint, main_camera, own_mode, target_of
+from systems.camera.walls import clear_of_walls
+from systems.hud import Hud
+from systems.input import Input
+from systems.steering import AIM_SPEED, along_heading, facing, pitch_wanted, turn_wanted
+
+# The free camera borrows these actions' controls under other names. So a recording holds only what
+# reached the game, and replays the same under any camera.
+_FLY = "fly_"
+_BORROWED = {
+    action: _FLY + action
+    for action in (
+        *("forward", "backward", "left", "right", "up", "down"),
+        *("turn_left", "turn_right", "look_up", "look_down", "aim_right", "aim_up"),
+    )
+}
+_SWITCHES: dict[str, CameraMode] = {
+    "third_person": "third_person",
+    "first_person": "first_person",
+    "free_camera": "free",
+}
+_TURN_SPEED = 90.0  # degrees a second
+_ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's would depend on rendering
+
+
+class MoveCameras:
+    def __init__(self, world: World, schedule: Schedule, aim: AimCamera) -> None:
+        self._schedule, self._aim = schedule, aim
+        self._viewpoint, self._stances = world.ensure_resource(Viewpoint), world.ensure_resource(Stances)
+        self._input, self._columns = world.ensure_resource(Input, world), world.columns(Transform)
+        self._changed = world.watch(Camera, Transform, Drone, CharacterController)
+        self._main: int | None = None
+        self._moving: list[tuple[int, Camera, CameraMode, int | None]] = []  # each with its target
+        self._listed_for: CameraMode | None = None
+        self._flying = False
+        world.ensure_resource(Hud).help["C or 1 2 3"] = "camera: first person, third person, free"
+        self._list(world)
+
+    def __call__(self, world: World, dt: float) -> None:
+        if self._changed or self._listed_for != self._viewpoint.mode:
+            self._list(world)
+        stances = self._stances.by_camera
+        for entity, camera, mode, target in self._moving:
+            kept = stances.get(entity)
+            old = kept[2] if kept and kept[0] == mode else None
+            if target is None:
+                old = old or self._taken_over(world, entity, camera, mode)
+                new = _flown(old, self._input, camera.fly_speed, dt) if entity == self._main else old
+            else:
+                new = self._followed(world, camera, mode, target, old, dt)
+            stances[entity] = mode, old or new, new
+        if self._input.now.actions and self._main is not None:
+            self._switch(world, self._main, world.get(self._main, Camera))
+
+    def _list(self, world: World) -> None:
+        self._changed.take()
+        self._main, self._listed_for, self._moving = main_camera(world), self._viewpoint.mode, []
+        for entity, camera, _ in world.query(Camera, Transform):
+            mode = (self._listed_for if entity == self._main else None) or own_mode(camera)
+            target = target_of(world, camera) if mode in ("first_person", "third_person") else None
+            if mode and _moves(world, camera, mode, target):
+                self._moving.append((entity, camera, mode, target))
+        for entity in self._stances.by_camera.keys() - {entity for entity, *_ in self._moving}:
+            del self._stances.by_camera[entity]
+        flying = any(entity == self._main and mode == "free" for entity, _, mode, _ in self._moving)
+        if flying != self._flying:
+            self._flying = flying
+            self._input.divert(_BORROWED if flying else {})
+
+    def _followed(
+        self, world: World, camera: Camera, mode: CameraMode, target: int, old: Stance | None, dt: float
+    ) -> Stance:
+        pose = self._columns.world_from_local[world.get(target, Transform).row]
+        if mode == "first_person" and (pilot := following.pilot_of(world, target)):
+            return following.first_person(camera, pilot, pose)
+        wanted, focus = following.third_person(world, camera, target, pose)
+        if old is None:
+            return wanted
+        eye = add(old.eye, add(wanted.eye, old.eye, -1), min(1.0, camera.smoothing_speed * dt))
+        return old.towards(
+            Stance.looking(eye, add(focus, eye, -1)), 1.0, min(1.0, camera.rotation_smoothing * dt)
+        )
+
+    def _taken_over(self, world: World, entity: int, camera: Camera, mode: CameraMode | None) -> Stance:
+        """Where a camera is in a mode, for the free camera to start from."""
+        self._schedule.run(SETTLE)
+        matrices = self._columns.world_from_local
+        view, _ = self._aim.aim(entity, camera, mode, _ASPECT, matrices, 1.0)
+        if mode == "third_person":
+            view = clear_of_walls(world, camera, view, _ASPECT, matrices)
+        return Stance.looking(tuple(view.position.tolist()), tuple(view.rotation[:, 2].tolist()))
+
+    def _switch(self, world: World, entity: int, camera: Camera) -> None:
+        asked = [action for action in ("next_camera", *_SWITCHES) if self._input.pressed(action)]
+        if not asked:
+            return
+        own = own_mode(camera)
+        now = self._viewpoint.mode or own
+        modes: list[CameraMode | None] = list(_SWITCHES.values())
+        if target_of(world, camera) is None:
+            modes = ["free"]
+        if own not in modes:
+            modes.insert(0, own)
+        wanted = _SWITCHES.get(asked[0]) or modes[(modes.index(now) + 1) % len(modes) if now in modes else 0]
+        wanted = wanted if wanted in modes else own
+        if wanted == "free" and now != "free":
+            start = self._taken_over(world, entity, camera, now)
+            self._stances.by_camera[entity] = "free", start, start
+        self._viewpoint.mode = None if wanted == own else wanted
+        self._list(world)
+
+
+def _moves(world: World, camera: Camera, mode: CameraMode, target: int | None) -> bool:
+    """Whether a camera has a stance of its own. A first person's is only for blending its pitch."""
+    if target is None:
+        return mode == "free"
+    return (
+        camera.enable_smoothing if mode == "third_person" else following.pilot_of(world, target) is not None
+    )
+
+
+def _flown(stance: Stance, actions: Input, speed: float, dt: float) -> Stance:
+    yaw = stance.yaw + turn_wanted(actions, _TURN_SPEED * dt, _FLY)
+    pitch = stance.pitch
+    if actions.held("drag") and not (actions.value(_FLY + "aim_right") or actions.value(_FLY + "aim_up")):
+        yaw -= math.radians(actions.pointer.dx * AIM_SPEED)
+        pitch -= actions.pointer.dy * AIM_SPEED
+    pitch = pitch_wanted(actions, pitch, _TURN_SPEED * dt, _FLY)
+    right, up, forward = (
+        actions.axis(_FLY + negative, _FLY + positive)
+        for negative, positive in (("left", "right"), ("down", "up"), ("backward", "forward"))
+    )
+    way = add(along_heading(yaw, right, up, 0.0), facing(yaw, pitch), forward)
+    return Stance(add(stance.eye, way, speed * dt / max(math.hypot(*way), 1.0)), yaw, pitch)

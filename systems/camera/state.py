@@ -1,0 +1,85 @@
+"""The cameras' resources, and which camera does what."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from components.camera import Camera, CameraMode
+from components.character import CharacterController
+from components.drone import Drone
+from components.transform import Transform
+from cubelet_core.arrays import Floats
+from cubelet_core.physics.poses import Vec, add
+from cubelet_core.raster.view import View
+from ecs.world import World
+
+
+@dataclass
+class Viewpoint:
+    """A resource. The first three fields say what the next frame should be; this system fills in the rest."""
+
+    size: tuple[int, int] = (320, 240)
+    mode: CameraMode | None = None  # overrides the main camera's own
+    wanted: int | None = None  # a camera's entity; None for the main camera
+    is_main: bool = True
+    camera: Camera = field(default_factory=Camera)
+    view: View = field(default_factory=lambda: View(np.zeros(3), np.eye(3), 1))
+    focus: Floats | None = None  # the point that the camera faces, if it was given one
+    fitted: bool = False  # whether it frames everything
+    mode_in_use: CameraMode | None = None
+
+
+class Stance(NamedTuple):
+    """Where a camera that does not roll is. The yaw is in radians, and the pitch in degrees upwards."""
+
+    eye: Vec
+    yaw: float
+    pitch: float
+
+    @classmethod
+    def looking(cls, eye: Vec, direction: Vec) -> "Stance":
+        x, y, z = direction
+        return cls(eye, math.atan2(x, z), math.degrees(math.atan2(y, math.hypot(x, z))))
+
+    def towards(self, other: "Stance", moving: float, turning: float) -> "Stance":
+        """These shares of the way to another, turning the short way round."""
+        return Stance(
+            add(self.eye, add(other.eye, self.eye, -1), moving),
+            self.yaw + math.remainder(other.yaw - self.yaw, math.tau) * turning,
+            self.pitch + (other.pitch - self.pitch) * turning,
+        )
+
+
+@dataclass
+class Stances:
+    """A resource: each self-moving camera's mode, and its stances before and after the last step."""
+
+    by_camera: dict[int, tuple[CameraMode, Stance, Stance]] = field(default_factory=dict)
+
+    def cut(self) -> None:
+        """Make smoothed cameras jump to their targets, and a free one go back to its entity."""
+        self.by_camera.clear()
+
+
+def main_camera(world: World) -> int | None:
+    cameras = [(not camera.is_main, entity) for entity, camera, _ in world.query(Camera, Transform)]
+    return min(cameras)[1] if cameras else None
+
+
+def own_mode(camera: Camera) -> CameraMode | None:
+    """Its `mode`, or else what the editor makes of its follow settings."""
+    if camera.mode or camera.follow_target is None:
+        return camera.mode
+    if camera.control_mode == "free":
+        return "orbit"
+    return "third_person" if camera.enable_smoothing else None
+
+
+def target_of(world: World, camera: Camera) -> int | None:
+    """Its `follow_target`, or else the oldest drone or character."""
+    if camera.follow_target is not None:
+        return camera.follow_target if world.has(camera.follow_target, Transform) else None
+    players = (match[0] for kind in (Drone, CharacterController) for match in world.query(kind, Transform))
+    return min(players, default=None)

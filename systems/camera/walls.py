@@ -1,0 +1,83 @@
+"""Keeps a third-person camera out of colliders, and its target in sight."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from components.camera import Camera
+from components.transform import Transform
+from cubelet_core.arrays import Floats
+from cubelet_core.physics.poses import Vec
+from cubelet_core.raster.view import View
+from ecs.schedule import Schedule
+from ecs.world import World
+from systems.camera import following
+from systems.camera.state import Viewpoint, target_of
+from systems.interpolation import Poses
+from systems.physics import Physics
+from systems.physics.checks import FURTHEST
+
+_GUARD = np.array([(0, 0, -1), (-1, -1, -1), (1, -1, -1), (-1, 1, -1), (1, 1, -1)], np.float64)
+_MARGIN = 1.5
+_FLAT = 0.7  # the least vertical part of a floor's or a ceiling's normal
+
+
+def avoid_walls(world: World, dt: float) -> None:
+    viewpoint = world.resource(Viewpoint)
+    if viewpoint.mode_in_use == "third_person":
+        aspect = viewpoint.size[0] / viewpoint.size[1]
+        matrices = world.resource(Poses).matrices()
+        viewpoint.view = clear_of_walls(world, viewpoint.camera, viewpoint.view, aspect, matrices)
+
+
+def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matrices: Floats) -> View:
+    """The view, slid along a floor or a ceiling in its way, and drawn in towards its target before a wall."""
+    if not camera.avoid_walls or (target := target_of(world, camera)) is None:
+        return view
+    physics = world.resource(Physics)
+    middle = following.middle(world, target, matrices[world.get(target, Transform).row])
+    # The guard points and `middle` span a pyramid that holds the eye and its near plane.
+    half_height = view.half_height * view.near if view.perspective else 0.0
+    radius = _MARGIN * math.hypot(view.near, half_height, half_height * aspect)
+    share, normal_y = _free_share(view, radius, physics, target, middle)
+    if share < 1 and abs(normal_y) > _FLAT:
+        eye = view.position.copy()
+        # The rise that was free, with room for the guard to tip as the camera turns.
+        rise = eye[1] - middle[1]
+        eye[1] = middle[1] + rise * share - math.copysign(1.5 * radius * (1 - share), -normal_y)
+        view = replace(
+            view, position=eye, rotation=view.rotation @ _tipping(view, eye - view.position, middle)
+        )
+        share, _ = _free_share(view, radius, physics, target, middle)
+    if share == 1:
+        return view
+    # Shrinking the near plane with the pyramid keeps it inside.
+    return replace(
+        view, position=middle + (view.position - middle) * share, near=view.near * max(share, 1e-3)
+    )
+
+
+def _free_share(view: View, radius: float, physics: Physics, target: int, middle: Vec) -> tuple[float, float]:
+    """The share of the way to the guard points that is clear, and the y of the normal that ends it."""
+    rays = view.position - middle + radius * _GUARD @ view.rotation.T
+    lengths = [math.hypot(*ray) for ray in rays.tolist()]
+    if not (all(1e-4 < length < FURTHEST for length in lengths) and math.hypot(*middle) < FURTHEST):
+        return 1.0, 0.0
+    hits = physics.raycast_batch(middle, rays, max(lengths), ignore=target)
+    shares = hits.distances / lengths
+    nearest = shares.argmin()
+    return min(float(shares[nearest]), 1.0), float(hits.normals[nearest, 1])
+
+
+def _tipping(view: View, moved: Floats, middle: Vec) -> Floats:
+    """The turn about its own X that keeps `middle` at its height in the picture after a move."""
+    _, y, z = (middle - view.position) @ view.rotation
+    _, new_y, new_z = (middle - view.position - moved) @ view.rotation
+    angle = math.atan2(new_y, new_z) - math.atan2(y, z)
+    sine, cosine = math.sin(angle), math.cos(angle)
+    return np.array([(1, 0, 0), (0, cosine, sine), (0, -sine, cosine)])
+
+
+def install(world: World, schedule: Schedule) -> None:
+    schedule.add(avoid_walls, "camera")

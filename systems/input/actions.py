@@ -1,0 +1,148 @@
+"""What the player wants, by name."""
+
+from collections.abc import Mapping
+from numbers import Real
+from types import MappingProxyType
+
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.text import did_you_mean
+from ecs.world import World
+from systems.input.bindings import DEFAULT_BINDINGS, unsigned
+from systems.input.devices import Devices
+from systems.input.recording import Moment, Pointer, Recording
+
+_HELD = 0.5  # the least value at which an action counts as held
+_UNBOUNDED = ("pointer_x", "pointer_y", "scroll")  # these are distances, not positions of a lever
+
+
+class Input:
+    """A resource. Its answers change only as a step begins, so ask in "control" or "react"."""
+
+    def __init__(self, world: World) -> None:
+        self.now = self.before = Moment({}, Pointer())
+        """This step's input, and the last step's."""
+        self._devices = Devices(world)
+        self._bindings = dict(DEFAULT_BINDINGS)
+        self._diverted: Mapping[str, str] = {}
+        self._forced: dict[str, float] = {}
+        self._from_devices = self.now
+        self._stale = False
+        self._recording: Recording | None = None
+        self._replay: Recording | None = None
+        self._replayed = 0
+
+    # Reading
+
+    def value(self, action: str) -> float:
+        """0 at rest, 1 for a key that is down, and anything between for a stick."""
+        return self.now.actions.get(action) or self._at_rest(action)
+
+    def axis(self, negative: str, positive: str) -> float:
+        """Two opposite actions as one number from -1 to 1."""
+        value = self.value(positive) - self.value(negative)
+        return 1.0 if value > 1 else -1.0 if value < -1 else value
+
+    def held(self, action: str) -> bool:
+        return self.value(action) >= _HELD
+
+    def pressed(self, action: str) -> bool:
+        """Whether it is held in this step and was not in the last."""
+        return self.held(action) and self.before.actions.get(action, 0) < _HELD
+
+    def released(self, action: str) -> bool:
+        return not self.held(action) and self.before.actions.get(action, 0) >= _HELD
+
+    @property
+    def pointer(self) -> Pointer:
+        return self.now.pointer
+
+    # Changing
+
+    @property
+    def bindings(self) -> Mapping[str, tuple[str, ...]]:
+        """Each action's controls. Change them with `bind`."""
+        return MappingProxyType(self._bindings)
+
+    def bind(self, action: str, *controls: str) -> None:
+        """Make an action, or replace its controls: keys, buttons, axes, or half axes like "-pad_left_x"."""
+        if not all(isinstance(name, str) and name for name in (action, *controls)):
+            raise InvalidValueError(f"bind takes an action and its controls as names, not {controls!r:.80}")
+        self._bindings[action] = tuple(control.lower() for control in controls)
+        self._devices.stirred = True
+
+    def set(self, action: str, value: float | None = 1.0) -> None:
+        """Hold an action at a value from -1 to 1, from the next step on. None lets go of it."""
+        self._at_rest(action)
+        if value is None:
+            self._forced.pop(action, None)
+        elif isinstance(value, float | Real) and -1 <= value <= 1:
+            self._forced[action] = float(value)
+        else:
+            raise InvalidValueError(f"the action {action!r} takes a number from -1 to 1, not {value!r:.80}")
+        self._stale = True
+
+    def divert(self, actions: Mapping[str, str]) -> None:
+        """Have the controls of each key work the action that it maps to, and no other. `{}` ends that."""
+        self._diverted = actions
+        for action in actions.values():
+            self._bindings.setdefault(action, ())
+        self._devices.stirred = True
+
+    # Recording
+
+    def record(self) -> Recording:
+        """Start a recording. It grows with each step, until `stop` or the next `record`."""
+        self._recording = Recording(steps=0, before=self.now, changes={})
+        return self._recording
+
+    def replay(self, recording: Recording) -> None:
+        """Take the next `recording.steps` steps' input from a recording, and from nothing else."""
+        if recording is self._recording:
+            self._recording = None
+        self.now, self._replay, self._replayed = recording.before, recording, 0
+
+    @property
+    def replaying(self) -> bool:
+        """Whether the next step's input comes from a recording."""
+        return self._replay is not None and self._replayed < self._replay.steps
+
+    def stop(self) -> None:
+        """End any recording and replay."""
+        self._recording, self._replay, self._stale = None, None, True
+
+    def begin_step(self, world: World, dt: float) -> None:
+        self.before = self.now
+        if self._devices.stirred:
+            levels, pointer = self._devices.take()
+            self._from_devices, self._stale = Moment(self._actions(levels), pointer), True
+        if self._replay and self.replaying:
+            self.now = self._replay.changes.get(self._replayed, self.now)
+            self._replayed, self._stale = self._replayed + 1, True
+        elif self._stale:
+            actions = self._from_devices.actions | self._forced
+            self.now = Moment({name: v for name, v in actions.items() if v}, self._from_devices.pointer)
+            self._stale = False
+        if recording := self._recording:
+            if self.now != self.before:
+                recording.changes[recording.steps] = self.now
+            recording.steps += 1
+
+    def _actions(self, levels: dict[str, float]) -> dict[str, float]:
+        taken = {unsigned(control) for action in self._diverted for control in self._bindings.get(action, ())}
+        actions: dict[str, float] = {}
+        for action, controls in self._bindings.items():
+            for control in controls:
+                name = unsigned(control)
+                if (level := levels.get(name)) and (action in self._diverted or name not in taken):
+                    if name != control:
+                        level = max(level if control[0] == "+" else -level, 0.0)
+                    worked = self._diverted.get(action, action)
+                    total = actions.get(worked, 0.0) + level
+                    actions[worked] = total if name in _UNBOUNDED else min(max(total, -1.0), 1.0)
+        return actions
+
+    def _at_rest(self, action: str) -> float:
+        if action not in self._bindings:
+            hint = did_you_mean(str(action), self._bindings) or "; make it with `bind`"
+            raise InvalidValueError(f"there is no action {action!r}{hint}")
+        return 0.0
