@@ -12,7 +12,7 @@ from cubelet_core import limits
 from cubelet_core.assets.model import Model
 from cubelet_core.voxel.fabric import MAGNITUDE_NOISE, ROTATION_NOISE
 from cubelet_core.voxel.sdf.field import SIDES
-from ecs.component import Component
+from ecs.component import Component, Derived
 
 Depth = Annotated[int, Meta(ge=0, le=limits.FABRIC_DEPTH.most)]
 Noise = Annotated[tuple[Annotated[float, Meta(ge=0, le=10)], ...], Meta(max_length=limits.FABRIC_DEPTH.most)]
@@ -61,7 +61,7 @@ class SdfShape(Component):
 
 
 @dataclass(frozen=True)
-class FieldMesh:
+class FieldMesh(Derived):
     """The surface of the entity's `Fabric` or `SdfShape`. Written by the fields system."""
 
     model: Model

@@ -48,9 +48,10 @@ class Field:
         self._nudge = 1e-5 * float(bounds.size.max())  # wide enough for a function that works in 32 bits
         self._sdf = Checked(sdf, "sdf", (), bounds)
         self._normal = normal and Checked(normal, "normal", (3,), bounds)
+        self._unit = self._typical_slope()
 
     def sdf(self, points: Floats) -> Floats:
-        return np.maximum(self._sdf(points), self._beyond_bounds(points))
+        return np.maximum(self._sdf(points) / self._unit, self._beyond_bounds(points))
 
     def normal(self, points: Floats) -> Floats:
         values, gradients = self.slopes(points)
@@ -63,8 +64,7 @@ class Field:
 
     def slopes(self, points: Floats) -> tuple[Floats, Floats]:
         """The (N,) values of `sdf`, and its (N, 3) gradients."""
-        values = self.sdf((points[:, None] + self._nudge * _AROUND).reshape(-1, 3)).reshape(-1, 7)
-        return values[:, 0], (values[:, 1:4] - values[:, 4:]) / (2 * self._nudge)
+        return self._differences(self.sdf, points)
 
     def project(self, points: Floats, reach: Floats | float) -> tuple[Floats, Bools]:
         """Points moved onto the surface by Newton's method, and which of them got there within `reach`."""
@@ -99,6 +99,18 @@ class Field:
             pair = np.stack([first_out - 1, first_out]), np.arange(len(going))
             ends, values = points[pair], tried[pair]
         return found
+
+    def _differences(self, function: Function, points: Floats) -> tuple[Floats, Floats]:
+        values = function((points[:, None] + self._nudge * _AROUND).reshape(-1, 3)).reshape(-1, 7)
+        return values[:, 0], (values[:, 1:4] - values[:, 4:]) / (2 * self._nudge)
+
+    def _typical_slope(self) -> float:
+        """What to divide the function by, so that near the surface it is comparable with metres."""
+        shares = (np.indices((6, 6, 6)).reshape(3, -1).T + 0.5) / 6
+        values, gradients = self._differences(self._sdf, self.bounds.min + shares * self.bounds.size)
+        slopes = np.linalg.norm(gradients[np.abs(values).argsort(kind="stable")[:15]], axis=1)
+        slope = float(np.median(slopes))
+        return slope if slope > 1e-30 and not 0.5 < slope < 2 else 1.0  # a true distance stays exact
 
     def _beyond_bounds(self, points: Floats) -> Floats:
         x, y, z = (np.abs(points - self._middle) - self._halves).T

@@ -10,6 +10,7 @@ from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.voxel.sdf.field import Field
 
 MOST_SPLITS = 5  # of one edge, which then has 32 pieces
+_SHORTEST = 10  # tolerances; a shorter edge stays whole, or a rough field would give triangles without end
 
 # A triangle's corners are 0 to 2, and 3 + k is the middle of the edge that leaves corner k.
 _PIECES = {
@@ -37,9 +38,13 @@ def refined(field: Field, points: Floats, faces: Ints32, tolerance: float) -> tu
         ends = np.sort([coarse, np.roll(coarse, -1, axis=1)], axis=0).reshape(2, -1).astype(np.int64)
         _, first, edges = np.unique(ends[0] * len(points) + ends[1], return_index=True, return_inverse=True)
         a, b = points[ends[:, first].astype(np.intp)]
-        middles = (a + b) / 2
-        moved, arrived = field.project(middles, np.linalg.norm(b - a, axis=1) / 2)
-        split = arrived & (np.linalg.norm(moved - middles, axis=1) > tolerance)
+        middles, lengths = (a + b) / 2, np.linalg.norm(b - a, axis=1)
+        moved, arrived = field.project(middles, lengths / 2)
+        split = (
+            arrived
+            & (lengths > _SHORTEST * tolerance)
+            & (np.linalg.norm(moved - middles, axis=1) > tolerance)
+        )
         sides = edges.reshape(-1, 3)
         six = np.concatenate([coarse, (len(points) + split.cumsum() - 1)[sides]], axis=1)
         patterns = split[sides] @ (1, 2, 4)
