@@ -6,7 +6,7 @@ ARGS ?= --size 960x600
 BIN := $(VENV)/bin
 PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
-KERNELS := setup.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/raster/kernels/*)
+KERNELS := setup.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/raster/kernels/*)
 
 .PHONY: run test test-sanitized lint bench clean
 
@@ -35,7 +35,7 @@ bench: $(VENV)/.engine $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) build *.egg-info cubelet_core/*.so cubelet_core/*/*.so
+	rm -rf $(VENV) build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

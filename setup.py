@@ -36,6 +36,13 @@ extensions = [
 extensions.append(
     Extension("cubelet_core.placement", ["cubelet_core/placement.pyx"], extra_compile_args=FLAGS)
 )
+extensions.append(
+    Extension(
+        "cubelet_core.display.terminal._kernels",
+        ["cubelet_core/display/terminal/_kernels.pyx"],
+        extra_compile_args=FLAGS,
+    )
+)
 setup(
     ext_modules=cythonize(
         extensions, build_dir="build", include_path=[str(KERNELS)], compiler_directives=DIRECTIVES

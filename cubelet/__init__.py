@@ -27,7 +27,7 @@ from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
-from cubelet_core.display.interface import Button, Display, PointerMoved, Scrolled
+from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
 from cubelet_core.errors import (
     AssetError,
     CubeletError,
@@ -55,6 +55,7 @@ from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
 from ecs.world import World
 from systems.camera import Stances
+from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
@@ -64,6 +65,7 @@ __all__ = [
     "Aabb",
     "App",
     "AssetError",
+    "Axis",
     "Bounds",
     "Button",
     "Camera",
@@ -96,6 +98,7 @@ __all__ = [
     "GeometryAsset",
     "GeometryOptions",
     "GroundPatch",
+    "Hud",
     "Image",
     "Input",
     "InputMapping",

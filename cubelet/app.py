@@ -9,9 +9,12 @@ from components.camera import CameraMode
 from components.geometry import Bounds
 from components.material import Materials
 from components.physics import PhysicsSettings
-from cubelet import loop, opening
+from cubelet import opening
+from cubelet.play.displays import DisplayName, open_display
+from cubelet.play.loop import play
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
+from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
@@ -89,13 +92,14 @@ class App:
         self.camera_mode = camera
         world.set_resource(Rasterizer(threads))
         world.set_resource(Hud())
+        world.set_resource(self._schedule)
         if _file:
             self._open(_file)
         settings = world.ensure_resource(PhysicsSettings)
         scene_engine, settings.engine = settings.engine, physics or settings.engine
         for system in _SYSTEMS:
             system.install(world, self._schedule)
-        self._viewports = Viewports(world, self._schedule)
+        self._viewports = world.ensure_resource(Viewports, world, self._schedule)
         settings.engine = scene_engine  # the option is for this run, and is not saved
         self.update()
 
@@ -168,6 +172,18 @@ class App:
         return self.world.resource(Hud)
 
     @property
+    def overlays(self) -> frozenset[str]:
+        """What is drawn over frames. Assign any of "bounds", "pivots", "colliders", "regions", "times"."""
+        return self.hud.overlays
+
+    @overlays.setter
+    def overlays(self, names: Iterable[str]) -> None:
+        if names or self.overlays:
+            from systems.overlays import Overlays
+
+            self.world.ensure_resource(Overlays, self.world, self._schedule).show(names)
+
+    @property
     def warnings(self) -> list[str]:
         """What went wrong so far without stopping anything. Each was also logged, to the logger "cubelet"."""
         return self.world.ensure_resource(Warnings).messages
@@ -214,24 +230,21 @@ class App:
 
     def run(
         self,
-        display: Literal["window", "none"] | Display = "window",
+        display: DisplayName | Display = "auto",
         *,
         frames: int | None = None,
         fps: float = 60,
+        style: Style | None = None,
+        colors: Colors | None = None,
     ) -> None:
-        """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped."""
-        opened = loop.open_display(display, self.size, self.title) if isinstance(display, str) else display
-        try:
-            loop.play(
-                self.world,
-                self._open_schedule(),
-                lambda dt: self._viewports.render(self.size, dt),
-                opened,
-                frames,
-                fps,
-            )
-        finally:
-            opened.close()
+        """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped.
+
+        "auto" is a window, or the terminal where there is no screen. `style` and `colors` are a terminal's;
+        by default the best that it offers.
+        """
+        self._open_schedule()
+        with open_display(display, self.size, self.title, style, colors) as opened:
+            play(self, opened, frames, fps)
 
     def save(self, path: PathLike) -> None:
         """Write the world as a scene, in JSON or TOML by the suffix. The file is replaced atomically."""

@@ -2,14 +2,41 @@
 
 import os
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from cubelet_core import limits
 from cubelet_core.errors import AssetError, MissingAssetError
 
+Stamp = tuple[int, int, int] | None
+_reads: ContextVar[dict[Path, Stamp] | None] = ContextVar("reads", default=None)
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Something that changes when a file does. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@contextmanager
+def noting_reads(stamps: dict[Path, Stamp]) -> Iterator[None]:
+    """Meanwhile, each file that `read_file` is asked for goes into `stamps`, as it was just before."""
+    token = _reads.set(stamps)
+    try:
+        yield
+    finally:
+        _reads.reset(token)
+
 
 def read_file(path: Path) -> bytes:
     """The content of a regular file of at most `limits.FILE_BYTES`."""
+    if (stamps := _reads.get()) is not None:
+        stamps.setdefault(path, stamp_of(path))
     try:
         if not path.exists():
             raise MissingAssetError(f"{path}: no such file")

@@ -1,5 +1,6 @@
 """Which system runs when."""
 
+import time
 from collections.abc import Callable, Hashable
 from typing import Literal, Protocol, get_args
 
@@ -42,6 +43,9 @@ class Schedule:
     """Systems run by phase, and within a phase in the order in which they were added."""
 
     def __init__(self, world: World) -> None:
+        self.on_timed: Callable[[System, float], None] | None = None
+        """If set, it is told each system that has run and the seconds that it took."""
+        self._timing = False
         self._world = world
         world.ensure_resource(Clock)
         self._systems: dict[Phase, dict[Hashable, System]] = {phase: {} for phase in get_args(Phase)}
@@ -61,7 +65,11 @@ class Schedule:
         for phase in phases:
             systems = self._systems[phase]
             for key in list(systems):
-                if key in systems:
+                if key not in systems:
+                    continue
+                if self.on_timed and not self._timing:  # phases that a system runs count as its own time
+                    self._run_timed(systems[key], dt, self.on_timed)
+                else:
                     systems[key](self._world, dt)
 
     def step(self) -> None:
@@ -69,6 +77,14 @@ class Schedule:
         clock = self._world.resource(Clock)
         self.run(STEP, clock.timestep)
         clock.tick()
+
+    def _run_timed(self, system: System, dt: float, report: Callable[[System, float], None]) -> None:
+        self._timing, start = True, time.perf_counter()
+        try:
+            system(self._world, dt)
+        finally:
+            self._timing = False
+        report(system, time.perf_counter() - start)
 
 
 def _key(system: System | Processor) -> Hashable:
@@ -80,4 +96,9 @@ def _adapt(processor: Processor) -> System:
     from inspect import signature
 
     takes_dt = bool(signature(processor.process).parameters)
-    return lambda world, dt: world.lend_to_esper(lambda: processor.process(*[dt][:takes_dt]))
+
+    def system(world: World, dt: float) -> None:
+        world.lend_to_esper(lambda: processor.process(*[dt][:takes_dt]))
+
+    system.__name__ = type(processor).__name__
+    return system

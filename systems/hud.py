@@ -5,6 +5,8 @@ from typing import get_args
 from cubelet_core.display.interface import Anchor
 from cubelet_core.errors import InvalidValueError
 
+OVERLAYS = ("bounds", "pivots", "colliders", "regions", "times")
+
 
 class Hud:
     """The text that a display draws over each frame. It is no part of the frame's pixels."""
@@ -16,6 +18,10 @@ class Hud:
         """Keys and their meanings, such as {"W A S D": "walk"}, for the help overlay."""
         self.capture_pointer = False
         """Whether a window hides the pointer and keeps it inside, so that the mouse can turn without end."""
+        self.overlays: frozenset[str] = frozenset()
+        """Those that are on. Assign `App.overlays` to change them."""
+        self.is_coarse = False
+        """Whether the display shows far fewer dots than a frame has, as a terminal does. Playing sets it."""
         self._written: dict[str, tuple[str, Anchor]] = {}
 
     def write(self, key: str, text: str, at: Anchor = "top_left") -> None:

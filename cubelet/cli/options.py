@@ -8,7 +8,9 @@ from typing import get_args
 
 from components.camera import CameraMode
 from cubelet.app import App, Engine
+from cubelet_core.display.terminal.modes import Colors, Style
 from ecs.clock import Clock
+from systems.hud import OVERLAYS
 
 
 def add_shared(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,23 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
 
 def add_time(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time", type=amount, default=0.0, metavar="S", help="seconds to simulate first")
+
+
+def add_looks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overlay",
+        type=_overlays,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help=f"draw over the picture: {', '.join(OVERLAYS)}",
+    )
+    parser.add_argument(
+        "--style", type=str.lower, choices=get_args(Style), help="for a terminal (default: its best)"
+    )
+    parser.add_argument(
+        "--colors", type=str.lower, choices=get_args(Colors), help="for a terminal (default: its best)"
+    )
 
 
 def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = App) -> App:
@@ -56,6 +75,13 @@ def count(text: str) -> int:
     if int(text) < 0:
         raise ValueError(text)
     return int(text)
+
+
+def _overlays(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    if not names or not set(names) <= set(OVERLAYS):
+        raise argparse.ArgumentTypeError(f"expected some of {', '.join(OVERLAYS)}, not {text!r}")
+    return names
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -3,15 +3,19 @@
 import argparse
 import io
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 
 from cubelet.cli import options
-from cubelet.cli.messages import report_error, result
+from cubelet.cli.messages import remark, report_error, result
 from cubelet_core.arrays import Array
+from cubelet_core.display.interface import Texts
+from cubelet_core.display.terminal.modes import choose_mode
 from cubelet_core.errors import CubeletError
 from cubelet_core.files import write_file
+from cubelet_core.frame import Frame
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,11 +25,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="PATH",
-        help=".png, .jpg or .webp; a folder for several files",
+        help=".png, .jpg or .webp; a folder for several files; - prints the picture as text",
     )
     options.add_time(parser)
     parser.add_argument("--depth", type=Path, metavar="X.npy", help="also write the depths, in metres")
     parser.add_argument("--ids", type=Path, metavar="X.npy", help="also write the entity of each pixel")
+    options.add_looks(parser)
     options.add_shared(parser)
 
 
@@ -33,6 +38,8 @@ def execute(arguments: argparse.Namespace) -> int:
     files, output = arguments.files, Path(arguments.output)
     if len(files) > 1 and (arguments.depth or arguments.ids):
         arguments.parser.error("--depth and --ids go with one FILE")
+    if len(files) > 1 and arguments.output == "-":
+        arguments.parser.error("-o - goes with one FILE")
     into_folder = output.is_dir() or arguments.output.endswith(("/", os.sep))
     if len(files) > 1 and output.suffix and not into_folder:
         arguments.parser.error("with several files, -o names a folder")
@@ -48,15 +55,35 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _render(file: str, picture: Path, arguments: argparse.Namespace) -> None:
+    as_text = arguments.output == "-"
     with options.load_app(file, arguments) as app:
+        app.overlays, app.hud.is_coarse = arguments.overlay, as_text
         options.simulate(app, arguments.time)
         frame = app.render()
-    frame.save(picture)
-    result(str(picture))
+    texts = app.hud.texts() if "times" in app.overlays else {}
+    if as_text:
+        _print(frame, texts, arguments)
+    else:
+        _labelled(frame, texts).save(picture)
+        result(str(picture))
     for path, array in ((arguments.depth, frame.depth), (arguments.ids, frame.ids)):
         if path:
             write_file(path, _npy(array))
-            result(str(path))
+            (remark if as_text else result)(str(path))
+
+
+def _print(frame: Frame, texts: Texts, arguments: argparse.Namespace) -> None:
+    from cubelet_core.display.terminal.printing import picture_as_text
+
+    sys.stdout.buffer.write(picture_as_text(frame, choose_mode(arguments.style, arguments.colors), texts))
+
+
+def _labelled(frame: Frame, texts: Texts) -> Frame:
+    if not texts:
+        return frame
+    from cubelet_core.display.labels import labelled
+
+    return labelled(frame, texts)
 
 
 def _names(files: list[str]) -> list[str]:

@@ -1,11 +1,16 @@
 """Play a scene, or show a model."""
 
 import argparse
-import itertools
-from pathlib import Path
+from contextlib import ExitStack
+from functools import partial
+from typing import get_args
 
 from cubelet.cli import options
 from cubelet.cli.messages import remark
+from cubelet.play.displays import DisplayName, open_display
+from cubelet.play.loop import play
+from cubelet.play.reloading import Reloader
+from cubelet.play.viewer import unused_picture_name
 from cubelet_core.errors import DisplayError
 from scenes import samples
 
@@ -15,27 +20,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default=samples.DEFAULT, help=f"a scene, a model, or a sample: {names}"
     )
-    parser.add_argument("--display", type=str.lower, choices=("window", "none"), help="default: a window")
+    parser.add_argument(
+        "--display",
+        type=str.lower,
+        choices=get_args(DisplayName),
+        default="auto",
+        help="default: a window, or the terminal where there is no screen",
+    )
     parser.add_argument("--frames", type=options.count, metavar="N", help="stop after this many")
     parser.add_argument(
         "--fps", type=options.amount, default=60, metavar="N", help="default 60; 0 is uncapped"
     )
+    parser.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
+    options.add_looks(parser)
     options.add_shared(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    with options.load_app(arguments.file, arguments) as app:
+    load = partial(options.load_app, arguments.file, arguments)
+    with ExitStack() as stack:
+        reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
+        app = reloader.app if reloader else stack.enter_context(load())
+        app.overlays = arguments.overlay
         try:
-            app.run(arguments.display or "window", frames=arguments.frames, fps=arguments.fps)
+            display = stack.enter_context(
+                open_display(arguments.display, app.size, app.title, arguments.style, arguments.colors)
+            )
         except DisplayError as error:
-            if arguments.display:
+            if arguments.display != "auto":
                 raise
             app.step(arguments.frames or 0)
-            app.render().save(picture := _unused_name())
+            app.render().save(picture := unused_picture_name())
             remark(f"{error}. Wrote a picture to {picture} instead; `cubelet render` has more options.")
+        else:
+            play(app, display, arguments.frames, arguments.fps, reloader)
     return 0
-
-
-def _unused_name() -> Path:
-    names = itertools.chain(["cubelet.png"], (f"cubelet-{number}.png" for number in itertools.count(2)))
-    return next(path for path in map(Path, names) if not path.exists())

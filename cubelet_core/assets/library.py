@@ -31,6 +31,7 @@ class AssetLibrary:
             raise AssetError(f"{root}: the asset root is not a folder")
         self.folder = (folder or Path()).resolve()
         self.root = root.resolve() if root else nearest_asset_root(self.folder)
+        self.missing: set[str] = set()  # paths, as written, that were wanted and not found
         self._found: dict[str, Path] = {}
         self._loaded: dict[Hashable, Any] = {}
         self._failed: dict[Hashable, CubeletError] = {}
@@ -46,6 +47,7 @@ class AssetLibrary:
         if path is None:
             if _REMOTE.match(written):
                 raise MissingAssetError(f"{written!r} names a host, and a scene opens only local files")
+            self.missing.add(written)
             folders = dict.fromkeys(str(folder) for folder in (self.folder, self.root) if folder)
             raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
         key = (path, read, *options.items())

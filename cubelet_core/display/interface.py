@@ -1,5 +1,6 @@
 """What a display is."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from cubelet_core.frame import Frame
@@ -44,9 +45,13 @@ InputEvent = Button | PointerMoved | Scrolled | Axis
 Anchor = Literal[
     "top_left", "top", "top_right", "left", "center", "right", "bottom_left", "bottom", "bottom_right"
 ]
+Texts = Mapping[Anchor, str]
+"""Lines of text for each place. Tabs set columns, and any other control character may occur."""
 
 
 class Display(Protocol):
+    """A display may also have `capture_pointer(captured)`, and `is_coarse = True` for bolder overlays."""
+
     @property
     def should_exit(self) -> bool:
         """Whether the user has asked to leave."""
@@ -54,8 +59,8 @@ class Display(Protocol):
     def poll(self) -> list[InputEvent]:
         """The input since the last call. It never blocks."""
 
-    def show(self, frame: Frame, status: str) -> None:
-        """Show a frame, with a line of text."""
+    def show(self, frame: Frame, texts: Texts) -> None:
+        """Show a frame, with text over it."""
 
     def close(self) -> None: ...
 
@@ -68,7 +73,7 @@ class NoDisplay:
     def poll(self) -> list[InputEvent]:
         return []
 
-    def show(self, frame: Frame, status: str) -> None:
+    def show(self, frame: Frame, texts: Texts) -> None:
         pass
 
     def close(self) -> None:

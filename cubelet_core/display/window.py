@@ -6,14 +6,22 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would g
 
 import pygame
 
-from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled
+from cubelet_core.display.gamepad import Gamepads
+from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
+from cubelet_core.display.labels import Labels
 from cubelet_core.errors import DisplayError
 from cubelet_core.frame import Frame
 from cubelet_core.text import printable
 
 _OPENING_SIZE = (1024, 768)  # a small frame is magnified by the whole factor that comes closest
+_FONT_SIZE = 22
 _MOUSE_BUTTONS = {1: "mouse_left", 2: "mouse_middle", 3: "mouse_right"}
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back on these where there is no screen
+_RENAMED = {
+    "return": "enter",
+    **{f"{side} {key}": key for side in ("left", "right") for key in ("shift", "ctrl", "alt")},
+    **{f"[{key}]": key for key in "0123456789./*-+"},  # the keypad
+}
 
 
 class Window:
@@ -31,31 +39,41 @@ class Window:
             pygame.display.quit()
             raise DisplayError(f"cannot open a window: {error}") from None
         pygame.display.set_caption(printable(title))
-        pygame.font.init()
-        self._font = pygame.font.Font(None, 22)
+        self._labels, self._gamepads = Labels(_FONT_SIZE), Gamepads()
         self._area = screen.get_rect()
+        self._down: dict[int, str] = {}  # the name that each key was pressed under
+        self._captured = False
 
     def poll(self) -> list[InputEvent]:
         events: list[InputEvent] = []
         for event in pygame.event.get():
-            if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
+            if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and _quits(event)):
                 self.should_exit = True
-            elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
-                events.append(Button(pygame.key.name(event.key), event.type == pygame.KEYDOWN))
-            elif (
-                event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
-                and event.button in _MOUSE_BUTTONS
-            ):
-                events.append(Button(_MOUSE_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN))
+            elif event.type == pygame.KEYDOWN:
+                self._down[event.key] = "?" if event.dict.get("unicode") == "?" else _name(event.key)
+                events.append(Button(self._down[event.key], True))
+            elif event.type == pygame.KEYUP:
+                events.append(Button(self._down.pop(event.key, _name(event.key)), False))
+            elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+                if event.button in _MOUSE_BUTTONS:
+                    events.append(Button(_MOUSE_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN))
             elif event.type == pygame.MOUSEMOTION:
                 left, top, width, height = self._area
-                x, y = (event.pos[0] - left) / width, (event.pos[1] - top) / height
-                events.append(PointerMoved(x, y, event.rel[0] / width, event.rel[1] / height))
+                x, y = self._area.center if self._captured else event.pos
+                dx, dy = event.rel
+                events.append(PointerMoved((x - left) / width, (y - top) / height, dx / width, dy / height))
             elif event.type == pygame.MOUSEWHEEL:
                 events.append(Scrolled(event.y))
+            else:
+                events += self._gamepads.translate(event)
         return events
 
-    def show(self, frame: Frame, status: str) -> None:
+    def capture_pointer(self, captured: bool) -> None:
+        self._captured = captured
+        pygame.mouse.set_visible(not captured)
+        pygame.event.set_grab(captured)  # hidden and grabbed, it moves without end
+
+    def show(self, frame: Frame, texts: Texts) -> None:
         screen = pygame.display.get_surface()
         picture = pygame.image.frombuffer(frame.color.data, frame.size, "RGBX")
         self._area = picture.get_rect().fit(screen.get_rect())
@@ -65,9 +83,19 @@ class Window:
         if self._area.size != frame.size:
             picture = pygame.transform.scale(picture.convert(screen), self._area.size)
         screen.blit(picture, self._area)
-        for color, place in (("black", (9, 9)), ("white", (8, 8))):
-            screen.blit(self._font.render(printable(status), True, color), place)
+        self._labels.draw(screen, texts)
         pygame.display.flip()
 
     def close(self) -> None:
+        self._gamepads.close()
         pygame.display.quit()
+
+
+def _name(key: int) -> str:
+    name = pygame.key.name(key)
+    return _RENAMED.get(name) or name.lower().replace(" ", "_")
+
+
+def _quits(event: pygame.event.Event) -> bool:
+    ctrl = event.dict.get("mod", 0) & pygame.KMOD_CTRL
+    return bool(event.key == pygame.K_ESCAPE or (ctrl and event.key == pygame.K_c))

@@ -48,6 +48,11 @@ class Physics(Queries):
             raise EntityError(f"{self._world.describe(entity)} has no RigidBody or Collider")
         return owner
 
+    def placed_bodies(self) -> list[tuple[Record, Pose]]:
+        """Every entity's body as the engine has it, with its pose in the world."""
+        self.sync()
+        return [(record, self._pose(record)) for record in self._bodies.by_entity.values()]
+
     def mass(self, entity: int) -> float:
         """In kg; inf for a body that forces do not move."""
         record = self._dynamic(entity, placed=True)

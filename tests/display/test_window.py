@@ -23,7 +23,7 @@ def quartered():
 def test_a_frame_is_magnified_upright_and_keeps_its_shape_in_a_resized_window(opened):
     assert pygame.display.get_surface().get_size() == (800, 600)
     screen = pygame.display.set_mode((1000, 300))
-    opened.show(quartered(), "60 fps")
+    opened.show(quartered(), {"top_left": "60 fps"})
     places = [(295, 100), (305, 100), (695, 100), (305, 295), (695, 295), (705, 295)]
     colors = [(0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255), (9, 99, 199), (0, 0, 0)]
     assert [tuple(screen.get_at(place))[:3] for place in places] == colors
@@ -31,7 +31,7 @@ def test_a_frame_is_magnified_upright_and_keeps_its_shape_in_a_resized_window(op
 
 
 def test_input_is_named_and_measured_in_frames(opened):
-    opened.show(quartered(), "")
+    opened.show(quartered(), {})
     for kind, fields in [
         (pygame.KEYDOWN, {"key": pygame.K_w}),
         (pygame.MOUSEBUTTONUP, {"button": 3}),

@@ -1,0 +1,72 @@
+"""Opens a display by name."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Literal, get_args
+
+from cubelet_core.display.interface import Display, NoDisplay
+from cubelet_core.display.terminal.modes import Colors, Style, choose_mode, is_terminal
+from cubelet_core.errors import DisplayError, InvalidValueError
+
+DisplayName = Literal["auto", "window", "terminal", "none"]
+
+_SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+
+
+@contextmanager
+def open_display(
+    display: DisplayName | Display,
+    size: tuple[int, int],
+    title: str,
+    style: Style | None = None,
+    colors: Colors | None = None,
+) -> Iterator[Display]:
+    """It is closed afterwards. "auto" is a window or, where there is no screen, the terminal."""
+    if isinstance(display, str) and display not in get_args(DisplayName):
+        raise InvalidValueError(f"a display can be {', '.join(get_args(DisplayName))}, not {display!r}")
+    if display == "auto" and (style or colors):
+        display = "terminal"
+    if display in ("auto", "window"):
+        display = _window(size, title, or_terminal=display == "auto" and is_terminal())
+    with ExitStack() as stack:
+        if display == "terminal":
+            from cubelet_core.display.terminal.display import Terminal
+
+            stack.enter_context(_warnings_put_off())
+            display = Terminal(choose_mode(style, colors))
+        yield stack.enter_context(closing(NoDisplay() if isinstance(display, str) else display))
+
+
+def _window(size: tuple[int, int], title: str, *, or_terminal: bool) -> Display | Literal["terminal"]:
+    if or_terminal and sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
+        return "terminal"  # without the time and memory that pygame takes to find that out
+    from cubelet_core.display.window import Window
+
+    try:
+        return Window(size, title)
+    except DisplayError:
+        if or_terminal:
+            return "terminal"
+        raise
+
+
+@contextmanager
+def _warnings_put_off() -> Iterator[None]:
+    """Logged during play, they would tear the picture and vanish with it."""
+    log = logging.getLogger("cubelet")
+    records: list[logging.LogRecord] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        records.append(record)
+        return False
+
+    log.addFilter(keep)
+    try:
+        yield
+    finally:
+        log.removeFilter(keep)
+        for record in records:
+            log.handle(record)

@@ -1,0 +1,60 @@
+"""Plays a world on a display, in real time."""
+
+import math
+import time
+from typing import TYPE_CHECKING
+
+from cubelet.play.viewer import Viewer
+from cubelet_core.display.interface import Display, NoDisplay
+from cubelet_core.errors import InvalidValueError
+from ecs.clock import Clock
+from ecs.schedule import Schedule
+from systems.interpolation import Poses
+from systems.viewports import Viewports
+
+if TYPE_CHECKING:
+    from cubelet.app import App
+    from cubelet.play.reloading import Reloader
+
+
+def play(
+    app: "App", display: Display, frames: int | None, fps: float, reloader: "Reloader | None" = None
+) -> None:
+    """Until the display asks to leave, or `frames` are shown. An `fps` of 0 is uncapped."""
+    if not 0 <= fps < math.inf:
+        raise InvalidValueError(f"fps cannot be {fps!r}")
+    app.update()
+    viewer, shown = Viewer(app, display), 0
+    due = last = time.perf_counter()
+    try:
+        while not display.should_exit and (frames is None or shown < frames):
+            if reloader and (fresh := reloader.poll()):
+                viewer.switch_to(app := fresh)
+            for event in display.poll():
+                viewer.handle(event)
+                app.world.events.emit(event)
+            now = time.perf_counter()
+            elapsed, last = _simulate(app, viewer, display, now - last), now
+            frame = app.world.resource(Viewports).render(app.size, elapsed)
+            display.show(frame, viewer.texts(frame, now))
+            shown += 1
+            if fps:
+                due = max(due + 1 / fps, now)  # a late frame is not made up for
+                time.sleep(max(due - time.perf_counter(), 0))
+    finally:
+        app.world.resource(Poses).stop()
+
+
+def _simulate(app: "App", viewer: Viewer, display: Display, elapsed: float) -> float:
+    """Run the steps that are due, and return how many seconds the frame stands for."""
+    poses = app.world.resource(Poses)
+    if viewer.paused:
+        steps = viewer.take_single_steps()
+    elif isinstance(display, NoDisplay):
+        steps = 1  # nobody is watching, so a run can be repeated exactly
+    else:
+        poses.advance(app.world.resource(Schedule), elapsed)
+        return elapsed
+    poses.stop()
+    app.step(steps)
+    return steps * app.world.resource(Clock).timestep

@@ -1,0 +1,123 @@
+"""The keys and texts that every scene has while it plays."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cubelet_core.display.interface import Button, Display, InputEvent, PointerMoved, Texts
+from cubelet_core.errors import CubeletError
+from cubelet_core.frame import Frame
+from systems.hud import OVERLAYS
+
+if TYPE_CHECKING:
+    from cubelet.app import App
+
+_OVERLAY_KEYS = dict(zip(("f2", "f3", "f4", "f5", "f6"), OVERLAYS, strict=True))
+_HELP = {
+    "F1 or ?": "this help",
+    "F2 F3": "bounding boxes, pivots",
+    "F4 F5": "colliders, live collision regions",
+    "F6": "time per system",
+    "F7 or P": "pause",
+    "F8 or .": "single step",
+    "F9": "screenshot",
+    "F10": "hide all text",
+    "Click": "name an entity",
+    "Esc": "quit",
+}
+_RATE_PERIOD = 0.5  # seconds over which the frame rate is measured
+_NOTICE_SECONDS = 4.0
+_CLICK_TRAVEL = 0.01  # of the frame; a pointer that goes further is dragging
+
+
+class Viewer:
+    def __init__(self, app: "App", display: Display) -> None:
+        self.paused = False
+        self._app, self._is_coarse = app, getattr(display, "is_coarse", False)
+        self._capture = getattr(display, "capture_pointer", lambda captured: None)
+        self._captured = self._helping = self._bare = False
+        self._single_steps = 0
+        self._frame: Frame | None = None  # the one on screen
+        self._pointer, self._travel = (0.5, 0.5), 0.0
+        self._notice, self._notice_until = "", 0.0
+        self._rate, self._counted, self._counting_since = "", 0, time.perf_counter()
+        app.hud.is_coarse = self._is_coarse
+
+    def switch_to(self, app: "App") -> None:
+        """Go on with a reloaded scene."""
+        app.overlays = self._app.overlays
+        self._app, self._frame, app.hud.is_coarse = app, None, self._is_coarse
+        self._notify("Reloaded")
+
+    def take_single_steps(self) -> int:
+        steps, self._single_steps = self._single_steps, 0
+        return steps
+
+    def handle(self, event: InputEvent) -> None:
+        if isinstance(event, PointerMoved):
+            self._pointer = event.x, event.y
+            self._travel += abs(event.dx) + abs(event.dy)
+        elif isinstance(event, Button) and event.down:
+            self._press(event.name)
+        elif event == Button("mouse_left", False) and self._travel < _CLICK_TRAVEL and not self._captured:
+            self._name_entity()
+
+    def texts(self, frame: Frame, now: float) -> Texts:
+        """What to show with a new frame."""
+        hud, self._frame = self._app.hud, frame
+        self._counted += 1
+        if (seconds := now - self._counting_since) >= _RATE_PERIOD:
+            self._rate, self._counted, self._counting_since = f"{self._counted / seconds:.0f} fps", 0, now
+        if (captured := hud.capture_pointer and not (self.paused or self._helping)) != self._captured:
+            self._capture(captured)
+            self._captured = captured
+        if self._bare:
+            return {}
+        texts = hud.texts()
+        status = " | ".join(filter(None, (hud.status, "paused" if self.paused else self._rate, "? help")))
+        notice = self._notice if now < self._notice_until else ""
+        texts["bottom_left"] = "\n".join(filter(None, (texts.get("bottom_left"), notice, status)))
+        if self._helping:
+            texts.pop("center", None)  # so that the help is drawn last
+            texts["center"] = "\n".join(f"{keys}\t{meaning}" for keys, meaning in (hud.help | _HELP).items())
+        return texts
+
+    def _press(self, name: str) -> None:
+        if name in ("f1", "?"):
+            self._helping, self._bare = not self._helping, False
+        elif overlay := _OVERLAY_KEYS.get(name):
+            self._app.overlays ^= {overlay}
+            self._notify(f"{overlay.capitalize()} {'on' if overlay in self._app.overlays else 'off'}")
+        elif name in ("f7", "p"):
+            self.paused = not self.paused
+        elif name in ("f8", "."):
+            self.paused, self._single_steps = True, self._single_steps + 1
+        elif name == "f9":
+            self._take_screenshot()
+        elif name == "f10":
+            self._bare, self._helping = not self._bare, False
+        elif name == "mouse_left":
+            self._travel = 0.0
+
+    def _take_screenshot(self) -> None:
+        try:
+            (self._frame or self._app.render()).save(path := unused_picture_name())
+            self._notify(f"Saved {path}")
+        except CubeletError as error:
+            self._notify(str(error))
+
+    def _name_entity(self) -> None:
+        (x, y), frame, world = self._pointer, self._frame, self._app.world
+        if frame and 0 <= x < 1 and 0 <= y < 1:
+            pixel = int(y * frame.size[1]), int(x * frame.size[0])
+            entity, depth = int(frame.ids[pixel]), frame.depth[pixel]
+            self._notify(f"{world.describe(entity)}, {depth:.2f} m ahead" if entity >= 0 else "Nothing there")
+
+    def _notify(self, text: str) -> None:
+        self._notice, self._notice_until = text, time.perf_counter() + _NOTICE_SECONDS
+
+
+def unused_picture_name() -> Path:
+    names = itertools.chain(["cubelet.png"], (f"cubelet-{number}.png" for number in itertools.count(2)))
+    return next(path for path in map(Path, names) if not path.exists())

@@ -1,0 +1,1 @@
+"""Pictures as text: `cells` makes them, `display` plays them, `keys` and `holding` read the keyboard."""

@@ -1,0 +1,132 @@
+"""Borrows the terminal, and gives it back however the program ends or stops."""
+
+import atexit
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from cubelet_core.display.terminal.cells import CELL_SHAPE
+from cubelet_core.display.terminal.keys import KeyReader, Token
+from cubelet_core.display.terminal.pacing import Pacing
+
+if sys.platform == "win32":
+    from cubelet_core.display.terminal.windows import ENDING_SIGNALS, STOP_SIGNAL, Device
+else:
+    from cubelet_core.display.terminal.posix import ENDING_SIGNALS, STOP_SIGNAL, Device
+
+# The alternate screen, no cursor, no wrapping.
+_ENTER, _LEAVE = b"\x1b[?1049h\x1b[?25l\x1b[?7l", b"\x1b[?2026l\x1b[m\x1b[?7h\x1b[?25h\x1b[?1049l"
+# Every movement of the mouse, in decimal, and loss of focus.
+_LISTEN, _STOP_LISTENING = b"\x1b[?1003h\x1b[?1006h\x1b[?1004h", b"\x1b[?1004l\x1b[?1006l\x1b[?1003l"
+_ASK_KITTY, _START_KITTY, _STOP_KITTY = b"\x1b[?u", b"\x1b[>15u", b"\x1b[<u"
+_BEGIN_FRAME, _END_FRAME = b"\x1b[?2026h", b"\x1b[?2026l"  # the terminal shows what is between all at once
+_CANCEL = b"\x18"  # ends a sequence that was cut short
+
+_WRITE_WAIT = 0.02  # seconds that a frame may hold up the program
+_LEAVE_WAIT, _FIRST_ANSWER_WAIT = 3.0, 0.3
+_MOST_CELLS_A_SIDE = 2048
+
+
+class Session:
+    def __init__(self) -> None:
+        self.visits = 0
+        """How often it has entered the terminal. Each time, the screen is blank."""
+        self._device, self._keys, self._pacing = Device(), KeyReader(), Pacing()
+        self._unsent = b""
+        self._entered_at: float | None = None
+        self._handlers: dict[int, Any] = {}
+        if threading.current_thread() is threading.main_thread():  # no other may set handlers
+            for number in filter(None, (*ENDING_SIGNALS, STOP_SIGNAL)):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    self._handlers[number] = signal.signal(number, self._obey)
+        atexit.register(self.close)
+        self._enter()
+
+    def room(self) -> tuple[int, int, float]:
+        """Columns, rows, and a cell's width over its height."""
+        columns, rows, width, height = self._device.measure()
+        if not (columns and rows):
+            columns, rows = shutil.get_terminal_size((80, 30))
+        shape = width * rows / (height * columns) if height else 0
+        size = min(columns, _MOST_CELLS_A_SIDE), min(rows, _MOST_CELLS_A_SIDE)
+        return *size, shape if 0.3 <= shape <= 1 else CELL_SHAPE
+
+    def read(self, wait: float = 0.0) -> list[Token]:
+        tokens = self._keys.feed(self._device.read(wait), now := time.monotonic())
+        for token in tokens:
+            if token == "answer":
+                self._pacing.answered(now)
+            elif token == "kitty" and self._entered_at is not None and not self._keys.kitty:
+                self._keys.kitty = True
+                self._send(_START_KITTY)
+        return tokens
+
+    def has_room(self) -> bool:
+        """Whether the link has caught up enough for another frame."""
+        self._send(b"")
+        return not self._unsent and self._pacing.has_room(time.monotonic())
+
+    def send_frame(self, data: bytes) -> None:
+        question = self._pacing.ask(time.monotonic()) if self._pacing.answers else b""
+        self._send(_BEGIN_FRAME + data + _END_FRAME + question)
+
+    def suspend(self) -> None:
+        """What Ctrl-Z does."""
+        if STOP_SIGNAL:
+            os.kill(0, STOP_SIGNAL)
+
+    def close(self) -> None:
+        self._leave()
+        atexit.unregister(self.close)
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+
+    def _send(self, data: bytes) -> None:
+        if data := self._unsent + data:
+            visit, self._unsent = self.visits, b""
+            rest = self._device.write(data, _WRITE_WAIT)
+            self._unsent += rest if visit == self.visits else b""
+
+    def _enter(self) -> None:
+        sys.stdout.flush()
+        self._device.take()
+        self._entered_at = time.monotonic()
+        self.visits += 1
+        talks = self._device.has_keys and sys.stdout.isatty()
+        self._send(_ENTER + (_LISTEN + _ASK_KITTY + self._pacing.ask(self._entered_at) if talks else b""))
+
+    def _leave(self) -> None:
+        if self._entered_at is None:
+            return
+        entered_at, self._entered_at = self._entered_at, None
+        try:
+            with suppress(OSError):  # it has hung up
+                stop_kitty = _STOP_KITTY if self._keys.kitty else b""
+                goodbye = self._unsent + _CANCEL + stop_kitty + _STOP_LISTENING + _LEAVE
+                self._device.write(goodbye, _LEAVE_WAIT)
+                # Answers that are still under way would be typed into the shell.
+                end = (
+                    time.monotonic() + _LEAVE_WAIT
+                    if self._pacing.answers
+                    else entered_at + _FIRST_ANSWER_WAIT
+                )
+                while self._pacing.waiting and time.monotonic() < end:
+                    self.read(0.02)
+        finally:
+            self._unsent, self._keys.kitty = b"", False
+            self._pacing.forget()
+            self._device.give_back()
+
+    def _obey(self, number: int, frame: FrameType | None) -> None:
+        """Do what the signal would have done, with the terminal put right."""
+        self._leave()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)  # it returns once a stopped program is continued
+        signal.signal(number, self._obey)
+        self._enter()
