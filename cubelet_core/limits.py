@@ -12,7 +12,8 @@ class Limit(NamedTuple):
     def check(self, amount: float, subject: str) -> None:
         """Raise `LimitError`, naming `subject`, if `amount` is past the limit."""
         if amount > self.most:
-            raise LimitError(f"{subject}: {amount:,.0f} {self.unit} is past the limit of {self.most:,}")
+            shown = max(amount, self.most + 1)  # a ratio must not be rounded down to the limit
+            raise LimitError(f"{subject}: {shown:,.0f} {self.unit} is past the limit of {self.most:,}")
 
 
 FILE_BYTES = Limit(1 << 30, "bytes")
@@ -20,6 +21,12 @@ NESTING = Limit(128, "levels of nesting")
 ENTITIES = Limit(1_000_000, "entities")
 HIERARCHY_DEPTH = Limit(256, "levels of hierarchy")
 TRIANGLES = Limit(50_000_000, "triangles")
+DRAWN_TRIANGLES = Limit(1_000_000_000, "triangles with their copies")
+DRAWN_MESHES = Limit(1 << 22, "meshes with their copies")
+PREFAB_COPIES_PER_BYTE = Limit(16, "entities and list items per byte of file")
+LIGHTS = Limit(4096, "lights")
+SHADOW_TEXELS = Limit(1 << 28, "texels of shadow maps")
+TERRAIN_VERTICES = Limit(20_000_000, "terrain vertices")
 TERRAIN_SEGMENTS = Limit(2049, "terrain segments a side")
 TEXTURE_SIDE = Limit(16384, "texels a side")
 MODEL_BYTES = Limit(1 << 33, "bytes once unpacked")
@@ -30,6 +37,7 @@ VOXEL_DEPTH = Limit(20, "octree levels")
 VOXELS = Limit(1 << 26, "voxels")
 DENSE_VOXELS = Limit(1 << 28, "cells")
 VOXEL_TERRAIN_SIDE = Limit(4096, "cells a side")
+VOXEL_TERRAIN_FACES = Limit(1 << 26, "faces on slopes")
 VOXEL_CHUNKS = Limit(1 << 16, "chunks of 32 cells a side")
 VOXEL_BOXES = Limit(1 << 21, "boxes")
 MOVING_BOXES = Limit(1 << 14, "boxes")
@@ -40,3 +48,4 @@ COPIES_PER_BYTE = Limit(256, "voxels or octree nodes per byte of file")
 FABRIC_DEPTH = Limit(7, "levels of fabric")
 FIELD_SAMPLES = Limit(1 << 25, "samples")
 FIELD_TRIANGLES = Limit(1 << 21, "triangles")
+PATCH_TRIANGLES = Limit(1 << 17, "triangles in one patch")
