@@ -9,12 +9,13 @@ from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode
 from ecs.columns import Column, ColumnComponent
+from ecs.component import Derived
 
 NaturalCollider = Literal["box", "sphere", "capsule", "cylinder", "convex", "mesh"]
 
 
 @dataclass(frozen=True)
-class Geometry:
+class Geometry(Derived):
     """The entity's model at full detail, whichever component names it. Written by the models system."""
 
     model: Model
@@ -24,7 +25,7 @@ class Geometry:
 
 
 @dataclass(frozen=True)
-class Pivot:
+class Pivot(Derived):
     """Written by the pivot system for each entity with a `Geometry`; picture and collider both use it.
 
     A point p of the model is at p + `offset` in the entity's space, where `bounds` is its box.
@@ -34,7 +35,7 @@ class Pivot:
     bounds: Aabb | None
 
 
-class Bounds(ColumnComponent):
+class Bounds(ColumnComponent, Derived):
     """The world box of an entity's geometry. Written by the bounds system."""
 
     __slots__ = ()
@@ -51,7 +52,7 @@ class Bounds(ColumnComponent):
 
 
 @dataclass(frozen=True)
-class Detail:
+class Detail(Derived):
     """A lighter model to draw in place of the entity's `Geometry`. Written by the level-of-detail system."""
 
     model: Model

@@ -18,6 +18,12 @@ class Watcher(Protocol):
     def describe(self) -> str: ...
 
 
+class Derived:
+    """A base for components that a system works out from others. Snapshots leave them out."""
+
+    __slots__ = ()
+
+
 class Component(msgspec.Struct, dict=True, rename="camel"):
     """A base for components whose annotated fields are checked, and whose changes systems can watch.
 

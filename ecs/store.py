@@ -57,6 +57,21 @@ class Store:
     def delete(self, entity: int) -> None:
         self._call(esper.delete_entity, entity, True)
 
+    def next_id(self) -> int:
+        def peek() -> int:
+            upcoming = next(esper._entity_count)
+            esper._entity_count = itertools.count(upcoming)
+            return upcoming
+
+        return self._call(peek)
+
+    def rewind(self, entities: Iterable[int], next_id: int) -> None:
+        """Have just these entities, in this order. Those that were gone come back empty."""
+        ordered = {entity: self.entities.get(entity, {}) for entity in entities}
+        self.entities.clear()
+        self.entities.update(ordered)
+        self._call(setattr, esper, "_entity_count", itertools.count(next_id))
+
     def add(self, entity: int, component: object) -> None:
         self._call(esper.add_component, entity, component)
 

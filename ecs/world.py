@@ -248,6 +248,21 @@ class World:
             self._resources[kind] = kind(*arguments)
         return self.resource(kind)
 
+    # For snapshots
+
+    def next_id(self) -> int:
+        return self._store.next_id()
+
+    def rewind(self, names: dict[int, str], next_id: int) -> None:
+        """Bring back, empty, those of these entities that are gone. No others may be left."""
+        self._store.rewind(names, next_id)
+        self._names.clear()
+        self._names.update((entity, name) for entity, name in names.items() if name)
+
+    def __deepcopy__(self, memo: object) -> "World":
+        """A component that refers to its world goes on referring to it in a snapshot."""
+        return self
+
     # esper's own functions
 
     def lend_to_esper(self, function: Callable[[], object]) -> None:

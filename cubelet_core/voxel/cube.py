@@ -161,6 +161,9 @@ class Cube:
         """
         return Cube(editing.coarsened(self.node, as_depth(depth)))
 
+    def __deepcopy__(self, memo: object) -> "Cube":
+        return self
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cube) and self._node == other._node
 
