@@ -26,10 +26,12 @@ from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
+from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
 from cubelet_core.errors import (
     AssetError,
+    BatchError,
     CubeletError,
     DisplayError,
     EntityError,
@@ -37,6 +39,7 @@ from cubelet_core.errors import (
     LimitError,
     MissingAssetError,
     PhysicsError,
+    RendererError,
     SceneError,
 )
 from cubelet_core.frame import Frame
@@ -55,6 +58,7 @@ from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
 from ecs.world import World
 from systems.camera import Stances
+from systems.character import gaze
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
@@ -66,6 +70,7 @@ __all__ = [
     "App",
     "AssetError",
     "Axis",
+    "BatchError",
     "Bounds",
     "Button",
     "Camera",
@@ -124,13 +129,16 @@ __all__ = [
     "PointerMoved",
     "RayHit",
     "RayHits",
+    "Record",
     "Recording",
     "Rect",
+    "RendererError",
     "RigidBody",
     "SceneError",
     "Scrolled",
     "SdfCollider",
     "SdfShape",
+    "Shot",
     "Sky",
     "Stances",
     "Surface",
@@ -145,10 +153,15 @@ __all__ = [
     "Voxels",
     "VoxelsChanged",
     "World",
+    "gaze",
     "load_vox_to_cube",
     "load_vox_to_cubebox",
     "load_voxels",
     "pack_colors",
+    "render_batch",
+    "render_file",
+    "save_film",
     "save_voxels",
+    "turntable",
     "unpack_colors",
 ]

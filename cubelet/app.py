@@ -18,7 +18,8 @@ from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.raster.rasterizer import Rasterizer, check_size
+from cubelet_core.raster.rasterizer import check_size
+from cubelet_core.raster.renderer import RendererName, open_renderer
 from ecs.clock import Clock
 from ecs.schedule import SETTLE, Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
@@ -27,6 +28,7 @@ from scenes.catalog import Catalog
 from systems import (
     bounds,
     camera,
+    character,
     draws,
     drone,
     fields,
@@ -37,6 +39,7 @@ from systems import (
     physics,
     pivot,
     raster,
+    regions,
     transform,
     voxels,
 )
@@ -45,6 +48,7 @@ from systems.camera import Viewpoint, walls
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
+from systems.raster import Drawing
 from systems.viewports import Viewports
 from systems.voxels import Voxels
 from systems.voxels import drawing as voxel_draws
@@ -53,8 +57,8 @@ PathLike = str | os.PathLike[str]
 Engine = Literal["bullet", "rapier"]
 
 _SYSTEMS = (
-    *(fields, models, voxels, pivot, transform, bounds, physics),
-    *(inputs, drone),
+    *(fields, models, voxels, pivot, transform, bounds, physics, regions),
+    *(inputs, drone, character),
     *(camera, orbit, walls, lod, draws, lights, voxel_draws, raster),
 )
 
@@ -65,6 +69,7 @@ class App:
     `size` is the frame's width and height in pixels. `physics` beats the scene's engine. `assets` is the
     asset root. `camera` overrides the camera's mode. `threads` is how many draw a frame; by default one
     per processor, up to 8. `components` are your own classes, which scenes may then hold by name.
+    `renderer` is "cpu", or "gpu" with the extra of that name.
     """
 
     def __init__(
@@ -74,6 +79,7 @@ class App:
         physics: Engine | None = None,
         assets: PathLike | None = None,
         camera: CameraMode | None = None,
+        renderer: RendererName = "cpu",
         threads: int | None = None,
         components: Iterable[type] = (),
         _file: Path | None = None,
@@ -90,7 +96,7 @@ class App:
         world.set_resource(AssetLibrary(_file and _file.parent, None if assets is None else Path(assets)))
         world.set_resource(Viewpoint(self.size))
         self.camera_mode = camera
-        world.set_resource(Rasterizer(threads))
+        world.set_resource(Drawing(open_renderer(renderer, threads)))
         world.set_resource(Hud())
         world.set_resource(self._schedule)
         if _file:
@@ -112,6 +118,7 @@ class App:
         physics: Engine | None = None,
         assets: PathLike | None = None,
         camera: CameraMode | None = None,
+        renderer: RendererName = "cpu",
         threads: int | None = None,
         components: Iterable[type] = (),
     ) -> Self:
@@ -121,6 +128,7 @@ class App:
             physics=physics,
             assets=assets,
             camera=camera,
+            renderer=renderer,
             threads=threads,
             components=components,
             _file=opening.locate(path),
@@ -256,7 +264,7 @@ class App:
         """Stop the threads and the physics engine. The world and earlier frames can still be read."""
         if not self._closed:
             self._closed = True
-            self.world.resource(Rasterizer).close()
+            self.world.resource(Drawing).renderer.close()
             self.physics.close()
 
     def __enter__(self) -> Self:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from components.camera import Camera
-from components.fields import Fabric
+from components.character import CharacterController
 from components.drone import Drone
+from components.fields import Fabric
 from components.light import Light
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
@@ -28,6 +29,7 @@ BUILT_IN: tuple[type, ...] = (
     Collider,
     Joint,
     Drone,
+    CharacterController,
 )
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from components.camera import Camera
+from components.character import CharacterController
 from components.light import Light
 from components.material import Material
 from components.meshes import GeometryAsset, GeometryOptions, Instance, Instanced
@@ -20,6 +21,13 @@ UNUSED_KEYS: dict[type, tuple[str, ...]] = {
         *("hdr", "enablePostProcessing", "postProcessingPreset"),
         *("skyboxScale", "skyboxRotation", "skyboxRepeat", "skyboxOffset", "skyboxIntensity", "skyboxBlur"),
     ),
+    CharacterController: (
+        "skinWidth",
+        "snapMaxSpeed",
+        "maxDepenetrationPerFrame",
+        "pushStrength",
+        "maxPushMass",
+    ),
     Light: ("shadowBias", "shadowRadius"),
     Material: ("id", "name", "materialType", "type"),
     GeometryAsset: ("geometryId",),
@@ -29,7 +37,7 @@ UNUSED_KEYS: dict[type, tuple[str, ...]] = {
 }
 
 # These are kept too, and reported once, since the scene will not behave as it does in the editor.
-COMPONENTS_NOT_RUN = ("Script", "LuaScript", "Sound", "Animation", "CustomShape", "CharacterController")
+COMPONENTS_NOT_RUN = ("Script", "LuaScript", "Sound", "Animation", "CustomShape")
 
 _OLD_KEYS: dict[type, dict[str, str]] = {
     Light: {"type": "lightType", "castShadows": "castShadow"},

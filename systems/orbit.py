@@ -42,8 +42,9 @@ class OrbitView:
         self._mode: CameraMode | None = None  # a change of it ends the orbit
         self._held: set[str] = set()
         self._events: list[Button | PointerMoved | Scrolled] = []
-        for kind in (Button, PointerMoved, Scrolled):
-            world.events.subscribe(kind, self._events.append)
+        world.events.subscribe(Button, self._events.append)
+        world.events.subscribe(PointerMoved, self._events.append)
+        world.events.subscribe(Scrolled, self._events.append)
 
     def __call__(self, world: World, dt: float) -> None:
         if not self._viewpoint.is_main:

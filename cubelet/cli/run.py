@@ -3,9 +3,10 @@
 import argparse
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import get_args
 
-from cubelet.cli import options
+from cubelet.cli import options, recordings
 from cubelet.cli.messages import remark
 from cubelet.play.displays import DisplayName, open_display
 from cubelet.play.loop import play
@@ -31,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fps", type=options.amount, default=60, metavar="N", help="default 60; 0 is uncapped"
     )
-    parser.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
+    either.add_argument("--record", type=Path, metavar="FILE", help="write each step's input to a file")
+    either.add_argument("--replay", type=Path, metavar="FILE", help="take the input from such a file")
     options.add_looks(parser)
     options.add_shared(parser)
 
@@ -42,6 +46,12 @@ def execute(arguments: argparse.Namespace) -> int:
         reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
         app = reloader.app if reloader else stack.enter_context(load())
         app.overlays = arguments.overlay
+        if arguments.record:
+            stack.enter_context(recordings.recording(app, arguments.record))
+        if arguments.replay:
+            steps = stack.enter_context(recordings.replaying(app, arguments.replay))
+            if arguments.frames is None and arguments.display == "none":
+                arguments.frames = steps
         try:
             display = stack.enter_context(
                 open_display(arguments.display, app.size, app.title, arguments.style, arguments.colors)

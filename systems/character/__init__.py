@@ -1,0 +1,15 @@
+"""Walks the entities that have a `CharacterController`.
+
+A character is a dynamic, frictionless cylinder that floats a step's height above its feet, on legs that
+are rays. So the engine handles walls, ceilings and what it pushes, and the rays handle the ground.
+"""
+
+from ecs.schedule import Schedule
+from ecs.world import World
+from systems.character.walking import WalkCharacters, gaze
+
+__all__ = ["gaze", "install"]
+
+
+def install(world: World, schedule: Schedule) -> None:
+    schedule.add(WalkCharacters(world, schedule), "control")

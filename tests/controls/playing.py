@@ -1,0 +1,30 @@
+from cubelet import Button, Collider, MeshRenderer, Transform
+from systems.camera import Viewpoint
+
+
+def block(app, position, size, rotation=None, *more, shape="box"):
+    return app.world.spawn(
+        Transform(position, rotation, size), MeshRenderer(), Collider(collider_type=shape), *more
+    )
+
+
+def floor(app, shape="box"):
+    return block(app, (0, -0.5, 0), (60, 1, 60), shape=shape)
+
+
+def position(app, entity):
+    return app.world.get(entity, Transform).position.copy()
+
+
+def press(app, *keys, steps=1):
+    """Hold keys for so many steps, and let go."""
+    for key in keys:
+        app.world.events.emit(Button(key, True))
+    app.step(steps)
+    for key in keys:
+        app.world.events.emit(Button(key, False))
+
+
+def view(app):
+    app.render()
+    return app.world.resource(Viewpoint).view
