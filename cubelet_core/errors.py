@@ -40,5 +40,13 @@ class PhysicsError(CubeletError):
     """A physics engine is not installed, or cannot do what it was asked."""
 
 
+class RendererError(CubeletError):
+    """The GPU renderer is not installed, or has no adapter that it can use."""
+
+
 class DisplayError(CubeletError):
     """A display cannot be opened."""
+
+
+class BatchError(CubeletError):
+    """A batch's workers cannot be started or reached."""

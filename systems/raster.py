@@ -1,7 +1,9 @@
 """Draws the draw list from the camera's view, and leaves the `Frame` as a resource."""
 
+from dataclasses import dataclass, field
+
 from cubelet_core.raster.draw_list import DrawList
-from cubelet_core.raster.rasterizer import Rasterizer
+from cubelet_core.raster.renderer import Renderer, open_renderer
 from cubelet_core.raster.setting import Setting
 from ecs.schedule import Schedule
 from ecs.warnings import Warnings
@@ -11,15 +13,22 @@ from systems.camera import Viewpoint
 from systems.interpolation import Poses
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """A resource: the renderer in use."""
+
+    renderer: Renderer = field(default_factory=open_renderer)
+
+
 class Rasterize:
     def __init__(self, world: World) -> None:
-        self._rasterizer, self._draws = world.ensure_resource(Rasterizer), world.ensure_resource(DrawList)
+        self._renderer, self._draws = world.ensure_resource(Drawing).renderer, world.ensure_resource(DrawList)
         self._viewpoint, self._poses = world.ensure_resource(Viewpoint), world.ensure_resource(Poses, world)
         self._first = True
 
     def __call__(self, world: World, dt: float) -> None:
         view, size = self._viewpoint.view, self._viewpoint.size
-        frame = self._rasterizer.render(
+        frame = self._renderer.render(
             self._draws, self._poses.matrices(), view, world.resource(Setting), size
         )
         world.set_resource(frame)

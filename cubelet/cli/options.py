@@ -9,6 +9,7 @@ from typing import get_args
 from components.camera import CameraMode
 from cubelet.app import App, Engine
 from cubelet_core.display.terminal.modes import Colors, Style
+from cubelet_core.raster.renderer import RendererName
 from ecs.clock import Clock
 from systems.hud import OVERLAYS
 
@@ -25,6 +26,9 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--assets", type=Path, metavar="DIR", help="the asset root: the folder that holds assets/"
+    )
+    parser.add_argument(
+        "--renderer", type=str.lower, choices=get_args(RendererName), default="cpu", help="(default cpu)"
     )
     parser.add_argument("--threads", type=count, metavar="N", help="for drawing (default: one per processor)")
 
@@ -57,6 +61,7 @@ def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = 
         physics=arguments.physics,
         assets=arguments.assets,
         camera=arguments.camera,
+        renderer=arguments.renderer,
         threads=arguments.threads,
     )
 

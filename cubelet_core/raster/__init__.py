@@ -1,1 +1,1 @@
-"""The CPU renderer: a `DrawList` seen from a `View` in a `Setting` becomes a `Frame`."""
+"""The renderers: a `DrawList` seen from a `View` in a `Setting` becomes a `Frame`."""

@@ -1,4 +1,4 @@
-"""Backgrounds as the kernels take them: packed RGBA pixels."""
+"""Backgrounds as the renderers take them: packed RGBA pixels."""
 
 from functools import lru_cache
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet_core.arrays import Ints32
+from cubelet_core.assets.model import Image
 from cubelet_core.raster.setting import Gradient
 
 _SKY_STEPS = 1024
@@ -20,6 +21,13 @@ def pack(colors: ArrayLike) -> Ints32:
 @lru_cache(maxsize=8)
 def solid_pixel(color: tuple[float, float, float, float]) -> int:
     return int(pack(color)[0])
+
+
+def backdrop_pixels(image: Image, size: tuple[int, int]) -> Ints32:
+    """The image stretched over a frame of this width and height."""
+    from cubelet_core.assets.images import resized
+
+    return resized(image.pixels, size).view(np.int32).ravel()
 
 
 @lru_cache(maxsize=8)

@@ -10,12 +10,12 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.assets.model import Image, Surface, Texture
-from cubelet_core.errors import InvalidValueError
+from cubelet_core.errors import InvalidValueError, LimitError
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.color import linear_from_srgb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster import compiled
-from cubelet_core.raster.background import sky_pixels, solid_pixel
+from cubelet_core.raster.background import backdrop_pixels, sky_pixels, solid_pixel
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.setting import Gradient, Setting
 from cubelet_core.raster.shadows import Shadow, ShadowMaps
@@ -72,6 +72,22 @@ class Rasterizer:
         self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
+        try:
+            return self._render(draws, world_from_rows, view, setting, size)
+        except MemoryError:
+            raise LimitError(
+                f"there is not enough memory to draw this world at {size[0]}x{size[1]}"
+            ) from None
+
+    def close(self) -> None:
+        """Stop the threads. A later render starts them again."""
+        if self._crew:
+            self._crew.close()
+        self._crew = None
+
+    def _render(
+        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+    ) -> Frame:
         width, height = size
         if self._listed != (draws, draws.version):
             self._compile(draws)
@@ -96,12 +112,6 @@ class Rasterizer:
             ids.reshape(height, width),
             view,
         )
-
-    def close(self) -> None:
-        """Stop the threads. A later render starts them again."""
-        if self._crew:
-            self._crew.close()
-        self._crew = None
 
     def _compile(self, draws: DrawList) -> None:
         meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
@@ -138,9 +148,7 @@ class Rasterizer:
         if not isinstance(background, Image):
             return _Look(setting, shadows, solid_pixel(background))
         if self._backdrop is None or self._backdrop[0] != (background, size):
-            from cubelet_core.assets.images import resized
-
-            self._backdrop = ((background, size), resized(background.pixels, size).view(np.int32).ravel())
+            self._backdrop = ((background, size), backdrop_pixels(background, size))
         return _Look(setting, shadows, backdrop=self._backdrop[1])
 
     def _planes(self, pixels: int) -> Ints32:

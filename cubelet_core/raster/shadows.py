@@ -1,18 +1,14 @@
-"""Where each lamp's shadow map looks, and when it has to be drawn again."""
+"""The kernels' shadow maps, and when they have to be drawn again."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints32
-from cubelet_core.geometry.rotations import look_matrix
 from cubelet_core.raster.setting import Lamp
+from cubelet_core.raster.shadow_views import casting_lamps, shadow_view, texels_from_world
 from cubelet_core.raster.view import View
-
-_WIDEST_SPOT = math.radians(80)  # a half-angle; one flat map cannot cover a hemisphere
-_SNAP = 16  # a directional map moves in steps of this share of its side
 
 
 @dataclass
@@ -32,15 +28,11 @@ class ShadowMaps:
         self._maps: dict[int, Shadow] = {}
 
     def update(self, crew: Any, lamps: tuple[Lamp, ...], view: View, aspect: float) -> list[Shadow | None]:
-        casting = {
-            index: lamp for index, lamp in enumerate(lamps) if lamp.shadow_size and lamp.kind != "point"
-        }
+        casting = casting_lamps(lamps)
         kept, self._maps = self._maps, {}
         if casting and (corners := self._pipeline.survey_casters()):
             for index, lamp in casting.items():
-                from_lamp = (
-                    _spot_view(lamp) if lamp.kind == "spot" else _sun_view(lamp, corners, view, aspect)
-                )
+                from_lamp = shadow_view(lamp, corners, view, aspect)
                 shadow = self._maps[index] = self._draw(crew, from_lamp, lamp.shadow_size, kept.get(index))
                 shadow.texels_from_view = (shadow.texels_from_world @ view.world_from_view).ravel().tolist()
         return [self._maps.get(index) for index in range(len(lamps))]
@@ -50,46 +42,6 @@ class ShadowMaps:
             shadow = old
         else:
             depths = old.depths if old and old.size == size else np.empty(size * size, np.int32)
-            shadow = Shadow(view, size, depths, _texels_from_world(view, size), [])
+            shadow = Shadow(view, size, depths, texels_from_world(view, size), [])
         self._pipeline.draw_shadow_map(crew, shadow.view, size, shadow.depths, shadow is old)
         return shadow
-
-
-def _spot_view(lamp: Lamp) -> View:
-    far = lamp.range or 1000
-    half_height = math.tan(min(lamp.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
-    return View(np.array(lamp.position), look_matrix(lamp.direction), half_height, min(far / 1000, 0.05), far)
-
-
-def _sun_view(lamp: Lamp, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
-    """Covers all casters or, if that is smaller, a ball around what the camera sees nearby.
-
-    Sizes and places come in steps of whole texels, so shadows do not shimmer as things move.
-    """
-    rotation = look_matrix(lamp.direction)
-    low, high = np.array(casters)
-    center, size = (low + high) / 2 @ rotation, (high - low) @ np.abs(rotation)
-    side, nearest = max(size[0], size[1], 1e-9), center[2] - size[2] / 2
-
-    distance = min(lamp.shadow_distance, camera.far)
-    spread = camera.half_height * math.hypot(1, aspect)
-    if camera.perspective:
-        ahead = min(distance, distance * (1 + spread * spread) / 2)
-        radius = math.hypot(distance - ahead, distance * spread)
-    else:
-        ahead, radius = distance / 2, math.hypot(distance / 2, spread)
-    if 2 * radius < side:
-        center, side = (camera.position + ahead * camera.rotation[:, 2]) @ rotation, 2 * radius
-
-    side = 2 ** (math.ceil(4 * math.log2(side / (1 - 1.5 / _SNAP))) / 4)
-    step = side / lamp.shadow_size * max(lamp.shadow_size // _SNAP, 1)
-    origin = np.round([center[0] / step, center[1] / step, nearest / side - 1]) * (step, step, side)
-    return View(rotation @ origin, rotation, side / 2, 0, 1e30, perspective=False)
-
-
-def _texels_from_world(view: View, size: int) -> Floats:
-    """Rows: the texel's x and y (times depth, in perspective), and depth."""
-    x, y, z = view.view_from_world
-    focal = size / (2 * view.half_height)
-    center = (size - 1) / 2 * (z if view.perspective else np.array([0, 0, 0, 1]))
-    return np.array([center + focal * x, center - focal * y, z])

@@ -1,0 +1,137 @@
+"""What one view sees of a scene, as draw calls."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cubelet_core.arrays import Bools, Ints, Ints32
+from cubelet_core.raster.gpu.device import Handle
+from cubelet_core.raster.gpu.meshes import UploadedMesh
+from cubelet_core.raster.gpu.pipelines import Stage, Style, layouts, mesh_pipeline
+from cubelet_core.raster.gpu.scene import Scene
+from cubelet_core.raster.view import View
+
+
+class _Batch(NamedTuple):
+    style: Style
+    surface: Handle
+    mesh: UploadedMesh
+    first: int  # in the list of item numbers
+    count: int
+    sorted_from: int | None = None  # where its indices begin among the sorted ones, if it uses those
+
+
+class Batches:
+    """The `wanted` items that are in view: solid ones by group, then blended ones from back to front.
+
+    `eye` is the shaders' uniform of that name, and `depth` its scale and offset from metres to clip space.
+    """
+
+    def __init__(self, scene: Scene, wanted: Bools, view: View, size: tuple[int, int]) -> None:
+        self._scene, device = scene, scene.device
+        seen, deepest = _in_view(scene, wanted.nonzero()[0], view, size[0] / size[1], size[1])
+        self.depth = _depth_mapping(view, deepest)
+        self.eye = device.uniform(_eye(view, size, self.depth))
+        self._group = device.bind(layouts(device).scene, self.eye, scene.instances.buffer)
+        self._batches: list[_Batch] = []
+        solid = self._add_solid(seen[~scene.blended[seen]])
+        blended, triangles = self._add_blended(seen[scene.blended[seen]], len(solid), view)
+        if len(seen):
+            self._numbers = device.buffer(
+                np.concatenate([solid, blended]).astype(np.uint32), "VERTEX", "items"
+            )
+        if sum(map(len, triangles)):
+            self._sorted = device.buffer(np.concatenate(triangles), "INDEX", "blended triangles")
+
+    def draw(self, drawing: Handle, stage: Stage, samples: int = 1) -> None:
+        batches = [batch for batch in self._batches if len(batch.mesh.triangles)]
+        if not batches:
+            return
+        drawing.set_bind_group(0, self._group)
+        drawing.set_vertex_buffer(0, self._numbers)
+        style = surface = mesh = indices = None  # each call costs Python time, so none is repeated
+        for batch in batches:
+            if batch.style != style:
+                style = batch.style
+                drawing.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, style))
+            if batch.surface is not surface:
+                drawing.set_bind_group(1, surface := batch.surface)
+            if batch.mesh is not mesh:
+                mesh = batch.mesh
+                for slot, buffer in enumerate(mesh.vertices, 1):
+                    drawing.set_vertex_buffer(slot, buffer)
+            if (needed := batch.mesh.indices if batch.sorted_from is None else self._sorted) is not indices:
+                drawing.set_index_buffer(indices := needed, "uint32")
+            drawing.draw_indexed(
+                batch.mesh.triangles.size, batch.count, batch.sorted_from or 0, 0, batch.first
+            )
+
+    def _add_solid(self, numbers: Ints) -> Ints:
+        keys = 2 * self._scene.groups[numbers] + self._scene.instances.mirrored[numbers]
+        order = np.argsort(keys, kind="stable")
+        _, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
+            self._batches.append(self._batch(numbers[order[first]], first, count))
+        return numbers[order]
+
+    def _add_blended(self, numbers: Ints, first: int, view: View) -> tuple[Ints, list[Ints32]]:
+        """By item, then back faces before front faces, then by triangle."""
+        instances, ahead = self._scene.instances, view.view_from_world[2]
+        numbers = numbers[np.argsort(-instances.centers[numbers] @ ahead[:3], kind="stable")]
+        rows = ahead[:3] @ instances.world_from_mesh[numbers] + (0, 0, 0, ahead[3])
+        triangles, start = [], 0
+        for place, (number, depth_from_mesh) in enumerate(zip(numbers.tolist(), rows, strict=True), first):
+            batch = self._batch(number, place, 1)._replace(sorted_from=start)
+            triangles.append(batch.mesh.farthest_first(depth_from_mesh, view))
+            start += triangles[-1].size
+            if batch.style.cull == "none" and not batch.style.strokes:
+                self._batches.append(batch._replace(style=batch.style._replace(cull="front")))
+                batch = batch._replace(style=batch.style._replace(cull="back"))
+            self._batches.append(batch)
+        return numbers, triangles
+
+    def _batch(self, number: int, first: int, count: int) -> _Batch:
+        scene = self._scene
+        item = scene.instances.items[number]
+        mesh, surface = scene.meshes[item["mesh"]], scene.surfaces[item["surface"]]
+        style = Style(
+            surface.source.alpha_mode,
+            surface.textured,
+            mesh.strokes,
+            bool(scene.instances.mirrored[number]),
+            "none" if surface.source.double_sided or mesh.strokes else "back",
+        )
+        return _Batch(style, surface.group, mesh, first, count)
+
+
+def _in_view(scene: Scene, numbers: Ints, view: View, aspect: float, height: int) -> tuple[Ints, float]:
+    """Those whose boxes reach into the frustum, and the greatest depth of any of those boxes."""
+    half_height = view.half_height * (1 + 2 / height)  # a point shows from a pixel outside
+    half_width = half_height + view.half_height * (aspect - 1)
+    sides = np.array([(1, 0, half_width), (-1, 0, half_width), (0, 1, half_height), (0, -1, half_height)])
+    planes = np.vstack([np.insert(sides, 3 if view.perspective else 2, 0, axis=1), (0, 0, -1, view.far)])
+    planes = np.vstack([planes, (0, 0, 1, -view.near)])  # in view space; inside is positive
+    normals = planes[:, :3] @ view.view_from_world[:, :3]
+    centers, reaches = scene.instances.centers[numbers] - view.position, scene.instances.reaches[numbers]
+    farthest_in = centers @ normals.T + reaches @ np.abs(normals.T) + planes[:, 3]
+    inside = (farthest_in >= 0).all(axis=1)
+    return numbers[inside], view.near + farthest_in[inside, -1].max(initial=0)
+
+
+def _depth_mapping(view: View, deepest: float) -> tuple[float, float]:
+    """The depth buffer has 1 at the near plane and 0 at the far one."""
+    if view.perspective:
+        offset = view.near / (1 - view.near / view.far)
+        return -offset / view.far, offset
+    # Here its steps are even, so it spans no more than it must.
+    far = min(view.far, deepest + 0.01 * (deepest - view.near + view.half_height))
+    return -1 / (far - view.near), far / (far - view.near)
+
+
+def _eye(view: View, size: tuple[int, int], depth: tuple[float, float]) -> list[float]:
+    vectors = np.zeros((5, 4))
+    vectors[:3, :3] = view.view_from_world[:, :3].T
+    vectors[3, :3] = view.position.astype(np.float32)
+    vectors[4, :3] = view.position - vectors[3, :3]
+    focal = (size[1] / size[0] / view.half_height, 1 / view.half_height)
+    return [*vectors.ravel().tolist(), *focal, *depth, *size, view.perspective, 0]

@@ -1,0 +1,53 @@
+"""The textures that a frame is drawn into, and the passes that fill them."""
+
+import numpy as np
+
+from cubelet_core.arrays import Bytes, Floats32, Ints32
+from cubelet_core.raster.gpu import pipelines
+from cubelet_core.raster.gpu.batches import Batches
+from cubelet_core.raster.gpu.device import Device, Handle
+
+_MOST_WASTE = 16  # a canvas serves frames down to this share of its pixels, such as an inset camera's
+
+
+class Canvas:
+    """Depth and ids have a pass of their own with one sample, at the pixel's centre, whatever colour has."""
+
+    def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
+        self._device, self._size, self._samples = device, size, samples
+        self._colors, self._depths, self._ids = (
+            device.texture(size, format, "frame")
+            for format in (pipelines.COLORS, pipelines.DEPTHS, pipelines.IDS)
+        )
+        self._paint = device.texture(size, pipelines.PAINT, "frame", samples=samples).create_view()
+        self._depth_buffers = {
+            count: device.texture(size, pipelines.DEPTH_BUFFER, "frame", samples=count).create_view()
+            for count in {1, samples}
+        }
+
+    def suits(self, size: tuple[int, int], samples: int) -> bool:
+        width, height = self._size
+        fits = size[0] <= width and size[1] <= height and width * height <= _MOST_WASTE * size[0] * size[1]
+        return fits and samples == self._samples
+
+    def measure(self, batches: Batches, size: tuple[int, int]) -> None:
+        targets = [self._depths.create_view(), self._ids.create_view()]
+        with self._device.drawing(size, targets, self._depth_buffers[1]) as drawing:
+            batches.draw(drawing, "measure")
+
+    def paint(
+        self, batches: Batches, size: tuple[int, int], setting: Handle, background: Handle, sky: bool
+    ) -> None:
+        device, samples = self._device, self._samples
+        with device.drawing(size, [self._paint], self._depth_buffers[samples]) as drawing:
+            drawing.set_bind_group(2, setting)
+            batches.draw(drawing, "paint", samples)
+        resolving = pipelines.resolving_pipeline(device, samples, sky)
+        device.cover(resolving, self._colors.create_view(), size, batches.eye, self._paint, background)
+
+    def read(self, size: tuple[int, int]) -> tuple[Bytes, Floats32, Ints32]:
+        color, depth, ids = (
+            self._device.read(plane, size) for plane in (self._colors, self._depths, self._ids)
+        )
+        entities = ids.view(np.int32)[..., 0] - 1
+        return color, np.where(entities < 0, np.float32(np.inf), depth.view(np.float32)[..., 0]), entities

@@ -1,0 +1,102 @@
+"""A record on the adapter for each item of a draw list, rewritten when the item or its matrix changes."""
+
+import numpy as np
+
+from cubelet_core.arrays import Array, Bools, Floats, Ints
+from cubelet_core.raster.draw_list import CASTS_SHADOW, ITEM
+from cubelet_core.raster.gpu.device import Device
+from cubelet_core.raster.gpu.meshes import UploadedMesh
+
+_MIRRORED = 8  # beside the draw list's flags
+_RECORD = np.dtype(
+    [
+        ("world_from_mesh", np.float32, (3, 4)),
+        ("position_rest", np.float32, 3),
+        ("entity", np.int32),
+        ("tint", np.float32, 3),
+        ("flags", np.uint32),
+    ]
+)
+_GAP = 256  # records; rewriting fewer unchanged ones costs less than another call
+_LARGEST = 1e30  # metres; what is farther out has no place that the shaders can work with
+
+
+class Instances:
+    """Its arrays have a row for each item. `centers` and `reaches` give their boxes in the world."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._rows = np.zeros((0, 4, 4))
+        self.casters_version = 0
+        self._start_over(1)
+
+    def update(
+        self, items: Array, meshes: dict[int, UploadedMesh], touched: Bools, world_from_rows: Floats
+    ) -> None:
+        """`touched` marks the items that are known to have changed; moves are found here."""
+        moved = np.ones(len(world_from_rows), bool)
+        common = min(len(moved), len(self._rows))
+        moved[:common] = (self._rows[:common] != world_from_rows[:common]).any(axis=(1, 2))
+        if moved.any():
+            self._rows = world_from_rows.copy()
+        used = (items["mesh"] >= 0).nonzero()[0]
+        stale = touched.copy()
+        stale[used] |= moved[items["row"][used]]
+        if len(items) > len(self.items):
+            self._start_over(len(items))
+            stale[:] = True
+        if len(numbers := stale.nonzero()[0]):
+            if ((items["flags"][numbers] | self.items["flags"][numbers]) & CASTS_SHADOW).any():
+                self.casters_version += 1
+            self.items[numbers] = items[numbers]
+            self.placed[numbers] = False
+            self._place(numbers[items["mesh"][numbers] >= 0], meshes, world_from_rows)
+
+    def caster_corners(self) -> tuple[list[float], list[float]] | None:
+        """The low and high corner of all that casts a shadow."""
+        casting = self.casters() & (np.abs(self.centers) + self.reaches < _LARGEST).all(axis=1)
+        if not casting.any():
+            return None
+        centers, reaches = self.centers[casting], self.reaches[casting]
+        return (centers - reaches).min(axis=0).tolist(), (centers + reaches).max(axis=0).tolist()
+
+    def casters(self) -> Bools:
+        casting: Bools = self.placed & (self.items["flags"] & CASTS_SHADOW > 0)
+        return casting
+
+    def _start_over(self, count: int) -> None:
+        records = np.zeros(count, _RECORD)
+        self.buffer = self._device.buffer(records, "STORAGE", "the scene's instances")
+        self._records, self.items = records, np.zeros(count, ITEM)
+        self.world_from_mesh = np.zeros((count, 3, 4))
+        self.centers, self.reaches = np.zeros((2, count, 3))
+        self.placed, self.mirrored = np.zeros((2, count), bool)
+
+    def _place(self, numbers: Ints, meshes: dict[int, UploadedMesh], world_from_rows: Floats) -> None:
+        if not len(numbers):
+            return
+        items = self.items[numbers]
+        rows = world_from_rows[items["row"], :3]
+        matrices = rows[:, :, :3] @ items["local_from_mesh"]
+        matrices[:, :, 3] += rows[:, :, 3]
+        axes, positions = matrices[:, :, :3], matrices[:, :, 3]
+        slots, which = np.unique(items["mesh"], return_inverse=True)
+        boxes = np.array([(meshes[slot].center, meshes[slot].reach) for slot in slots.tolist()])[which]
+        centers = np.einsum("nij,nj->ni", axes, boxes[:, 0]) + positions
+        mirrored = np.einsum("ni,ni->n", axes[:, 0], np.cross(axes[:, 1], axes[:, 2])) < 0
+        self.world_from_mesh[numbers], self.centers[numbers], self.mirrored[numbers] = (
+            matrices,
+            centers,
+            mirrored,
+        )
+        self.reaches[numbers] = np.einsum("nij,nj->ni", np.abs(axes), boxes[:, 1])
+        self.placed[numbers] = (np.abs(matrices) < _LARGEST).all(axis=(1, 2))
+
+        records = self._records
+        records["world_from_mesh"][numbers] = matrices
+        records["position_rest"][numbers] = positions - positions.astype(np.float32)
+        records["entity"][numbers] = items["entity"] + 1  # so that a target cleared to zero shows nothing
+        records["tint"][numbers] = items["tint"]
+        records["flags"][numbers] = items["flags"] | mirrored * _MIRRORED
+        for run in np.split(numbers, (np.diff(numbers) > _GAP).nonzero()[0] + 1):
+            self._device.write(self.buffer, records[run[0] : run[-1] + 1], int(run[0]) * _RECORD.itemsize)

@@ -1,0 +1,134 @@
+"""The shaders with their fixed state. Each combination is compiled when it is first drawn with."""
+
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from cubelet_core.assets.model import AlphaMode
+from cubelet_core.raster.gpu.device import Device, Handle
+
+Stage = Literal["shadow", "measure", "paint"]
+
+DEPTH_BUFFER, DEPTHS, IDS, PAINT, COLORS = "depth32float", "r32float", "r32sint", "rgba16float", "rgba8unorm"
+MAPS = ("color", "emissive", "metalness", "roughness", "occlusion", "normal")  # in the shader's order
+
+_TARGETS = {"shadow": [], "measure": [DEPTHS, IDS], "paint": [PAINT]}
+_OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
+_UNIFORM, _STORAGE = {"buffer": {"type": "uniform"}}, {"buffer": {"type": "read-only-storage"}}
+_MAP = ({"texture": {"sample_type": "float"}}, {"sampler": {"type": "filtering"}})
+_SHADOW_MAPS = {"texture": {"sample_type": "unfilterable-float", "view_dimension": "2d-array"}}
+
+
+class Style(NamedTuple):
+    """What a pipeline must know of a batch."""
+
+    alpha_mode: AlphaMode
+    textured: bool
+    strokes: bool
+    mirrored: bool
+    cull: Literal["none", "front", "back"]
+
+
+class Layouts(NamedTuple):
+    """Of the bind groups, in the shaders' order."""
+
+    scene: Handle
+    surface: Handle
+    setting: Handle
+
+
+@cache
+def layouts(device: Device) -> Layouts:
+    def layout(stages: str, *kinds: dict[str, Any]) -> Handle:
+        entries = [{"binding": number, "visibility": stages, **kind} for number, kind in enumerate(kinds)]
+        return device.handle.create_bind_group_layout(entries=entries)
+
+    return Layouts(
+        layout("VERTEX|FRAGMENT", _UNIFORM, _STORAGE),
+        layout("FRAGMENT", _UNIFORM, *_MAP * len(MAPS)),
+        layout("FRAGMENT", _UNIFORM, _STORAGE, _SHADOW_MAPS),
+    )
+
+
+@cache
+def mesh_pipeline(device: Device, stage: Stage, samples: int, style: Style) -> Handle:
+    blended = stage == "paint" and style.alpha_mode == "blend"
+    cut_out = style.alpha_mode != "opaque" and not blended
+    constants = {
+        "TEXTURED": style.textured and (cut_out or stage == "paint"),
+        "CUT_OUT": cut_out,
+        "BLENDED": blended,
+        "STROKES": style.strokes,
+    }
+    buffers = [_attributes("instance", 0, "uint32", 1), _attributes("vertex", 1, "float32", 3, 3, 4, 4)]
+    if style.strokes:
+        buffers.append(_attributes("vertex", 5, "float32", 3, 2))
+    blend = {"color": _OVER, "alpha": _OVER} if blended else None
+    groups = layouts(device)[: 3 if stage == "paint" else 2]
+    module = _mesh_shader(device)
+    return device.handle.create_render_pipeline(
+        layout=device.handle.create_pipeline_layout(bind_group_layouts=groups),
+        vertex={
+            "module": module,
+            "entry_point": "stroke" if style.strokes else "triangle",
+            "buffers": buffers,
+            "constants": constants,
+        },
+        primitive={"front_face": "cw" if style.mirrored else "ccw", "cull_mode": style.cull},
+        depth_stencil={
+            "format": DEPTH_BUFFER,
+            "depth_write_enabled": not blended,
+            "depth_compare": "greater",
+        },
+        multisample={"count": samples},
+        fragment={
+            "module": module,
+            "entry_point": stage,
+            "targets": [{"format": format, "blend": blend} for format in _TARGETS[stage]],
+            "constants": constants,
+        },
+    )
+
+
+@cache
+def shrinking_pipeline(device: Device, format: str) -> Handle:
+    return _covering(device, device.shader("cover", "shrinking"), format, {})
+
+
+@cache
+def resolving_pipeline(device: Device, samples: int, sky: bool) -> Handle:
+    kind = "texture_2d" if samples == 1 else "texture_multisampled_2d"
+    prelude = f"alias Painted = {kind}<f32>; const SAMPLES = {samples};"
+    return _covering(
+        device, device.shader("cover", "eye", "resolving", prelude=prelude), COLORS, {"SKY": sky}
+    )
+
+
+@cache
+def _mesh_shader(device: Device) -> Handle:
+    return device.shader("eye", "vertices", "sampling", "lighting", "encoding", "stages")
+
+
+def _covering(device: Device, module: Handle, format: str, constants: dict[str, bool]) -> Handle:
+    return device.handle.create_render_pipeline(
+        layout="auto",
+        vertex={"module": module, "entry_point": "cover", "constants": constants},
+        fragment={
+            "module": module,
+            "entry_point": "main",
+            "targets": [{"format": format}],
+            "constants": constants,
+        },
+    )
+
+
+def _attributes(step: str, first_location: int, scalar: str, *widths: int) -> dict[str, Any]:
+    """A vertex buffer of tightly packed vectors of four-byte numbers."""
+    attributes = [
+        {
+            "format": scalar if width == 1 else f"{scalar}x{width}",
+            "offset": 4 * sum(widths[:index]),
+            "shader_location": first_location + index,
+        }
+        for index, width in enumerate(widths)
+    ]
+    return {"array_stride": 4 * sum(widths), "step_mode": step, "attributes": attributes}

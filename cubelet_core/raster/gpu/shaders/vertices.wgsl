@@ -1,0 +1,81 @@
+// Takes a mesh's vertex and an item's number; gives the vertex in view space.
+
+const RECEIVES_SHADOW = 2u;
+const MIRRORED = 8u;
+
+struct Instance {
+    world_from_mesh: mat3x4f,  // transposed: its three rows
+    position_rest: vec3f,  // what rounding took from the translation
+    entity: i32,
+    tint: vec3f,
+    flags: u32,
+}
+
+@group(0) @binding(1) var<storage> instances: array<Instance>;
+
+struct Vertex {
+    @location(0) item: u32,
+    @location(1) position: vec3f,
+    @location(2) normal: vec3f,  // zero in a mesh that is shaded flat
+    @location(3) uvs: vec4f,  // both sets
+    @location(4) color: vec4f,
+}
+
+// With multisampling a pixel's centre can lie outside the triangle. Slopes need the values there all the
+// same; everything else is taken at the centroid.
+struct Fragment {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) center: vec3f,
+    @location(1) uvs: vec4f,
+    @location(2) @interpolate(perspective, centroid) position: vec3f,
+    @location(3) @interpolate(perspective, centroid) normal: vec3f,
+    @location(4) @interpolate(perspective, centroid) color: vec4f,
+    @location(5) @interpolate(flat) entity: i32,
+    @location(6) @interpolate(flat) flags: u32,
+}
+
+@vertex
+fn triangle(vertex: Vertex) -> Fragment {
+    return placed(vertex);
+}
+
+// A corner of the strip that draws a line, or of the square that draws a point. `offset` is in pixels,
+// for a line that is more level than upright.
+@vertex
+fn stroke(vertex: Vertex, @location(5) other_end: vec3f, @location(6) offset: vec2f) -> Fragment {
+    var out = placed(vertex);
+    let other = clip_from_view(view_point(instances[vertex.item], other_end));
+    let along = abs(other.xy * out.clip.w - out.clip.xy * other.w) * eye.size;
+    out.clip += vec4f(select(offset.yx, offset, along.x > along.y) * 2 / eye.size * out.clip.w, 0, 0);
+    return out;
+}
+
+fn placed(vertex: Vertex) -> Fragment {
+    let instance = instances[vertex.item];
+    let point = view_point(instance, vertex.position);
+    let normal = eye.view_from_world * world_normal(instance, vertex.normal);
+    let color = vertex.color * vec4f(instance.tint, 1);
+    return Fragment(
+        clip_from_view(point), point, vertex.uvs, point, normal, color, instance.entity, instance.flags
+    );
+}
+
+// The eye's position is taken off first, so that nothing trembles far from the world's origin.
+fn view_point(instance: Instance, point: vec3f) -> vec3f {
+    let rows = instance.world_from_mesh;
+    let origin = (vec3f(rows[0].w, rows[1].w, rows[2].w) - eye.position.xyz)
+        + (instance.position_rest - eye.position_rest.xyz);
+    return eye.view_from_world * (vec4f(point, 0) * rows + origin);
+}
+
+// By the matrix's cofactors, brought to a size near 1.
+fn world_normal(instance: Instance, normal: vec3f) -> vec3f {
+    let rows = instance.world_from_mesh;
+    let sizes = max(max(abs(rows[0].xyz), abs(rows[1].xyz)), abs(rows[2].xyz));
+    let size = max(max(sizes.x, sizes.y), sizes.z);
+    let x = rows[0].xyz / size;
+    let y = rows[1].xyz / size;
+    let z = rows[2].xyz / size;
+    let turned = normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+    return select(turned, -turned, (instance.flags & MIRRORED) != 0);
+}
