@@ -11,6 +11,7 @@ from scenes.report import Report
 Components = dict[str, Any]
 
 _INSTANCE = "PrefabInstance"
+_MODEST_COPIES = 1 << 17  # up to this many, files of any size are believed
 
 
 class _Tree(NamedTuple):
@@ -23,6 +24,7 @@ class _Tree(NamedTuple):
     patches: tuple[Components, ...] = ()  # still owed to the descendants, innermost first
     size: int = 1
     height: int = 1
+    items: int = 0  # in the lists of its descendants' components
 
 
 class Prefabs:
@@ -44,7 +46,12 @@ class Prefabs:
         childless = (node for node in nodes if node not in parents)
         trees = {node: tree for node in childless if (tree := self._instance(node.components, node.place, 0))}
         total = len(nodes) + sum(tree.size - 1 for tree in trees.values())
-        limits.ENTITIES.check(total, f"{self._report.path}, with its prefabs expanded")
+        subject = f"{self._report.path}, with its prefabs expanded"
+        limits.ENTITIES.check(total, subject)
+        copies = total + sum(tree.items + _list_items(tree.components) for tree in trees.values())
+        if trees and copies > _MODEST_COPIES:
+            file_size = self._report.path.stat().st_size
+            limits.PREFAB_COPIES_PER_BYTE.check((copies - _MODEST_COPIES) / file_size, subject)
         added: list[Node] = []
         for node, tree in trees.items():
             node.place, node.components = tree.place, tree.components
@@ -74,7 +81,9 @@ class Prefabs:
             return instance._replace(name=name)
         height = 1 + max((child.height for child in children), default=0)
         limits.HIERARCHY_DEPTH.check(height, f"{report.path}: {place}")
-        return _Tree(place, name, components, children, (), 1 + sum(c.size for c in children), height)
+        size = 1 + sum(child.size for child in children)
+        items = sum(child.items + _list_items(child.components) for child in children)
+        return _Tree(place, name, components, children, (), size, height, items)
 
     def _instance(self, components: Components, place: str, depth: int) -> _Tree | None:
         """What a childless node becomes, if it is an instance to expand."""
@@ -99,6 +108,7 @@ class Prefabs:
             place=f"{place} (with {self._given[name][1]})",
             components=_patched(both, patch),
             patches=(*root.patches, patch) if patch else root.patches,
+            items=root.items + (root.size - 1) * _list_items(patch),
         )
 
     def _patch(self, given: Any, place: str) -> Components:
@@ -122,6 +132,15 @@ def _build(tree: _Tree, node: Node, outer_patches: tuple[Components, ...], added
         added.append(below := Node(child.place, child.name, reduce(_patched, patches, child.components)))
         below.parent = node
         _build(child, below, patches, added)
+
+
+def _list_items(value: Any) -> int:
+    """The objects and vectors in lists, such as an `Instanced`'s: each copy reads them all again."""
+    if isinstance(value, dict):
+        return sum(map(_list_items, value.values()))
+    if isinstance(value, list):
+        return sum(1 + _list_items(item) for item in value if not isinstance(item, int | float))
+    return 0
 
 
 def _merged(base: Any, patch: Any) -> Any:

@@ -11,11 +11,12 @@ from components.meshes import GeometryAsset, Instanced, MeshRenderer
 from components.transform import Transform
 from components.voxels import CubeObject
 from cubelet_core.assets.model import Model, Part
+from cubelet_core.errors import LimitError
 from cubelet_core.raster.draw_list import CASTS_SHADOW, RECEIVES_SHADOW, DrawList
 from cubelet_core.text import did_you_mean
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems.places import Notices
+from systems.places import Notices, place_of
 from systems.surfaces import Surfaces
 
 _DRAWN_BY = (MeshRenderer, GeometryAsset, Instanced)
@@ -46,10 +47,21 @@ class ListDraws:
         if not self._changed:
             return
         dressed: dict[_Dress, list[Part]] = {}
+        refused = []
         for entity in self._changed.take():
             for material_id in self._ids_used.pop(entity, ()):
                 self._users[material_id].discard(entity)
-            self._list(world, entity, dressed)
+            try:
+                self._list(world, entity, dressed)
+            except LimitError:
+                refused.append(entity)
+        for index, entity in enumerate(refused):  # those that went later may have made room
+            try:
+                self._list(world, entity, dressed)
+            except LimitError as error:
+                for waiting in refused[index:]:  # so that no picture silently lacks them
+                    self._changed.mark(waiting)
+                raise LimitError(f"{place_of(world, entity)}: {error}") from None
 
     def _list(self, world: World, entity: int, dressed: dict[_Dress, list[Part]]) -> None:
         geometry, pivot = world.try_get(entity, Geometry), world.try_get(entity, Pivot)

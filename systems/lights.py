@@ -5,6 +5,7 @@ import numpy as np
 from components.camera import Camera
 from components.light import Light
 from components.transform import Transform
+from cubelet_core import limits
 from cubelet_core.arrays import Floats
 from cubelet_core.assets.model import Image
 from cubelet_core.geometry.color import srgb_from_hex
@@ -46,9 +47,10 @@ class GatherLights:
             return
         matrices = self._poses.matrices()
         self._positions = matrices[self._rows, :3, 3].tobytes()
+        self._camera = None  # so that the next frame tries again, if the lights are refused
+        lamps, ambient = _lights(world, matrices)
         camera = self._camera = self._viewpoint.camera
         fog = Haze(srgb_from_hex(camera.fog.color), camera.fog.near, camera.fog.far) if camera.fog else None
-        lamps, ambient = _lights(world, matrices)
         background = _background(world, camera)
         finish = (camera.tone_mapping, camera.tone_mapping_exposure, camera.antialias)
         world.set_resource(Setting(lamps, ambient, background, fog, *finish))
@@ -79,6 +81,9 @@ def _lights(world: World, matrices: Floats) -> tuple[tuple[Lamp, ...], Triple]:
                 light.shadow_distance,
             )
             lamps.append(lamp)
+    limits.LIGHTS.check(len(lamps), "the world")
+    texels = sum(lamp.shadow_size**2 for lamp in lamps if lamp.kind != "point")
+    limits.SHADOW_TEXELS.check(texels, "the lights (see castShadow and shadowMapSize)")
     red, green, blue = ambient.tolist()
     return tuple(lamps), (red, green, blue)
 

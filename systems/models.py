@@ -1,7 +1,9 @@
 """Gives each entity the `Geometry` that its components name. Equal requests share one model."""
 
-from functools import cache, lru_cache
+from functools import cache
+from math import prod
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from msgspec.structs import astuple
@@ -11,6 +13,7 @@ from components.geometry import Geometry, NaturalCollider
 from components.meshes import LOD, CustomMesh, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.transform import Transform
 from components.voxels import CubeObject
+from cubelet_core import limits
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Model, Part, Surface
 from cubelet_core.errors import CubeletError, MissingAssetError, SceneError
@@ -48,12 +51,14 @@ class ResolveModels:
         )
         self._library = world.ensure_resource(AssetLibrary)
         self._notices = world.ensure_resource(Notices)
-        self._terrain = lru_cache(maxsize=4)(_terrain)
+        self._terrains: WeakValueDictionary[tuple[Any, ...], Model] = WeakValueDictionary()
+        self._terrain_vertices: int | None = None  # counted at most once in an update
 
     def __call__(self, world: World, dt: float) -> None:
         if not self._changed:
             return
         faults: dict[str, str] = {}
+        self._terrain_vertices = None
         for entity, fields in self._changed.take().items():
             if not world.alive(entity):
                 continue
@@ -88,7 +93,7 @@ class ResolveModels:
                 field.model, origin_mode or "raw", "mesh", field.colored and not renderer.material_id
             )
         if terrain := world.try_get(entity, Terrain):
-            return Geometry(self._terrain(astuple(terrain)), origin_mode or "raw", "mesh")
+            return Geometry(self._terrain(world, terrain), origin_mode or "raw", "mesh")
         if (asset := world.try_get(entity, GeometryAsset)) and asset.path:
             return Geometry(
                 self._shape(asset), origin_mode or ("bbox_center" if asset.options.recenter else "raw")
@@ -108,6 +113,16 @@ class ResolveModels:
         known = primitive(renderer.mesh_id) is not None
         collider = _NATURAL_COLLIDERS.get(renderer.mesh_id.lower(), "convex" if known else "box")
         return Geometry(model, origin_mode or "raw", collider)
+
+    def _terrain(self, world: World, terrain: Terrain) -> Model:
+        if model := self._terrains.get(astuple(terrain)):
+            return model
+        if self._terrain_vertices is None:
+            distinct = {astuple(each): each.segments for _, each in world.query(Terrain)}
+            self._terrain_vertices = sum(map(prod, distinct.values()))
+        limits.TERRAIN_VERTICES.check(self._terrain_vertices, "all terrains together")
+        model = self._terrains[astuple(terrain)] = _terrain_model(terrain)
+        return model
 
     def _shape(self, asset: GeometryAsset) -> Model:
         from cubelet_core.assets.shape_json import load_shape
@@ -155,8 +170,7 @@ def _placeholder() -> Geometry:
     )
 
 
-def _terrain(fields: tuple[Any, ...]) -> Model:
-    terrain = Terrain(*fields)
+def _terrain_model(terrain: Terrain) -> Model:
     heights = terrain_heights(
         terrain.segments,
         terrain.height_scale if terrain.noise_enabled else 0,

@@ -1,6 +1,5 @@
 """How systems name an entity in a message."""
 
-import re
 from collections.abc import Callable
 
 from components.origin import Origin
@@ -9,8 +8,6 @@ from ecs.warnings import Warnings
 from ecs.world import World
 
 MOST_HINTS = 50  # each "did you mean" searches all that is known, which can be every entity's name
-
-_ABOUT_AN_IMAGE = re.compile(r": images\[\d+\]")
 
 
 def place_of(world: World, entity: int) -> str:
@@ -38,4 +35,4 @@ class Notices:
     def pass_on(self, world: World, model: Model) -> None:
         """Tell what was left out of a model. A lost image is a fault there, as it is in a scene."""
         for warning in model.warnings:
-            world.ensure_resource(Warnings).add(warning, fault=bool(_ABOUT_AN_IMAGE.search(warning)))
+            world.ensure_resource(Warnings).add(warning, fault=warning in model.faults)

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from cubelet_core import limits
 from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
@@ -82,6 +83,10 @@ class Model:
     parts: tuple[Part, ...]
     bounds: Aabb | None
     warnings: tuple[str, ...] = ()  # what was left out while reading; each names its file
+    faults: frozenset[str] = frozenset()  # those of the warnings that `cubelet check` fails on
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self
 
     @classmethod
     def from_parts(cls, parts: Iterable[Part], warnings: Iterable[str] = ()) -> "Model":
@@ -97,6 +102,7 @@ class Model:
 
     def triangles(self) -> tuple[Floats, Ints32]:
         """All triangles in the model's space, as (V, 3) positions and (T, 3) counter-clockwise indices."""
+        limits.TRIANGLES.check(self.triangle_count, "the model with its copies")
         positions, indices, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
         for part in self.parts:
             for matrix in part.model_from_mesh if part.mesh.triangle_count else ():

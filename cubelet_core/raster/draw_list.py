@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from cubelet_core import limits
 from cubelet_core.arrays import Array
 from cubelet_core.assets.model import Part, Surface
 from cubelet_core.geometry.mesh import Mesh
@@ -65,6 +66,8 @@ class DrawList:
         self._items = np.zeros(0, ITEM)
         self._free: list[int] = []
         self._owned: dict[Hashable, list[tuple[list[int], int, int]]] = {}  # item numbers, mesh, surface
+        self._triangles: dict[Hashable, int] = {}
+        self._all_triangles = 0
 
     @property
     def items(self) -> Array:
@@ -80,18 +83,36 @@ class DrawList:
         flags: int = CASTS_SHADOW | RECEIVES_SHADOW,
     ) -> None:
         """Draw `parts`, moved by `offset` and then by world matrix `row`, in place of what `key` drew."""
-        owned = [self._add(part, row, entity, offset, flags) for part in parts if len(part.model_from_mesh)]
+        shown = [part for part in parts if len(part.model_from_mesh)]
+        triangles = self._measure(key, shown)
+        owned = [self._add(part, row, entity, offset, flags) for part in shown]
         self.drop(key)  # afterwards, so that what both use keeps its slot
-        self._owned[key] = owned
+        self._owned[key], self._triangles[key] = owned, triangles
+        self._all_triangles += triangles
         self.version += 1
 
     def drop(self, key: Hashable) -> None:
+        self._all_triangles -= self._triangles.pop(key, 0)
         for numbers, mesh, surface in self._owned.pop(key, ()):
             self._items["mesh"][numbers] = -1
             self._free.extend(reversed(numbers))
             self.meshes.release(mesh)
             self.surfaces.release(surface)
             self.version += 1
+
+    def _measure(self, key: Hashable, parts: list[Part]) -> int:
+        """The triangles, lines and points of `parts`. Raises `LimitError` if they do not fit in."""
+        items, triangles = len(self._items) - len(self._free), 0
+        for numbers, _, _ in self._owned.get(key, ()):
+            items -= len(numbers)
+        for part in parts:
+            items += len(part.model_from_mesh)
+            triangles += len(part.model_from_mesh) * len(part.mesh.indices)
+        limits.DRAWN_MESHES.check(items, "the world")
+        limits.DRAWN_TRIANGLES.check(
+            self._all_triangles - self._triangles.get(key, 0) + triangles, "the world"
+        )
+        return triangles
 
     def _add(
         self, part: Part, row: int, entity: int, offset: tuple[float, float, float], flags: int

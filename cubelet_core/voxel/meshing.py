@@ -4,7 +4,8 @@ Where a large face meets several small ones, it takes their corners as vertices 
 that the picture has pinholes, since vertices are rounded on the screen and the long edge between is not.
 """
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -14,14 +15,17 @@ from cubelet_core.geometry.color import linear_from_srgb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import CHUNK, surface_chunks
-from cubelet_core.voxel.colors import unpack_colors
+from cubelet_core.voxel.colors import Values, unpack_colors
 from cubelet_core.voxel.coords import Cell, moved
 from cubelet_core.voxel.faces import CORNERS, NORMALS, U_AXES, V_AXES, Faces, Indices, window_faces
+from cubelet_core.voxel.nodes import BRICK_DEPTH, Node, node_at
+from cubelet_core.voxel.reading import read_window
 
 _LIGHT_LEFT = np.array([1, 0.72, 0.55, 0.4])  # by a corner's occlusion
 _POINT_BITS = 6  # for each coordinate of a point of a chunk's grid, from 0 to CHUNK
 _STRIDES = 1 << _POINT_BITS * np.arange(2, -1, -1, dtype=np.intp)
 _FOLLOWING = np.array([1, 2, 3, 0])
+_NEIGHBOURS = [(x, y, z) for x, y, z in product((-1, 0, 1), repeat=3)]
 
 
 def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
@@ -49,8 +53,39 @@ def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
 def chunk_mesh(box: CubeBox, chunk: Cell, ambient_occlusion: bool = True) -> Mesh:
     """The faces of one chunk's cells. Its points are the model's, so that neighbours meet exactly."""
     low = moved((0, 0, 0), chunk, CHUNK)
+    if around := _repeated_surroundings(box, chunk):
+        mesh = _mesh_among(around, ambient_occlusion)
+        return Mesh(mesh.positions + np.array(low, np.float32), mesh.indices, colors=mesh.colors)
     high = [min(start + CHUNK, side) + 1 for start, side in zip(low, box.size, strict=True)]
-    window = box.to_dense(moved(low, (1, 1, 1), -1), high)
+    return _window_mesh(box.to_dense(moved(low, (1, 1, 1), -1), high), low, ambient_occlusion)
+
+
+def _repeated_surroundings(box: CubeBox, chunk: Cell) -> tuple[Node, ...] | None:
+    """The 27 nodes about a chunk that is like one beside it, as in a large block, wall or floor."""
+    if box.depth <= BRICK_DEPTH:
+        return None
+
+    def beside(step: Cell) -> Node:
+        return node_at(box.cube.node, box.depth - BRICK_DEPTH, moved(chunk, step))
+
+    if beside((0, 0, 0)) not in map(beside, ((1, 0, 0), (0, 0, 1))):
+        return None
+    return tuple(map(beside, _NEIGHBOURS))
+
+
+@lru_cache(maxsize=32)
+def _mesh_among(around: tuple[Node, ...], ambient_occlusion: bool) -> Mesh:
+    """The mesh of the middle one of 27 chunks, at the origin."""
+    window = np.empty((CHUNK + 2,) * 3, np.uint32)
+    taken = {-1: (CHUNK - 1, CHUNK), 0: (0, CHUNK), 1: (0, 1)}
+    placed = {-1: slice(1), 0: slice(1, -1), 1: slice(-1, None)}
+    for node, (x, y, z) in zip(around, _NEIGHBOURS, strict=True):
+        low, high = zip(taken[x], taken[y], taken[z], strict=True)
+        window[placed[x], placed[y], placed[z]] = read_window(node, BRICK_DEPTH, low, high)
+    return _window_mesh(window, (0, 0, 0), ambient_occlusion)
+
+
+def _window_mesh(window: Values, low: Cell, ambient_occlusion: bool) -> Mesh:
     filled = window != 0
     faces = None if filled.all() else window_faces(window, filled, ambient_occlusion)
     if faces is None or not len(faces.values):

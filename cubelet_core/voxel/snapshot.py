@@ -3,9 +3,13 @@
 After `MAGIC` comes one zlib stream of little-endian 32-bit words: the size and depth, then the distinct
 nodes, children first and the root last. A node is 0 and its value; 1 and the numbers of eight earlier
 nodes; or a count of runs from 2 up, that many starts and that many values.
+
+Zeros may follow the stream. A reader refuses a few bytes that stand for a great deal, so a very repetitive
+model is padded to a size that justifies it, of 256 KiB at most.
 """
 
 import zlib
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +17,7 @@ from cubelet_core import limits
 from cubelet_core.arrays import Array
 from cubelet_core.errors import AssetError, InvalidValueError
 from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.budget import check_copies, least_file_size
 from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.nodes import BRICK_CELLS, Brick, Node, from_runs, height_of, join
 
@@ -41,7 +46,7 @@ def encode_snapshot(box: CubeBox) -> bytes:
 
     write([*box.size, box.depth])
     number(box.cube.node)
-    return b"".join([*packed, packer.flush()])
+    return b"".join([*packed, packer.flush()]).ljust(least_file_size(_runs(box.cube.node)), b"\0")
 
 
 def decode_snapshot(data: bytes) -> CubeBox:
@@ -74,10 +79,23 @@ def decode_snapshot(data: bytes) -> CubeBox:
         nodes[node] = None
         numbered.append(node)
         at += 1 + length
+    check_copies(_runs(numbered[-1]), limits.OCTREE_NODES, len(data), "the tree")
     try:
         return CubeBox(Cube(numbered[-1]), size, depth)
     except InvalidValueError as error:
         raise AssetError(str(error)) from None
+
+
+def _runs(root: Node) -> int:
+    """With their copies, and counted no further than the limit, so that any box can be saved."""
+
+    @cache
+    def count(node: Node) -> int:
+        if isinstance(node, int):
+            return 1
+        return len(node.starts) if isinstance(node, Brick) else sum(map(count, node.children))
+
+    return min(count(root), limits.OCTREE_NODES.most)
 
 
 def _node(kind: int, words: Array, earlier: list[Node]) -> Node:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet_core import limits
-from cubelet_core.arrays import Floats32
+from cubelet_core.arrays import Floats, Floats32
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.building import build
@@ -116,6 +116,10 @@ def generate_terrain(
     for patch in patches:
         _apply(patch, hills, paint)
     ground = np.rint(hills).astype(np.int32)
+    faces = sum(
+        int(np.abs(np.diff(ground.clip(0, size[1]), axis=axis)).sum(dtype=np.int64)) for axis in (0, 1)
+    )
+    limits.VOXEL_TERRAIN_FACES.check(faces, "voxel terrain")
     grass, soil, rock, sand, water = (np.uint32(cell_value(color)) for color in palette)
     padded = np.pad(ground, 1, "edge")
     drop = ground - np.minimum.reduce(
@@ -135,17 +139,22 @@ def _apply(patch: Patch, hills: Floats32, paint: Values) -> None:
     reach = patch.radius + patch.blend + 1
     low, high = np.clip([points.min(axis=0) - reach, points.max(axis=0) + reach], 0, hills.shape).astype(int)
     plan = np.s_[low[0] : high[0], low[1] : high[1]]
-    x, z = np.arange(low[0], high[0])[:, None] + 0.5, np.arange(low[1], high[1]) + 0.5
+    xs, zs = np.arange(low[0], high[0]) + 0.5, np.arange(low[1], high[1]) + 0.5
     distance = np.full(hills[plan].shape, np.inf)
     for (x0, z0), (x1, z1) in pairwise([points[0], *points]):
-        dx, dz = x1 - x0, z1 - z0
+        near = _around(xs, x0, x1, reach), _around(zs, z0, z1, reach)  # a long path is not its whole box
+        x, z, dx, dz = xs[near[0], None], zs[near[1]], x1 - x0, z1 - z0
         share = np.clip(((x - x0) * dx + (z - z0) * dz) / max(dx * dx + dz * dz, 1e-9), 0, 1)
-        distance = np.minimum(distance, np.hypot(x - x0 - share * dx, z - z0 - share * dz))
+        distance[near] = np.minimum(distance[near], np.hypot(x - x0 - share * dx, z - z0 - share * dz))
     if patch.height is not None:
         own = _eased(np.clip((distance - patch.radius) / max(patch.blend, 1e-9), 0, 1).astype(np.float32))
         hills[plan] = patch.height + (hills[plan] - patch.height) * own
     if patch.color:
         paint[plan][distance <= patch.radius] = cell_value(patch.color)
+
+
+def _around(line: Floats, first: float, second: float, reach: float) -> slice:
+    return slice(*line.searchsorted([min(first, second) - reach, max(first, second) + reach]))
 
 
 def _mottled(values: Values, noise: Floats32) -> Values:

@@ -48,6 +48,7 @@ class ResolveVoxels:
             return
         faults: dict[str, str] = {}
         events = []
+        self._sources.recount()
         for entity, fields in self._changed.take().items():
             if WHOLE in fields:
                 self._unedited.pop(entity, None)

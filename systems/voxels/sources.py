@@ -1,13 +1,15 @@
 """The voxels that a CubeObject's file, terrain and placements describe."""
 
-from functools import lru_cache
+import math
 
 import msgspec
 
 from components.voxels import CubeObject, Placement, VoxelTerrain
+from cubelet_core import limits
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import MissingAssetError
 from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.chunks import CHUNK
 from cubelet_core.voxel.formats import load_voxels
 from cubelet_core.voxel.terrain import Palette, Patch, generate_terrain
 from ecs.warnings import Warnings
@@ -29,7 +31,12 @@ class Sources:
     def __init__(self, world: World) -> None:
         self._world = world
         self._library, self._notices = world.ensure_resource(AssetLibrary), world.ensure_resource(Notices)
-        self._terrain = lru_cache(maxsize=2)(_terrain)
+        self._terrains: dict[bytes, CubeBox] = {}  # by their encoded settings
+        self._terrain_chunks: int | None = None
+
+    def recount(self) -> None:
+        """Call this when CubeObjects have changed, before asking for boxes."""
+        self._terrain_chunks = None
 
     def box(self, entity: int, described: CubeObject) -> CubeBox:
         ground = None
@@ -38,7 +45,7 @@ class Sources:
             if described.terrain:
                 self._notices.warn(self._world, entity, "it has a modelPath, so its terrain is not used")
         elif described.terrain:
-            ground = self._terrain(msgspec.json.encode(described.terrain))
+            ground = self._terrain(described.terrain)
         placed = [self._placed(entity, placement, ground) for placement in described.placements]
         box = ground or CubeBox.empty(
             [max((end[axis] for *_, end in placed), default=0) for axis in range(3)]
@@ -48,6 +55,24 @@ class Sources:
             if min(position) < 0 or any(along > side for along, side in zip(end, box.size, strict=True)):
                 cause = f"placements[{index}] reaches outside the {box.size} cells, and is cut off there"
                 self._notices.warn(self._world, entity, cause)
+        return box
+
+    def _terrain(self, terrain: VoxelTerrain) -> CubeBox:
+        key = msgspec.json.encode(terrain)
+        if key in self._terrains:
+            return self._terrains[key]
+        if self._terrain_chunks is None:
+            sizes = {
+                msgspec.json.encode(voxels.terrain): voxels.terrain.size
+                for _, voxels in self._world.query(CubeObject)
+                if voxels.terrain and not voxels.model_path
+            }
+            self._terrains = {used: box for used, box in self._terrains.items() if used in sizes}
+            self._terrain_chunks = sum(
+                math.prod(-(-side // CHUNK) for side in size) for size in sizes.values()
+            )
+        limits.VOXEL_CHUNKS.check(self._terrain_chunks, "all voxel terrains together")
+        box = self._terrains[key] = _generated(terrain)
         return box
 
     def _placed(
@@ -72,9 +97,7 @@ class Sources:
         return box
 
 
-def _terrain(encoded: bytes) -> CubeBox:
-    """The component comes encoded so that it can key a cache."""
-    terrain = msgspec.json.decode(encoded, type=VoxelTerrain)
+def _generated(terrain: VoxelTerrain) -> CubeBox:
     return generate_terrain(
         terrain.size,
         terrain.heights,

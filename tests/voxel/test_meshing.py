@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cubelet_core.errors import LimitError
+from cubelet_core.voxel import meshing
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import changed_boxes, surface_chunks, touched_chunks
 from cubelet_core.voxel.cube import Cube
@@ -28,6 +29,22 @@ def test_faces_cover_each_exposed_side_of_a_region_once(data, grid, shaded):
     wanted[region] = grid[region]
     assert (painted == [wanted * exposed(grid, normal) for normal in NORMALS]).all()
     assert faces.area == np.count_nonzero(painted)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_repeated_chunks_are_meshed_as_they_would_be_one_by_one(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    tile = np.where(rng.random((32, 32, 32)) < 0.002, 0, 7) if seed % 2 else np.full((32, 32, 32), 7)
+    grid = np.tile(tile, (3, 2, 3))[:, :40]
+    grid[tuple(rng.choice([31, 32, 39], (3, 6)))] = 0
+    box = CubeBox.from_dense(grid)
+    meshing._mesh_among.cache_clear()
+    shared = box_mesh(box)
+    assert meshing._mesh_among.cache_info().misses
+    monkeypatch.setattr(meshing, "_repeated_surroundings", lambda box, chunk: None)
+    alone = box_mesh(box)
+    for name in ("positions", "indices", "colors"):
+        assert np.array_equal(getattr(shared, name), getattr(alone, name))
 
 
 @quick

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from cubelet_core.errors import LimitError
 from cubelet_core.voxel.box import CubeBox
@@ -71,12 +70,13 @@ def test_255_colours_are_kept_and_of_256_only_the_closest_two_merge():
 
 
 def test_many_colours_are_quantised_better_than_by_median_cut_and_the_error_is_told():
+    image = pytest.importorskip("PIL.Image")  # not there under Pyodide
     x, y = np.mgrid[:96, :96]
     picture = np.stack([x * 2.6, y * 2.6, 127 + 127 * np.sin(x / 9) * np.cos(y / 7)], axis=2).astype(np.uint8)
     data, (warning,) = encode_vox(CubeBox.from_dense(picture[:, :, None]))
     cells, colors = load_vox_to_cubebox(data).voxels()
     errors = colors[:, :3].astype(int) - picture[cells[:, 0], cells[:, 1]]
-    peer = Image.fromarray(picture).quantize(255, Image.Quantize.MEDIANCUT).convert("RGB")
+    peer = image.fromarray(picture).quantize(255, image.Quantize.MEDIANCUT).convert("RGB")
     assert len(cells) == 96 * 96
     assert (errors**2).mean() < ((np.asarray(peer, int) - picture) ** 2).mean()
     assert re.search(f"of 9,216 changed, by at most {np.abs(errors).max()} of 255", warning)

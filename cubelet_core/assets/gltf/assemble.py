@@ -52,7 +52,7 @@ def read_model(path: Path, asset_root: Path | None) -> Model:
         Part(mesh, DEFAULT_SURFACE if material is None else surfaces[material], matrices)
         for mesh, material, matrices in scene.drawings
     )
-    return Model(parts, bounds, tuple(document.warnings))
+    return Model(parts, bounds, tuple(document.warnings), frozenset(document.faults))
 
 
 class _Scene:

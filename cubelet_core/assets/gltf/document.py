@@ -49,6 +49,7 @@ class Document:
         tree, self.binary_chunk = unpack(data, str(path))
         self.path = path
         self.warnings: dict[str, None] = {}  # an ordered set
+        self.faults: set[str] = set()  # the warnings about lost images
         self.budget = Budget(str(path))
         self.budget.file_bytes += len(data)
         # msgspec fills pygltflib's classes, because `GLTF2.from_json` checks no types and takes about

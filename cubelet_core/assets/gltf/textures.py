@@ -127,4 +127,6 @@ class Textures:
             return None
 
     def _do_without(self, error: AssetError) -> None:
-        self._document.warnings[f"{error}; it is left out"] = None
+        warning = f"{error}; it is left out"
+        self._document.warnings[warning] = None
+        self._document.faults.add(warning)

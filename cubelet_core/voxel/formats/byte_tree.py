@@ -7,9 +7,9 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Array
 from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.budget import check_copies
 from cubelet_core.voxel.colors import unpack_colors
 from cubelet_core.voxel.cube import Cube
-from cubelet_core.voxel.formats.budget import check_copies
 from cubelet_core.voxel.formats.byte_colors import byte_of_color, color_of_byte
 from cubelet_core.voxel.formats.losses import color_losses, size_losses
 from cubelet_core.voxel.nodes import BRICK_DEPTH, Branch, Node, from_order, join

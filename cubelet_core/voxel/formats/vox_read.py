@@ -9,9 +9,9 @@ from cubelet_core import limits
 from cubelet_core.arrays import Array, Bytes
 from cubelet_core.errors import AssetError
 from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.budget import check_copies
 from cubelet_core.voxel.colors import pack_colors
 from cubelet_core.voxel.cube import Cube
-from cubelet_core.voxel.formats.budget import check_copies
 from cubelet_core.voxel.formats.vox_chunks import Chunk, read_chunks, read_version
 from cubelet_core.voxel.formats.vox_graph import IDENTITY, Instance, Pose, Row, SceneGraph
 
