@@ -26,6 +26,7 @@ from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
+from cubelet.snapshot import Snapshot
 from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
@@ -56,6 +57,7 @@ from cubelet_core.voxel.sdf.field import SdfCollider
 from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
+from ecs.snapshot import Restored
 from ecs.world import World
 from systems.camera import Stances
 from systems.character import gaze
@@ -133,6 +135,7 @@ __all__ = [
     "Recording",
     "Rect",
     "RendererError",
+    "Restored",
     "RigidBody",
     "SceneError",
     "Scrolled",
@@ -141,6 +144,7 @@ __all__ = [
     "Shot",
     "Sky",
     "Stances",
+    "Snapshot",
     "Surface",
     "Terrain",
     "Texture",

@@ -1,74 +1,124 @@
-"""Write pictures of scenes and models."""
+"""Write pictures and films of scenes and models."""
 
 import argparse
-import io
 import os
 import sys
 from pathlib import Path
+from typing import get_args
 
-import numpy as np
-
+from cubelet.batch import Record, Shot, render_batch, render_file, save_film
+from cubelet.batch.job import format_of, save_array
+from cubelet.batch.shot import ArrayName, Format
+from cubelet.batch.takes import labelled, load, takes
 from cubelet.cli import options
-from cubelet.cli.messages import remark, report_error, result
-from cubelet_core.arrays import Array
+from cubelet.cli.messages import remark, result, warnings_held_back
 from cubelet_core.display.interface import Texts
 from cubelet_core.display.terminal.modes import choose_mode
-from cubelet_core.errors import CubeletError
-from cubelet_core.files import write_file
+from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="scenes, models or samples")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="scenes, models, samples or folders")
     parser.add_argument(
         "-o",
         "--output",
         required=True,
         metavar="PATH",
-        help=".png, .jpg or .webp; a folder for several files; - prints the picture as text",
+        help=".png, .jpg, .webp or .gif; a folder for a batch; - prints the picture as text",
     )
     options.add_time(parser)
-    parser.add_argument("--depth", type=Path, metavar="X.npy", help="also write the depths, in metres")
-    parser.add_argument("--ids", type=Path, metavar="X.npy", help="also write the entity of each pixel")
+    add = parser.add_argument
+    add("--depth", type=Path, metavar="X.npy", help="also write the depths, in metres")
+    add("--ids", type=Path, metavar="X.npy", help="also write the entity of each pixel")
+    add(
+        "--arrays",
+        type=lambda text: text.lower().replace(",", " ").split(),
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help=f"write .npy files beside each picture: {', '.join(get_args(ArrayName))}",
+    )
+    add("--antialias", action="store_true", help="smooth the edges")
+    add("--background", metavar="COLOR", help="a CSS colour, such as white or 336699, or transparent")
     options.add_looks(parser)
     options.add_shared(parser)
 
+    add = parser.add_argument_group("views and films").add_argument
+    add("--views", type=int, default=1, metavar="N", help="from N sides, evenly spaced")
+    add("--turntable", action="store_true", help="film once round (in 4 s, or in the --duration)")
+    add("--duration", type=options.amount, default=0.0, metavar="S", help="film S simulated seconds")
+    add("--fps", type=options.amount, default=30.0, metavar="N", help="of a film (default 30)")
+
+    add = parser.add_argument_group("batches").add_argument
+    add("--format", type=str.lower, choices=get_args(Format), help="of the pictures (default png)")
+    add("--jobs", type=_positive, metavar="N", help="processes (default: one per processor)")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, in place of processes")
+    add("--force", action="store_true", help="also render what an earlier run finished")
+
 
 def execute(arguments: argparse.Namespace) -> int:
-    files, output = arguments.files, Path(arguments.output)
-    if len(files) > 1 and (arguments.depth or arguments.ids):
-        arguments.parser.error("--depth and --ids go with one FILE")
-    if len(files) > 1 and arguments.output == "-":
-        arguments.parser.error("-o - goes with one FILE")
-    into_folder = output.is_dir() or arguments.output.endswith(("/", os.sep))
-    if len(files) > 1 and output.suffix and not into_folder:
-        arguments.parser.error("with several files, -o names a folder")
-    pictures = [output / name for name in _names(files)] if into_folder or len(files) > 1 else [output]
-    status = 0
-    for file, picture in zip(files, pictures, strict=True):
-        try:
-            _render(file, picture, arguments)
-        except CubeletError as error:  # one bad file loses no other
-            report_error(error)
-            status = 1
-    return status
+    files, output, refuse = arguments.files, Path(arguments.output), arguments.parser.error
+    is_many, as_text = len(files) > 1 or os.path.isdir(files[0]), arguments.output == "-"  # noqa: PTH112
+    names_folder = not as_text and (os.path.isdir(output) or arguments.output.endswith(("/", os.sep)))  # noqa: PTH112
+    is_batch = is_many or names_folder or bool(arguments.scheduler and not as_text)
+    has_arrays = arguments.depth or arguments.ids
+    is_sequence = arguments.views > 1 or arguments.turntable or arguments.duration
+    if has_arrays and (is_many or is_sequence):
+        refuse("--depth and --ids go with one picture of one FILE; otherwise use --arrays depth,ids")
+    if as_text and (is_many or is_sequence):
+        refuse("-o - goes with one picture of one FILE")
+    if (as_text or has_arrays) and (arguments.arrays or arguments.scheduler):
+        refuse("--arrays and --scheduler do not go with --depth, --ids or -o -")
+    if is_batch and output.suffix and not names_folder:
+        refuse("with several files, a folder or a scheduler, -o names a folder")
+    if arguments.jobs and arguments.scheduler:
+        refuse("--jobs does not go with --scheduler: the cluster has its own workers")
 
-
-def _render(file: str, picture: Path, arguments: argparse.Namespace) -> None:
-    as_text = arguments.output == "-"
-    with options.load_app(file, arguments) as app:
-        app.overlays, app.hud.is_coarse = arguments.overlay, as_text
-        options.simulate(app, arguments.time)
-        frame = app.render()
-    texts = app.hud.texts() if "times" in app.overlays else {}
-    if as_text:
-        _print(frame, texts, arguments)
+    format = (arguments.format or "png") if is_batch or as_text else format_of(output)
+    if arguments.format not in (None, format):
+        refuse(f"--format {arguments.format} contradicts the name {output.name}")
+    shot = _shot(arguments, format)
+    if as_text or has_arrays:
+        _one_frame(
+            files[0], output / f"{Path(files[0]).stem}.{format}" if is_batch else output, shot, arguments
+        )
+    elif is_batch:
+        return _batch(files, output, shot, arguments)
     else:
-        _labelled(frame, texts).save(picture)
+        for name in render_file(files[0], output, shot, threads=arguments.threads).outputs:
+            result(str(output.parent / name))
+    return 0
+
+
+def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
+    as_given = "size physics assets camera time views duration turntable fps antialias background"
+    try:
+        return Shot(
+            **{name: getattr(arguments, name) for name in as_given.split()},
+            format=format,
+            arrays=tuple(dict.fromkeys(arguments.arrays)),
+            overlays=tuple(sorted(set(arguments.overlay))),
+        )
+    except InvalidValueError as error:
+        arguments.parser.error(str(error))
+        raise
+
+
+def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespace) -> None:
+    as_text = arguments.output == "-"
+    with load(file, shot, arguments.threads) as app:
+        app.hud.is_coarse = as_text
+        ((_, _, frame),) = takes(app, shot)
+    if as_text:
+        _print(frame, app.hud.texts() if "times" in app.overlays else {}, arguments)
+    else:
+        shown = labelled(app, frame)
+        save_film(picture, [shown]) if shot.is_animated else shown.save(picture)
         result(str(picture))
     for path, array in ((arguments.depth, frame.depth), (arguments.ids, frame.ids)):
         if path:
-            write_file(path, _npy(array))
+            save_array(path, array)
             (remark if as_text else result)(str(path))
 
 
@@ -78,27 +128,35 @@ def _print(frame: Frame, texts: Texts, arguments: argparse.Namespace) -> None:
     sys.stdout.buffer.write(picture_as_text(frame, choose_mode(arguments.style, arguments.colors), texts))
 
 
-def _labelled(frame: Frame, texts: Texts) -> Frame:
-    if not texts:
-        return frame
-    from cubelet_core.display.labels import labelled
+def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Namespace) -> int:
+    from tqdm import tqdm
 
-    return labelled(frame, texts)
+    def show(record: Record, total: int) -> None:
+        if not record.skipped and (record.warnings or record.errors):
+            bar.clear()
+            name = Path(record.source).name
+            for warning in record.warnings:
+                remark(f"warning: {warning}" if name in warning else f"warning: {record.source}: {warning}")
+            for cause in record.errors:
+                remark(f"error: {cause}")
+        bar.total = total
+        bar.update()
+
+    # The bar shows only in a terminal.
+    with warnings_held_back(), tqdm(unit="file", leave=False, disable=None) as bar:
+        ways = {name: getattr(arguments, name) for name in ("jobs", "scheduler", "threads", "force")}
+        records = render_batch(files, folder, shot, on_record=show, **ways)
+    skipped, failed = (
+        sum(record.skipped for record in records),
+        sum(bool(record.errors) for record in records),
+    )
+    remark(f"{len(records) - skipped - failed:,} rendered, {skipped:,} already done, {failed:,} failed")
+    for name in (name for record in records if not record.skipped for name in record.outputs):
+        result(str(folder / name))
+    return int(failed > 0)
 
 
-def _names(files: list[str]) -> list[str]:
-    """A picture's name for each file, numbered where two would be the same."""
-    names: dict[str, str] = {}
-    for stem in (Path(file).stem for file in files):
-        name, number = f"{stem}.png", 1
-        while name.casefold() in names:
-            number += 1
-            name = f"{stem}-{number}.png"
-        names[name.casefold()] = name
-    return list(names.values())
-
-
-def _npy(array: Array) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
+def _positive(text: str) -> int:
+    if not text.strip().isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
+    return int(text)

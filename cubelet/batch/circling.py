@@ -1,0 +1,89 @@
+"""A camera that goes round what the main camera looks at."""
+
+import math
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from msgspec import structs
+
+from components.camera import Rect
+from components.transform import Transform
+from cubelet.app import App
+from cubelet_core.arrays import Floats
+from cubelet_core.frame import Frame
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_axis_angle, quat_from_matrix
+from cubelet_core.raster.view import View
+from systems.bounds import scene_bounds
+from systems.camera import Viewpoint, main_camera
+
+_MARGIN = 1.04
+_ANGLES = np.arange(0, 360, 3)  # degrees; the margin covers what lies between them
+
+
+class CirclingCamera:
+    """Starts where the main camera is, with its lens, sky and fog. It leaves the world when it is closed.
+
+    A camera that frames everything steps back until that holds from every side, so that all views are
+    from one distance.
+    """
+
+    def __init__(self, app: App) -> None:
+        self._app, world = app, app.world
+        first = app.render(camera=main_camera(world))
+        viewpoint = world.resource(Viewpoint)
+        view, bounds = viewpoint.view, scene_bounds(world)
+        self._center = _middle_of(first, view) if viewpoint.focus is None else viewpoint.focus
+        self._view = view = _from_any_side(view, bounds, app.size) if viewpoint.fitted and bounds else view
+        camera = structs.replace(
+            viewpoint.camera,
+            is_main=False,
+            mode=None,
+            look_at=None,
+            follow_target=None,
+            viewport_rect=Rect(),
+            near=view.near,
+            far=view.far,
+            orthographic_size=view.half_height,
+        )
+        self._entity = world.spawn(camera)
+        self._mode = app.camera_mode
+        if main_camera(world) == self._entity:  # in a world without cameras, the override would move ours
+            app.camera_mode = None
+
+    def render(self, degrees: float) -> Frame:
+        """From so far round the vertical: anticlockwise, seen from above."""
+        turn, place = _turn(degrees), self._app.world.get(self._entity, Transform)
+        place.position = self._center + turn @ (self._view.position - self._center)
+        place.rotation = quat_from_matrix(turn @ self._view.rotation)
+        return self._app.render(camera=self._entity)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._app.world.despawn(self._entity)
+        self._app.camera_mode = self._mode
+
+
+def _turn(degrees: float | Floats) -> Floats:
+    return matrix_from_quat(quat_from_axis_angle((0, 1, 0), degrees))
+
+
+def _middle_of(frame: Frame, view: View) -> Floats:
+    """For a camera that names no point: straight ahead, at the median depth of what it sees."""
+    depths = frame.depth[frame.ids >= 0]
+    ahead: Floats = view.rotation[:, 2] * (float(np.median(depths)) if len(depths) else 0)
+    return view.position + ahead
+
+
+def _from_any_side(view: View, bounds: Aabb, size: tuple[int, int]) -> View:
+    corners = (bounds.corners() - bounds.center) @ _turn(_ANGLES.astype(float)) @ view.rotation
+    reach = np.maximum(np.abs(corners[..., 0]) * size[1] / size[0], np.abs(corners[..., 1])) * _MARGIN
+    if not view.perspective:
+        return replace(view, half_height=float(reach.max()) or view.half_height)
+    radius = math.hypot(*bounds.size) / 2 or 1.0
+    distance = max(float((reach / view.half_height - corners[..., 2]).max()), 1.1 * radius)
+    position = bounds.center - view.rotation[:, 2] * distance
+    return replace(view, position=position, far=distance + 100 * radius)

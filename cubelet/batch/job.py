@@ -1,0 +1,117 @@
+"""Renders one file and writes what the shot asks for. This is what a worker runs."""
+
+import io
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+import numpy as np
+
+from cubelet.app import App
+from cubelet.batch.records import Picture, Record, version_from
+from cubelet.batch.shot import Format, Shot
+from cubelet.batch.takes import labelled, load, takes
+from cubelet_core.arrays import Array, Bytes
+from cubelet_core.assets.animations import save_animation
+from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.errors import AssetError, CubeletError, PhysicsError, SceneError
+from cubelet_core.files import Stamp, noting_reads, stamp_of, write_file
+
+
+class Job(NamedTuple):
+    source: str
+    folder: Path
+    name: str  # within the folder, with forward slashes and without a suffix
+    shot: Shot
+    threads: int | None = 1
+
+    def outputs(self) -> set[str]:
+        shot = self.shot
+        frames = (shot.endings(view, number) for view in range(shot.views) for number in range(shot.frames))
+        return {self.name + ending for endings in frames for ending in endings.values()}
+
+    def failed(self, *causes: str) -> Record:
+        """A system's message may name only an entity, which is too little in a batch."""
+        name = Path(self.source).name
+        errors = [cause if name in cause else f"{self.source}: {cause}" for cause in causes]
+        return Record(self.source, self.name, errors)
+
+
+def render_file(
+    source: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    shot: Shot | None = None,
+    *,
+    threads: int | None = None,
+) -> Record:
+    """Picture a scene, sample or model, in this process. The suffix of `output` gives the format.
+
+    Where the shot makes several files, their numbers go before that suffix.
+    """
+    path = Path(output)
+    shot = replace(shot or Shot(), format=format_of(path))
+    return _make(Job(os.fspath(source), path.parent, path.stem, shot, threads), path.suffix)
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix[1:].lower() not in get_args(Format):
+        raise AssetError(f"{path}: a picture's name must end in .png, .jpg, .jpeg, .webp or .gif")
+    return cast(Format, path.suffix[1:].lower())
+
+
+def attempt(job: Job) -> Record:
+    try:
+        return _make(job, f".{job.shot.format}")
+    except (SceneError, PhysicsError) as error:
+        return job.failed(*(error.faults if isinstance(error, SceneError) else str(error).split("\n")))
+    except CubeletError as error:
+        return job.failed(str(error))
+
+
+def save_array(path: Path, array: Array) -> None:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    write_file(path, buffer.getvalue())
+
+
+def _make(job: Job, suffix: str) -> Record:
+    """`suffix` is the format's, as the user spelled it."""
+    shot, record = job.shot, Record(job.source, job.name)
+    read: dict[Path, Stamp] = {}
+    films: dict[str, list[Bytes]] = defaultdict(list)
+    with noting_reads(read), load(job.source, shot, job.threads) as app:
+        for view, number, frame in takes(app, shot):
+            files = {kind: job.name + ending for kind, ending in shot.endings(view, number).items()}
+            files["color"] = files["color"].removesuffix(f".{shot.format}") + suffix
+            _spare_inputs(job.folder / files["color"], read)
+            if shot.is_animated:
+                films[files["color"]].append(labelled(app, frame).color)
+            else:
+                labelled(app, frame).save(job.folder / files["color"])
+            for kind in shot.arrays:
+                save_array(job.folder / files[kind], getattr(frame, kind))
+            record.pictures.append(Picture.of(frame, files, view, number, app))
+            record.names |= {entity: app.world.name(entity) for entity in frame.boxes}
+    for name, frames in films.items():
+        save_animation(job.folder / name, frames, shot.fps)
+    record.warnings, record.is_whole = app.warnings, not _lacks_a_file(app)
+    record.inputs = {str(path): version_from(stamp) for path, stamp in read.items()}
+    written = (name for picture in record.pictures for name in picture.files.values())
+    record.outputs = {name: version_from(stamp_of(job.folder / name)) for name in written}
+    return record
+
+
+def _lacks_a_file(app: App) -> bool:
+    """A glTF model looks for its textures by itself, so only its warning tells."""
+    return bool(app.world.resource(AssetLibrary).missing) or any(
+        "no such file" in line for line in app.warnings
+    )
+
+
+def _spare_inputs(output: Path, read: dict[Path, Stamp]) -> None:
+    """Duck.gltf often has its texture in Duck.png."""
+    stamp = stamp_of(output)
+    if stamp and stamp in read.values():
+        raise AssetError(f"{output}: this is a texture of what is being rendered; write somewhere else")

@@ -1,0 +1,102 @@
+"""Hands jobs to a `concurrent.futures` executor, and finds out which one killed a worker."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+from cubelet.batch import cluster, processes
+from cubelet.batch.job import Job, attempt
+from cubelet.batch.records import Record
+from cubelet_core.errors import BatchError, InvalidValueError
+
+_MOST_JOBS = 256
+_AHEAD_ELSEWHERE = 1024  # jobs under way in an executor whose size is not ours to know
+_log = logging.getLogger("cubelet.batch")
+
+
+class Pool(NamedTuple):
+    open: Callable[[], AbstractContextManager[Executor]]
+    ahead: int  # how many jobs are handed out at a time
+    is_death: Callable[[BaseException], bool] = lambda error: isinstance(error, BrokenExecutor)
+    is_borrowed: bool = False  # so it goes on after the batch, and must be told to drop the rest
+
+    def run(self, jobs: list[Job]) -> Generator[Record, None, None]:
+        """A record for each job, as they finish.
+
+        When a worker dies, every job that was under way is a suspect. Each is then tried alone.
+        """
+        suspects: list[Job] = []
+        yield from self._run(deque(jobs), self.ahead, suspects.append)
+        if suspects:
+            _log.warning("a worker died; %d unfinished files are tried again, one at a time", len(suspects))
+        culprits: list[Job] = []
+        yield from self._run(deque(suspects), 1, culprits.append)
+        for job in culprits:
+            yield job.failed(f"{job.source}: its worker died, twice: it crashed, or ran out of memory")
+
+    def _run(
+        self, waiting: deque[Job], ahead: int, lost: Callable[[Job], object]
+    ) -> Generator[Record, None, None]:
+        while waiting:
+            with self.open() as executor:
+                yield from self._until_broken(executor, waiting, ahead, lost)
+
+    def _until_broken(
+        self, executor: Executor, waiting: deque[Job], ahead: int, lost: Callable[[Job], object]
+    ) -> Generator[Record, None, None]:
+        running: dict[Future[Record], Job] = {}
+        is_broken, at_first = False, len(waiting)
+        try:
+            while running or (waiting and not is_broken):
+                try:
+                    while waiting and len(running) < ahead and not is_broken:
+                        future = executor.submit(attempt, waiting[0])
+                        running[future] = waiting.popleft()
+                except BrokenExecutor as error:
+                    if len(waiting) == at_first:
+                        raise BatchError(f"the executor takes no more work: {error}") from None
+                    is_broken = True
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    job, failure = running.pop(future), _failure(future)
+                    if failure is None:
+                        yield future.result()
+                    elif self.is_death(failure):
+                        lost(job)
+                    else:
+                        yield job.failed(f"{type(failure).__name__}: {failure}")
+        finally:
+            for future in running if self.is_borrowed else ():
+                future.cancel()
+
+
+def choose_pool(jobs: int | None, scheduler: str | None, executor: Executor | None) -> Pool:
+    """Nothing is started yet."""
+    processes.refuse_inside_worker()
+    if sum(choice is not None for choice in (jobs, scheduler, executor)) > 1:
+        raise InvalidValueError("give one of jobs, scheduler and executor")
+    if executor is not None:
+        return Pool(lambda: nullcontext(executor), _AHEAD_ELSEWHERE, is_borrowed=True)
+    if scheduler is not None:
+        return Pool(lambda: cluster.connected(scheduler), _AHEAD_ELSEWHERE, cluster.is_death)
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
+        raise InvalidValueError(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs!r}")
+    count = jobs or min(_usable_processors(), _MOST_JOBS)
+    return Pool(lambda: processes.started(count), count + 1)  # one more, so that none waits for its next
+
+
+def _failure(future: Future[Record]) -> BaseException | None:
+    try:
+        failure = future.exception()
+    except CancelledError as error:
+        failure = error
+    if isinstance(failure, CancelledError):
+        raise BatchError("the work was cancelled, or its scheduler is gone; run again to finish it")
+    return failure
+
+
+def _usable_processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,104 @@
+"""A batch: works out what is left to do, hands it out, and keeps the manifest."""
+
+import json
+import os
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cubelet.batch.job import Job, attempt
+from cubelet.batch.manifest import Manifest, holding, remove_partial_files
+from cubelet.batch.records import Record
+from cubelet.batch.shot import Shot
+from cubelet.batch.sources import find_sources
+from cubelet_core.errors import InvalidValueError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+PathLike = str | os.PathLike[str]
+
+
+def render_batch(
+    sources: PathLike | Iterable[PathLike],
+    folder: PathLike,
+    shot: Shot | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+    threads: int | None = None,
+    force: bool = False,
+    on_record: Callable[[Record, int], object] = lambda record, total: None,
+) -> list[Record]:
+    """Picture files, samples and all that folders hold, into `folder`. Gives a record for each, in order.
+
+    A file that fails has `errors` in its record, and stops no other. What an earlier run finished is
+    skipped, unless `force`. The work goes to `jobs` processes (by default one per processor), or to the
+    Dask cluster whose `scheduler` has this address, or to an `executor` of your own. `threads` draw in
+    each job; by default one. `on_record(record, total)` is called as each file is settled.
+    """
+    from cubelet.batch.pools import choose_pool
+
+    pool = choose_pool(jobs, scheduler, executor)
+    out, shot = Path(folder).absolute(), shot or Shot()
+    if shot.assets is not None:
+        shot = replace(shot, assets=str(Path(shot.assets).resolve()))
+    found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
+    if not found:
+        raise InvalidValueError("a batch needs at least one file")
+    is_alone = len(found) == 1 and (jobs, scheduler, executor) == (None, None, None)  # so no other to lose
+    wanted = [Job(path, out, name, shot, threads or (None if is_alone else 1)) for path, name, _ in found]
+    settings, manifest = _settings(shot), Manifest(out)
+    folders = {out} | {(out / job.name).parent for job in wanted}
+
+    with holding(out):
+        others = manifest.read()
+        earlier = {(old.source, old.name): old for old in others if old.shot == settings and not force}
+        settled: dict[str, Record] = {}
+        for job, source in zip(wanted, found, strict=True):
+            if source.fault:
+                settled[job.name] = job.failed(source.fault)
+            elif (old := earlier.get((job.source, job.name))) and old.is_current():
+                settled[job.name], old.skipped = old, True
+        left = [job for job in wanted if job.name not in settled]
+        others = [old for old in others if not old.skipped]
+        # From here on the manifest must not vouch for a file that may be overwritten.
+        manifest.replace([*_apart_from(left, others), *settled.values()])
+        try:
+            for record in settled.values():
+                on_record(record, len(wanted))
+            with closing(_here(left) if is_alone else pool.run(left)) as records:
+                for record in records:
+                    record.shot, settled[record.name] = settings, record
+                    manifest.append(record)
+                    on_record(record, len(wanted))
+        finally:
+            remove_partial_files(folders)
+        in_order = [settled[job.name] for job in wanted]
+        manifest.replace([*(old for old in others if old.is_intact(out)), *in_order])
+    return in_order
+
+
+def _here(jobs: list[Job]) -> Generator[Record, None, None]:
+    yield from map(attempt, jobs)
+
+
+def _settings(shot: Shot) -> dict[str, Any]:
+    """All that decides the pixels besides the files, as it will be when read back from the manifest."""
+    from importlib.metadata import PackageNotFoundError, version
+
+    fields = asdict(shot) | {"size": list(map(int, shot.size))}
+    with suppress(PackageNotFoundError):
+        fields["cubelet"] = version("cubelet")
+    settings: dict[str, Any] = json.loads(json.dumps(fields, default=float))
+    return settings
+
+
+def _apart_from(jobs: list[Job], records: list[Record]) -> list[Record]:
+    if not records:
+        return []
+    planned = {name for job in jobs for name in job.outputs()}
+    return [record for record in records if planned.isdisjoint(record.outputs)]

@@ -1,0 +1,106 @@
+"""What to make of each file."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from components.camera import CameraMode
+from cubelet.app import Engine
+from cubelet_core import limits
+from cubelet_core.assets.animations import MOST_FPS, check_fps
+from cubelet_core.assets.color_names import parse_color
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.raster.rasterizer import check_size
+from systems.hud import OVERLAYS
+
+Format = Literal["png", "jpg", "jpeg", "webp", "gif"]
+ArrayName = Literal["depth", "ids", "normals"]
+
+_TURN_SECONDS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot:
+    """How files are pictured: by default, once, through their own camera.
+
+    `size`, `physics`, `assets` and `camera` are as for `App.load`.
+    """
+
+    size: tuple[int, int] = (320, 240)
+    physics: Engine | None = None
+    assets: str | os.PathLike[str] | None = None
+    camera: CameraMode | None = None
+    time: float = 0
+    """Seconds to simulate before the first picture."""
+    views: int = 1
+    """How many cameras stand around the subject, evenly spaced."""
+    duration: float = 0
+    """Seconds of simulation to film."""
+    turntable: bool = False
+    """Whether the camera goes once round: within the `duration`, or else in 4 s of a world at rest."""
+    fps: float = 30
+    format: Format = "png"
+    """A film is one file as "gif" or "webp", and otherwise a numbered file for each frame."""
+    arrays: tuple[ArrayName, ...] = ()
+    """What else to keep of each frame, as .npy files."""
+    antialias: bool = False
+    background: str | None = None
+    """A CSS colour or "transparent", in place of the camera's background or sky."""
+    overlays: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_size(self.size)
+        _check_among("format", [self.format], get_args(Format))
+        _check_among("arrays", self.arrays, get_args(ArrayName))
+        _check_among("overlays", self.overlays, OVERLAYS)
+        _check_among("physics", [self.physics] if self.physics else [], get_args(Engine))
+        _check_among("camera", [self.camera] if self.camera else [], get_args(CameraMode))
+        for name, seconds in (("time", self.time), ("duration", self.duration)):
+            if not 0 <= seconds < math.inf:
+                raise InvalidValueError(f"{name} must be 0 seconds or more, not {seconds!r}")
+        if not 0 < self.fps < math.inf:
+            raise InvalidValueError(f"fps must be more than 0, not {self.fps!r}")
+        if not isinstance(self.views, int) or self.views < 1:
+            raise InvalidValueError(f"views must be a whole number, 1 or more, not {self.views!r}")
+        limits.PICTURES.check(min(self.views, 1e300) * max(self._seconds * self.fps, 1), "each file")
+        if self.is_animated:
+            check_fps(self.format, self.fps)
+            pixels = self.views * self.frames * math.prod(self.size)
+            limits.ANIMATION_PIXELS.check(pixels, f"as .{self.format} (numbered .png files need no memory)")
+        if self.background is not None and parse_color(self.background)[3] < 1 and self.format[0] == "j":
+            raise InvalidValueError("a JPEG cannot be transparent; use PNG, WebP or GIF")
+
+    @property
+    def is_film(self) -> bool:
+        return self._seconds > 0
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether all frames of a view go into one file."""
+        return self.format == "gif" or (self.is_film and self.format in MOST_FPS)
+
+    @property
+    def frames(self) -> int:
+        """Of each view."""
+        return max(round(self._seconds * self.fps), 1)
+
+    @property
+    def _seconds(self) -> float:
+        return self.duration or _TURN_SECONDS * self.turntable
+
+    def endings(self, view: int, frame: int) -> dict[str, str]:
+        """What follows the stem in the names of a frame's files, for "color" and for each array."""
+        of_view = f"_view{view:0{len(str(self.views - 1))}}" if self.views > 1 else ""
+        of_frame = f"{of_view}_{frame:0{max(len(str(self.frames - 1)), 4)}}" if self.is_film else of_view
+        color = f"{of_view if self.is_animated else of_frame}.{self.format}"
+        return {"color": color} | {name: f"{of_frame}.{name}.npy" for name in self.arrays}
+
+
+def _check_among(field: str, values: Sequence[str], known: Sequence[str]) -> None:
+    if isinstance(values, str):
+        raise InvalidValueError(f"{field} is a tuple of names, such as ({values!r},)")
+    for value in values:
+        if value not in known:
+            raise InvalidValueError(f"{field} can be {', '.join(known)}, not {value!r}")

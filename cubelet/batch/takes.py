@@ -1,0 +1,70 @@
+"""Sets a file up for a shot, and takes its frames."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from components.camera import Camera
+from cubelet.app import App
+from cubelet.batch.circling import CirclingCamera
+from cubelet.batch.shot import Shot
+from cubelet_core.assets.color_names import parse_color
+from cubelet_core.frame import Frame
+from ecs.clock import Clock
+from systems.camera import main_camera
+
+
+class Take(NamedTuple):
+    view: int
+    number: int  # of the frame, within its view
+    frame: Frame
+
+
+def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App:
+    return App.load(
+        source, size=shot.size, physics=shot.physics, assets=shot.assets, camera=shot.camera, threads=threads
+    )
+
+
+def takes(app: App, shot: Shot) -> Iterator[Take]:
+    """All views of one moment, and then those of the next."""
+    _dress(app, shot)
+    _advance(app, shot.time)
+    with CirclingCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
+        for number in range(shot.frames):
+            if shot.duration:
+                _advance(app, shot.time + number / shot.fps)
+            for view in range(shot.views):
+                turns = view / shot.views + shot.turntable * number / shot.frames
+                yield Take(view, number, camera.render(360 * turns) if camera else app.render())
+
+
+def labelled(app: App, frame: Frame) -> Frame:
+    """The frame with the text of its overlays."""
+    if "times" not in app.overlays:
+        return frame
+    from cubelet_core.display import labels
+
+    return labels.labelled(frame, app.hud.texts())
+
+
+def _dress(app: App, shot: Shot) -> None:
+    app.overlays = shot.overlays
+    if not shot.antialias and shot.background is None:
+        return
+    if main_camera(app.world) is None:
+        app.world.spawn(Camera(fov=35, mode="fit"))
+        app.camera_mode = None
+    main = main_camera(app.world)
+    for entity, camera in app.world.query(Camera):
+        camera.antialias |= shot.antialias
+        lies_over_another = entity != main and camera.clear_flags in ("depthOnly", "dontClear")
+        if shot.background is not None and not lies_over_another:
+            camera.clear_flags, camera.background_color = "solidColor", parse_color(shot.background)
+
+
+def _advance(app: App, seconds: float) -> None:
+    """To the step nearest to this simulated time."""
+    timestep = app.world.resource(Clock).timestep
+    app.step(round(seconds / timestep) - round(app.time / timestep))

@@ -1,0 +1,98 @@
+"""Animated GIF and WebP files from RGBA pixels."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Bytes
+from cubelet_core.errors import AssetError, InvalidValueError
+from cubelet_core.files import write_file
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# Browsers slow a frame of under 20 ms in a GIF, and of under 11 ms in a WebP, down to 100 ms.
+MOST_FPS = {"gif": 50, "webp": 90}
+_LEAST_FPS = 0.01  # a GIF's frame lasts 655 s at most
+_TICK_MILLISECONDS = {"gif": 10, "webp": 1}
+_CLEAR = 255  # the palette's transparent entry
+_PALETTE_SAMPLES = 100_000
+
+
+def check_fps(format: str, fps: float) -> None:
+    if not _LEAST_FPS <= fps <= MOST_FPS[format]:
+        raise InvalidValueError(
+            f"a .{format} plays from {_LEAST_FPS} to {MOST_FPS[format]} frames a second, not {fps:g}"
+        )
+
+
+def save_animation(path: Path, frames: Iterable[Bytes], fps: float) -> None:
+    """Write (H, W, 4) RGBA `frames` atomically as a loop, in the format that the suffix of `path` names."""
+    from PIL.Image import fromarray
+
+    format = path.suffix[1:].lower()
+    if format not in MOST_FPS:
+        raise AssetError(f"{path}: an animation's name must end in .gif or .webp")
+    check_fps(format, fps)
+    kept = _gathered(frames, path)
+    # Rounding the times, and not the durations, keeps the whole as long as it should be.
+    tick = _TICK_MILLISECONDS[format]
+    durations = [
+        int(ticks) * tick for ticks in np.diff(np.round(np.arange(len(kept) + 1) * 1000 / fps / tick))
+    ]
+    options: dict[str, Any]
+    if format == "webp":
+        pictures, options = [fromarray(pixels) for pixels in kept], {"quality": 90, "method": 2}
+    else:
+        clear = any(pixels[..., 3].min() < 128 for pixels in kept)
+        # Where frames have holes, each must be wiped before the next.
+        options = {"transparency": _CLEAR, "disposal": 2, "optimize": False} if clear else {}
+        pictures = _in_one_palette(kept)
+    stream = io.BytesIO()
+    duration = durations if len(kept) > 1 else durations[0]
+    pictures[0].save(
+        stream, format, save_all=True, append_images=pictures[1:], duration=duration, loop=0, **options
+    )
+    write_file(path, stream.getvalue())
+
+
+def _gathered(frames: Iterable[Bytes], path: Path) -> list[Bytes]:
+    kept: list[Bytes] = []
+    for pixels in frames:
+        kept.append(pixels)
+        if pixels.shape != kept[0].shape:
+            raise InvalidValueError(f"{path}: frame {len(kept) - 1} differs in size from the first")
+        limits.ANIMATION_PIXELS.check(len(kept) * pixels.size // 4, str(path))
+    if not kept:
+        raise InvalidValueError(f"{path}: an animation needs at least one frame")
+    return kept
+
+
+def _in_one_palette(frames: list[Bytes]) -> list["Image"]:
+    """With a palette for each frame, what stands still would flicker."""
+    from PIL.Image import Dither, Quantize, fromarray
+
+    random = np.random.default_rng(0)
+    count = -(-_PALETTE_SAMPLES // len(frames))
+    samples = np.concatenate([random.choice(pixels.reshape(-1, 4), count) for pixels in frames])
+    seen = samples[samples[:, 3] >= min(128, samples[:, 3].max())]
+    palette = fromarray(seen[None, :, :3]).quantize(_CLEAR, Quantize.MEDIANCUT, kmeans=2)
+    colors = np.resize(np.array(palette.getpalette(), np.uint8), (256, 3))
+    colors[_CLEAR] = _unused(colors)
+    pictures = []
+    for pixels in frames:
+        indices = np.asarray(fromarray(pixels[..., :3]).quantize(palette=palette, dither=Dither.NONE))
+        picture = fromarray(np.where(pixels[..., 3] < 128, np.uint8(_CLEAR), indices))
+        picture.putpalette(colors.tobytes())
+        pictures.append(picture)
+    return pictures
+
+
+def _unused(colors: Bytes) -> tuple[int, int, int]:
+    """Pillow finds what changed between frames by colour, so the transparent entry needs one of its own."""
+    taken = set(map(tuple, colors[:_CLEAR].tolist()))
+    return next(color for level in range(256) if (color := (level, 0, 255)) not in taken)

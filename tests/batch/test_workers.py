@@ -1,0 +1,101 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from cubelet import BatchError, render_batch, render_file
+from tests.batch.material import files_in, manifest, model, pixels_of, wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these use signals and process groups")
+
+
+@contextmanager
+def running(*words, **options):
+    """Python in a process group of its own, of which nothing is left afterwards."""
+    with subprocess.Popen([sys.executable, *map(str, words)], start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def assert_as_if_rendered_here(*names):
+    for name in names:
+        render_file(f"in/{name}.vox", "here.png")
+        assert (pixels_of(f"out/{name}.png") == pixels_of("here.png")).all()
+
+
+def test_a_file_that_kills_its_worker_is_named_and_loses_no_other(cubelet, mishaps):
+    for name, kind in (("a", "boat"), ("deadly", "boat"), ("e", "well"), ("f", "stall"), ("g", "jetty")):
+        model(f"in/{name}.vox", kind)
+    environment = dict(os.environ)
+    status, _, err = cubelet("render", "in", "-o", "out", "--jobs", "2")
+    assert (status, err.count("error:"), dict(os.environ)) == (1, 1, environment)
+    assert "deadly.vox: its worker died" in err
+    assert [line["name"] for line in manifest() if line["errors"]] == ["deadly"]
+    assert_as_if_rendered_here("a", "e", "f", "g")
+
+
+@pytest.mark.parametrize("how", ["kill -9", "Ctrl-C"])
+def test_a_stopped_batch_takes_its_workers_along_and_is_finished_by_the_next(mishaps, batch, how):
+    for name in ("a", "stuck", "z"):
+        model(f"in/{name}.vox")
+    Path("in/stuck.vox.gate").touch()
+    lines = Path("out/manifest.jsonl")
+    with running("-m", "cubelet", "render", "in", "-o", "out", "--jobs", "1", stderr=subprocess.PIPE) as run:
+        wait_for(lambda: lines.exists() and lines.read_bytes().endswith(b"\n"))
+        run.kill() if how == "kill -9" else os.killpg(run.pid, signal.SIGINT)
+        _, err = run.communicate(timeout=60)  # which waits for every process that shares the pipe
+    assert run.returncode == (-9 if how == "kill -9" else 130)
+    assert b"Traceback" not in err
+    assert [record.skipped for record in batch("in")] == [True, False, False]
+    assert files_in("out") == ["a.png", "manifest.jsonl", "stuck.png", "z.png"]
+
+
+def test_a_worker_cannot_start_a_batch_of_its_own(monkeypatch, tmp_path):
+    monkeypatch.setenv("CUBELET_WORKER", "1")
+    with pytest.raises(BatchError, match="__main__"):
+        render_batch("origins", tmp_path)
+
+
+def test_a_dask_cluster_gives_the_same_pixels_and_survives_a_deadly_file(cubelet, mishaps, tmp_path):
+    pytest.importorskip("distributed")
+    for name, kind in (("a", "boat"), ("deadly", "boat"), ("e", "well")):
+        model(f"in/{name}.vox", kind)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    card = elsewhere / "scheduler.json"
+    local = (
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        card,
+    )
+    settings = {
+        "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",
+        "DASK_TEMPORARY_DIRECTORY": str(elsewhere),
+    }
+    options = {"cwd": elsewhere, "env": os.environ | settings, "stderr": subprocess.DEVNULL}
+    with ExitStack() as cluster:
+        cluster.enter_context(running("-m", "dask", "scheduler", "--port", 0, *local, **options))
+        cluster.enter_context(running("-m", "dask", "worker", "--nthreads", 1, *local, **options))
+        wait_for(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        address = json.loads(card.read_text())["address"]
+        status, _, err = cubelet("render", "in", "-o", "out", "--scheduler", address)
+    assert (status, err.count("error:")) == (1, 1)
+    assert "deadly.vox: its worker died" in err
+    assert_as_if_rendered_here("a", "e")
+
+
+@pytest.mark.parametrize("address", ["", "pigeon://127.0.0.1:1", "127.0.0.1:port"])
+def test_an_address_that_is_none_is_a_plain_error(tmp_path, address):
+    with pytest.raises(BatchError, match="scheduler"):
+        render_batch("origins", tmp_path, scheduler=address)
