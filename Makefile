@@ -8,7 +8,7 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/raster/kernels/*)
 
-.PHONY: run test test-sanitized lint bench clean
+.PHONY: run test test-sanitized test-wasm web lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
@@ -25,6 +25,13 @@ test-sanitized: $(VENV)/.engine $(VENV)/.dev
 	LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/pytest --capture=sys -o 'pythonpath=$(SANITIZED)/lib .' tests/raster tests/pictures tests/systems/test_transform.py tests/systems/test_bounds.py
 
+# The geometry and voxel tests, and the JavaScript module's, under Pyodide. Needs Node 20, and no compiler.
+test-wasm: web
+	cd web && npm test
+
+web: web/node_modules/.installed web/wheels/.downloaded | $(BIN)/python
+	$(BIN)/python web/bundle.py
+
 lint: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,7 +42,18 @@ bench: $(VENV)/.engine $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
+	rm -rf $(VENV) web/node_modules web/wheels web/dist build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
+
+web/node_modules/.installed: web/package.json
+	cd web && npm install --no-audit --no-fund
+	@touch $@
+
+# The platform and the Python version are those of the Pyodide in package.json.
+web/wheels/.downloaded: web/package.json | $(BIN)/python
+	rm -rf $(@D)
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check --dest $(@D) --only-binary=:all: \
+		--platform pyemscripten_2026_0_wasm32 --python-version 3.14 numpy pytest hypothesis
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
