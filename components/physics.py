@@ -10,7 +10,7 @@ from components.transform import Transform
 from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
 from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Vec
-from ecs.component import Component
+from ecs.component import Component, Derived
 
 Layer = Annotated[int, Meta(ge=0, le=14)]
 Angle = Annotated[float, Meta(ge=-180, le=180)]
@@ -81,7 +81,7 @@ class Collider(Component):
 
     requires: ClassVar[tuple[type, ...]] = (Transform,)
 
-    collider_type: ColliderType = "box"
+    collider_type: ColliderType | None = None  # None: its voxels or its field if it has any, else a box
     size: ColliderSize | None = None  # None: fitted to the mesh
     center: Vec3 = (0.0, 0.0, 0.0)  # an offset in the entity's space
     physics_material: PhysicsMaterial | None = None
@@ -92,7 +92,7 @@ class Collider(Component):
 
 
 @dataclass(frozen=True)
-class GroundSource:
+class GroundSource(Derived):
     """The entity's shape as a ground, for colliders of type `kind`. Written by the system that owns it.
 
     `make` takes the entity's scale. See `systems.regions.sources`.

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from components.camera import Camera
+from components.elapsed import Elapsed
 from components.material import Materials
 from components.meshes import CustomMesh
 from components.origin import Kept, Origin
@@ -16,6 +17,7 @@ from cubelet_core.arrays import Floats
 from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
 from ecs.component import Component
+from ecs.clock import Clock
 from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document
@@ -51,7 +53,10 @@ class Encoder:
         bodies = {entity: self._entity(entity) for entity in world.entities()}
         # Only now is it known which entities are referred to, and so need an id.
         entities = [{"id": self._ids[e]} | body if e in self._ids else body for e, body in bodies.items()]
-        optional = {key: value for key, value in (("physics", physics), ("materials", materials)) if value}
+        now = world.ensure_resource(Clock)
+        clock = self._fields(Elapsed(now.steps, now.time), {}, "clock")
+        parts = {"clock": clock, "physics": physics, "materials": materials}
+        optional = {key: value for key, value in parts.items() if value}
         return extras.document | optional | {"entities": entities}
 
     def _entity(self, entity: int) -> Document:
@@ -144,7 +149,7 @@ def _as_they_move(world: World, physics: Physics, report: Report) -> dict[int, R
         for entity, body in world.query(RigidBody):
             start = (body.velocity, body.angular_velocity)
             # A kinematic body that a system moves would otherwise drift on by itself once loaded.
-            if body.enabled and (body.body_type == "dynamic" or np.any(start)):
+            if body.enabled and (body.body_type == "dynamic" or np.any(start) or physics.coasts(entity)):
                 now = np.array([physics.velocity(entity), physics.angular_velocity(entity)])
                 if not np.allclose(now, start, rtol=1e-6, atol=0):  # an engine may hold 32-bit numbers
                     linear, angular = map(tuple, now.tolist())

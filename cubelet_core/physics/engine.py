@@ -9,7 +9,7 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, scaled
-from cubelet_core.physics.shapes import Box, Hull, Shape, Solid, Triangles
+from cubelet_core.physics.shapes import Box, Boxes, Hull, Shape, Solid, Triangles
 
 LAYERS = 15  # PyBullet's filter has 32 bits, and needs two for each layer and one for rays
 ALL_LAYERS = (1 << LAYERS) - 1
@@ -44,6 +44,7 @@ class Body:
     angular_damping: float = 0.0
     lock_rotation: bool = False
     can_sleep: bool = True
+    room: Aabb | None = None  # of a fixed one: the box in its own space within which parts may be attached
 
     def reach(self, center: Vec = ZERO) -> float:
         """The radius of a ball about a point of the body that holds all its parts."""
@@ -55,6 +56,7 @@ class Body:
     def box(self) -> tuple[Vec, Floats]:
         """The middle and the half extents of a box that holds all its parts, in its own space."""
         boxes = [_box(part.shape).to_world(*part.body_from_part) for part in self.parts]
+        boxes += [self.room] if self.room else []
         whole = reduce(Aabb.union, boxes) if boxes else Aabb(ZERO, ZERO)
         return tuple(whole.center.tolist()), whole.size / 2
 
@@ -105,6 +107,16 @@ class Engine(Protocol):
 
     def drive(self, body: int, pose: Pose) -> None:
         """Move a kinematic body there during the next step, pushing and carrying what it touches."""
+
+    def attach(self, body: int, part: Part) -> int:
+        """Give a fixed body a patch of ground, waking nothing. Queries and joints take no notice of it.
+
+        It goes when the body is placed or removed. Its `Triangles` need only stop what comes from outside.
+        """
+
+    def detach(self, body: int, patch: int) -> None: ...
+
+    def wake(self, body: int) -> None: ...
 
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         """Of a dynamic body's centre of mass, and about it, in world axes."""
@@ -160,5 +172,7 @@ def merged(points: list[Touch]) -> list[Touch]:
 def _box(shape: Shape) -> Aabb:
     if isinstance(shape, Hull | Triangles):
         return Aabb.around(shape.points)
+    if isinstance(shape, Boxes):
+        return Aabb(shape.lows.min(axis=0), shape.highs.max(axis=0))
     halves = shape.half_extents if isinstance(shape, Box) else (shape.reach,) * 3
     return Aabb(scaled(halves, -1), halves)

@@ -1,7 +1,7 @@
 """What a ground must do: a fixed solid that is too large, or too smooth, to hand to an engine whole."""
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from cubelet_core.arrays import Bools, Floats
 from cubelet_core.geometry.aabb import Aabb
@@ -43,3 +43,11 @@ class Ground(Protocol):
 
     def changes_since(self, older: "Ground") -> Iterable[Aabb] | None:
         """Boxes that hold every difference from a ground with the same regions; None if all may differ."""
+
+
+@runtime_checkable
+class Sparse(Protocol):
+    """A ground that can pass over empty and buried regions, which helps where a body spans many."""
+
+    def surface_regions(self, first: Region, last: Region) -> Iterable[Region]:
+        """At least those that hold some of the surface, from `first` to `last`, both included; each once."""

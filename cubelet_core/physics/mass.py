@@ -9,7 +9,7 @@ import numpy as np
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_matrix
 from cubelet_core.physics.poses import ORIGIN, Pose, Vec, opposite, scaled, turned
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Solid, Sphere
+from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Solid, Sphere
 
 
 class Mass(NamedTuple):
@@ -29,7 +29,7 @@ class Mass(NamedTuple):
         return turned(rotation, (x / self.inertia[0], y / self.inertia[1], z / self.inertia[2]))
 
 
-def mass_of(shape: Solid, pose: Pose = ORIGIN, density: float = 1.0) -> Mass:
+def mass_of(shape: Solid | Boxes, pose: Pose = ORIGIN, density: float = 1.0) -> Mass:
     """That of a shape at `pose`, filled evenly with `density` kg/m³."""
     total, inertia, frame = _at_unit_density(shape).times(density)
     return Mass(total, inertia, pose @ frame)
@@ -49,7 +49,7 @@ def combined(masses: Sequence[Mass]) -> Mass:
     return _diagonalized(totals.sum(), center.tolist(), own + np.trace(spread) * np.eye(3) - spread)
 
 
-def _at_unit_density(shape: Solid) -> Mass:
+def _at_unit_density(shape: Solid | Boxes) -> Mass:
     match shape:
         case Box((x, y, z)):
             return Mass(3, (y * y + z * z, x * x + z * z, x * x + y * y)).times(8 * x * y * z / 3)
@@ -62,6 +62,12 @@ def _at_unit_density(shape: Solid) -> Mass:
             tube, caps = _at_unit_density(Cylinder(r, h)), _at_unit_density(Sphere(r))
             across = tube.inertia[0] + caps.inertia[0] + caps.total * h * (h + 0.75 * r)
             return Mass(tube.total + caps.total, (across, tube.inertia[1] + caps.inertia[1], across))
+        case Boxes(lows, highs):
+            sizes, centers = highs - lows, (highs + lows) / 2
+            volumes = sizes.prod(axis=1)
+            center = volumes @ centers / volumes.sum()
+            spread = ((centers - center).T * volumes) @ (centers - center) + np.diag(volumes @ sizes**2 / 12)
+            return _diagonalized(volumes.sum(), center.tolist(), np.trace(spread) * np.eye(3) - spread)
         case Hull(points, faces):
             inside = points.mean(axis=0)
             corners = points[faces] - inside  # each face makes a tetrahedron with that point

@@ -133,11 +133,21 @@ class Boxes:
 
     @cached_property
     def core(self) -> float:
-        return float((self.highs - self.lows).min() / 2)
+        """That of its typical box, by volume."""
+        sizes = self.highs - self.lows
+        return float(np.average(sizes.min(axis=1), weights=sizes.prod(axis=1)) / 2)
+
+    @cached_property
+    def each(self) -> list[tuple[Box, Vec]]:
+        """Each box with its centre."""
+        halves, centers = (self.highs - self.lows) / 2, (self.highs + self.lows) / 2
+        return [
+            (Box(tuple(a)), tuple(b)) for a, b in zip(halves.round(9).tolist(), centers.tolist(), strict=True)
+        ]
 
     def distance(self, point: Vec) -> float:
         return float(np.maximum(self.lows - point, point - self.highs).max(axis=1).min())
 
 
 Solid = Box | Sphere | Capsule | Cylinder | Hull
-Shape = Solid | Triangles
+Shape = Solid | Boxes | Triangles

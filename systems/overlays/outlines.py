@@ -4,7 +4,7 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
+from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
 
 # Bits 0, 1 and 2 of a corner's index choose its high x, y and z.
 _BOX_EDGES = np.array(
@@ -24,6 +24,9 @@ def outline(shape: Shape) -> Floats:
     match shape:
         case Box(half):
             return box_edges(Aabb(np.negative(half), half).corners()[None])
+        case Boxes(lows, highs):
+            corners = np.where(Aabb.unit().corners() > 0, highs[:, None], lows[:, None])
+            return box_edges(corners)
         case Sphere(radius):
             return np.concatenate([_circle(radius, *plane) for plane in ((0, 1), (2, 1), (0, 2))])
         case Cylinder(radius, half_length):

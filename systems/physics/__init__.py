@@ -24,4 +24,5 @@ def install(world: World, schedule: Schedule) -> None:
     """Raises `PhysicsError` if the engine that `PhysicsSettings` names is not installed."""
     simulation = Simulate(world, schedule)
     schedule.add(simulation, "physics")
+    world.set_resource(simulation)
     world.set_resource(Physics(world, simulation))

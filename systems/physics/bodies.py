@@ -1,7 +1,7 @@
 """The bodies that are in the engine, and whose they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from cubelet_core.physics.backends import EngineName, start_engine
 from cubelet_core.physics.engine import Body, Engine, Part
 from cubelet_core.physics.poses import ZERO, Pose, Vec, velocities_between
 from systems.physics.blueprints import Blueprint
+from systems.physics.grounds import GroundPart, Grounds, PlacedGround
 
 Velocities = tuple[Vec, Vec]
 AT_REST: Velocities = (ZERO, ZERO)
@@ -23,11 +24,18 @@ class Record:
     triggers: tuple[Part, ...]
     members: dict[int, Floats]
     pose: Pose  # where it was last put; a dynamic body goes on from there
+    grounds: tuple[GroundPart, ...]
+    placing: object = field(default_factory=object)  # a new one each time that it is moved
 
 
 class Bodies:
     def __init__(self, engine_name: EngineName) -> None:
         self.engine_name = engine_name
+        self.before_removal: Callable[[Record], None] = lambda record: None
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the engine and all that is in it."""
         self.started: Engine | None = None
         self.by_entity: dict[int, Record] = {}
         self.by_number: dict[int, Record] = {}
@@ -36,7 +44,10 @@ class Bodies:
         self.rows: Ints = np.zeros(0, np.int64)  # the Transform row of each body number
         self.disturbed: set[int] = set()  # the members of what was added, changed or moved before this step
         self.coasting: dict[int, Velocities] = {}  # kinematic bodies that were given a velocity
-        self.before_removal: Callable[[Record], None] = lambda record: None
+        self.grounds = Grounds()
+        # Until the region system takes them: the numbers that came, went or were moved, and those set going.
+        self.placed: set[int] = set()
+        self.urged: set[int] = set()
         self._fresh: set[int] = set()  # bodies that have not been through a step
         self._origins: dict[int, Pose] = {}  # where the kinematic bodies that were moved stood before
         self._driven: dict[int, Velocities] = {}  # how fast they went in the last step
@@ -52,7 +63,7 @@ class Bodies:
         old = self.by_entity.get(entity)
         if old and old.body == blueprint.body:
             self._unlist(old)
-            old.triggers, old.members = blueprint.triggers, blueprint.members
+            old.triggers, old.members, old.grounds = blueprint.triggers, blueprint.members, blueprint.grounds
             self._list(old, row)
             if moved:
                 self.move(old, blueprint.pose)
@@ -66,9 +77,9 @@ class Bodies:
             self._forget_motion(entity)
             self._fresh.add(entity)
         body, pose = blueprint.body, blueprint.pose
+        number = self.engine.add(body, pose)
         self._list(
-            Record(entity, self.engine.add(body, pose), body, blueprint.triggers, blueprint.members, pose),
-            row,
+            Record(entity, number, body, blueprint.triggers, blueprint.members, pose, blueprint.grounds), row
         )
         return True
 
@@ -80,9 +91,9 @@ class Bodies:
         """Queries see it there at once. A kinematic body also makes the journey in the next step."""
         if record.body.kind == "kinematic" and record.entity not in self._fresh:
             self._origins.setdefault(record.entity, record.pose)
-        record.pose = pose
+        record.pose, record.placing = pose, object()
         self.engine.place(record.number, pose)
-        self.disturbed.update(record.members)
+        self._announce(record)
 
     def velocities(self, record: Record) -> Velocities:
         if record.body.kind == "dynamic":
@@ -92,6 +103,7 @@ class Bodies:
     def set_velocities(self, record: Record, linear: Vec, angular: Vec) -> None:
         if record.body.kind == "dynamic":
             self.engine.set_velocity(record.number, linear, ZERO if record.body.lock_rotation else angular)
+            self.urged.add(record.number)
         elif record.body.kind == "kinematic":
             self.coasting[record.entity] = linear, angular
             if (linear, angular) == AT_REST:
@@ -118,7 +130,15 @@ class Bodies:
         if record.number >= len(self.rows):
             self.rows = np.resize(self.rows, 2 * record.number + 16)
         self.rows[record.number] = row
+        self._announce(record)
+
+    def _announce(self, record: Record) -> None:
         self.disturbed.update(record.members)
+        self.placed.add(record.number)
+        for part in record.grounds:
+            self.grounds.put(
+                PlacedGround(part, record.number, record.placing, record.pose @ part.body_from_ground)
+            )
 
     def _unlist(self, record: Record) -> None:
         del self.by_entity[record.entity], self.by_number[record.number]
@@ -126,6 +146,9 @@ class Bodies:
         for member in record.members:
             if self.by_member.get(member) is record:  # it may have gone to another body
                 del self.by_member[member]
+        for part in record.grounds:
+            self.grounds.remove(part)
+        self.placed.add(record.number)
         self.disturbed.update(record.members)
 
     def _discard(self, record: Record) -> None:

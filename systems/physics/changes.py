@@ -3,7 +3,7 @@
 import numpy as np
 
 from components.geometry import Geometry, Pivot
-from components.physics import Collider, RigidBody
+from components.physics import Collider, GroundSource, RigidBody
 from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from ecs.changes import WHOLE, Hierarchy
@@ -23,7 +23,10 @@ class Changes:
         self._blueprints = Blueprints(world, bodies.engine_name)
         self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)
         self._body_log, self._collider_log = world.watch(RigidBody), world.watch(Collider)
-        self._mesh_log, self._tree_log = world.watch(Geometry, Pivot), world.watch(Transform, Hierarchy)
+        self._mesh_log, self._tree_log = (
+            world.watch(Geometry, Pivot, GroundSource),
+            world.watch(Transform, Hierarchy),
+        )
         self._seen_tick = 0
         self._tracked = np.zeros(0, np.bool_)  # by Transform row: whether it may belong to a body
         # The work to do, by the body's entity. What has a fault stays here until that is mended.
@@ -58,6 +61,20 @@ class Changes:
                 self._moved.pop(owner, None)
                 self._assigned.pop(owner, None)
         return faults
+
+    def motions(self) -> dict[int, Velocities]:
+        """The velocities that bodies keep by themselves, disabled ones too."""
+        records = [record for record in self._bodies.by_entity.values() if record.body.kind == "dynamic"]
+        moving = {record.entity: self._bodies.velocities(record) for record in records}
+        return moving | self._bodies.coasting | self._paused
+
+    def start_over(self, motions: dict[int, Velocities]) -> None:
+        """Have every body built anew, with these velocities. Call it before the bodies are cleared."""
+        self._read_logs()
+        self._reshaped.update(self._bodies.by_entity)
+        self._paused = dict(motions)
+        for work in (self._moved, self._assigned, self.nested):
+            work.clear()
 
     def ignore_simulated_moves(self) -> None:
         """Call this after writing poses. Other bodies that hang on those have really been moved."""

@@ -18,6 +18,8 @@ from systems.physics.blueprints import blame, owner_of
 from systems.physics.bodies import Bodies, Record
 from systems.physics.frames import pose_of
 
+Frames = tuple[Pose, Pose]  # of a joint in each of its bodies
+
 _PLACING_FIELDS = (WHOLE, "joint_type", "connected_body", "anchor", "axis", "enabled")
 
 
@@ -26,7 +28,7 @@ class _Tie:
     """It outlasts the engine's joint, so that a body can be rebuilt without its joints shifting."""
 
     ends: tuple[int, int | None]  # the bodies' entities; None is the world
-    frames: tuple[Pose, Pose] | None = None  # of the joint in each body
+    frames: Frames | None = None
     number: int | None = None
 
 
@@ -37,6 +39,7 @@ class Joints:
         self._ties: dict[int, _Tie] = {}
         self._at_body: dict[int | None, set[int]] = {}
         self._stale: set[int] = set()
+        self._remembered: dict[int, Frames] = {}  # from a snapshot
         self._ground: int | None = None
         bodies.before_removal = self._loosen_all
 
@@ -60,6 +63,15 @@ class Joints:
             else:
                 self._stale.discard(entity)
         return faults
+
+    def frames(self) -> dict[int, Frames]:
+        return {entity: tie.frames for entity, tie in self._ties.items() if tie.frames}
+
+    def start_over(self, frames: dict[int, Frames]) -> None:
+        """Have every joint made anew in another engine, as it once sat in its bodies."""
+        self._log.take()
+        self._ties, self._at_body, self._ground, self._remembered = {}, {}, None, dict(frames)
+        self._stale = {entity for entity, _ in self._world.query(Joint)}
 
     def _loosen_all(self, record: Record) -> None:
         for entity in sorted(self._at_body.get(record.entity, ())):
@@ -140,12 +152,12 @@ class Joints:
                 )
             if other == owner:
                 raise InvalidValueError("its Joint connects a body to itself")
-        self._ties[entity] = _Tie((owner, other))
+        self._ties[entity] = _Tie((owner, other), self._remembered.pop(entity, None))
         for end in (owner, other):
             self._at_body.setdefault(end, set()).add(entity)
         return self._ties[entity]
 
-    def _frames(self, entity: int, joint: Joint, ends: list[Record]) -> tuple[Pose, Pose]:
+    def _frames(self, entity: int, joint: Joint, ends: list[Record]) -> Frames:
         matrix = self._world.get(entity, Transform).world_from_local
         anchor = checks.vector(matrix[:3] @ (*joint.anchor, 1), "its joint's anchor", checks.FURTHEST)
         axis = checks.vector(

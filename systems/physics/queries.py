@@ -1,5 +1,6 @@
 """Asking what is where. Queries see every change made so far, and pass through triggers."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_euler
 from cubelet_core.physics.engine import ALL_LAYERS, LAYERS, Hit
+from cubelet_core.physics.ground import Probe
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from cubelet_core.physics.shapes import Box, Capsule, Solid, Sphere
+from cubelet_core.physics.shapes import Box, Capsule, Sphere
 from systems.physics import checks
 from systems.physics.simulation import Simulate
 
@@ -88,6 +90,14 @@ class Queries:
         distances = np.where(table[:, 0] < 0, np.inf, table[:, 1])
         return RayHits(table[:, 0].astype(np.int64), distances, starts + along * table[:, 1:2], table[:, 2:])
 
+    def probe(
+        self, starts: list[Vec], directions: list[Vec], distance: float, layers: Layers, ignore: int | None
+    ) -> list[Hit | None]:
+        """A few rays in plain floats, with unit directions, at a fifth of what `raycast_batch` costs."""
+        if not all(math.hypot(*vector) <= checks.FURTHEST for vector in (*starts, *directions)):
+            raise InvalidValueError(f"rays must be finite and within ±{checks.FURTHEST:g}")
+        return self._cast(starts, directions, distance, layers, ignore)
+
     def overlap_sphere(self, center: ArrayLike, radius: float, *, layers: Layers = None) -> list[int]:
         """The colliders that a ball cuts, oldest first."""
         return self._overlap(
@@ -135,13 +145,21 @@ class Queries:
                     engine.cast_rays([start], [along], distance - gone, mask)[0] if gone < distance else None
                 )
                 hits[index] = hit = hit and hit._replace(distance=gone + hit.distance)
+        grounds, number = self._bodies.grounds, ignored.number if ignored else -1
+        for index, hit in enumerate(hits if grounds.by_tag else ()):
+            reach = hit.distance if hit else distance
+            hits[index] = grounds.cast_ray(origins[index], directions[index], reach, mask, number) or hit
         return hits
 
-    def _overlap(self, shape: Solid, center: ArrayLike, rotation: ArrayLike, layers: Layers) -> list[int]:
+    def _overlap(self, shape: Probe, center: ArrayLike, rotation: ArrayLike, layers: Layers) -> list[int]:
         pose = Pose(checks.vector(center, "a centre", checks.FURTHEST), _quaternion(rotation))
         mask = _mask(layers)
         self._simulation.sync()
-        return sorted(self._bodies.started.overlaps(shape, pose, mask)) if self._bodies.started else []
+        if (engine := self._bodies.started) is None:
+            return []
+        return sorted(
+            {*engine.overlaps(shape, pose, mask), *self._bodies.grounds.overlaps(shape, pose, mask)}
+        )
 
 
 def _unit(directions: Floats) -> Floats:

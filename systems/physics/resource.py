@@ -1,5 +1,7 @@
 """What users ask of the simulation, and do to it."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -53,6 +55,11 @@ class Physics(Queries):
         self.sync()
         return [(record, self._pose(record)) for record in self._bodies.by_entity.values()]
 
+    def coasts(self, entity: int) -> bool:
+        """Whether it is a kinematic body that goes on by itself, at a velocity that it was given."""
+        record = self._record(entity)
+        return record is not None and record.entity in self._bodies.coasting
+
     def mass(self, entity: int) -> float:
         """In kg; inf for a body that forces do not move."""
         record = self._dynamic(entity, placed=True)
@@ -78,9 +85,23 @@ class Physics(Queries):
         record = self._record(entity)
         if record is None:
             return np.inf, ZERO, ZERO
-        return record.body.mass.total if record.body.kind == "dynamic" else np.inf, *self._bodies.velocities(
+        mass = record.body.mass.total if record.body.kind == "dynamic" else np.inf
+        return mass, *self._bodies.velocities(record)
+
+    def steer(self, entity: int, linear: Vec, angular: Vec, force: Vec = ZERO) -> None:
+        """As `set_velocity` and `apply_force`, for such systems."""
+        record = self._dynamic(entity, placed=False)
+        if (
             record
-        )
+            and math.hypot(*linear, *angular, math.hypot(*force) / record.body.mass.total) <= checks.FASTEST
+        ):
+            self._bodies.set_velocities(record, linear, angular)
+            if force != ZERO:
+                old_force, torque = self._simulation.pushes.get(record.entity, AT_REST)
+                self._simulation.pushes[record.entity] = add(old_force, force), torque
+        elif record:  # these say what is wrong, if anything is
+            self.set_velocity(entity, linear, angular)
+            self.apply_force(entity, force)
 
     def set_velocity(
         self, entity: int, linear: ArrayLike | None = None, angular: ArrayLike | None = None

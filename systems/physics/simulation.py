@@ -1,5 +1,7 @@
 """The system itself: changes go in, the engine steps, and poses and events come out."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from components.physics import PhysicsSettings
@@ -11,12 +13,20 @@ from cubelet_core.physics.poses import Pose, Vec, advanced
 from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
 from systems.physics import checks
-from systems.physics.bodies import Bodies
+from systems.physics.bodies import Velocities, Bodies, Record
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
-from systems.physics.joints import Joints
+from systems.physics.joints import Frames, Joints
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
+
+
+class Motions(NamedTuple):
+    """What the simulation knows that components do not, by entity."""
+
+    velocities: dict[int, Velocities]
+    pushes: dict[int, tuple[Vec, Vec]]
+    joints: dict[int, Frames]
 
 
 class Simulate:
@@ -26,6 +36,9 @@ class Simulate:
         self.bodies = Bodies(choose_engine(world.ensure_resource(PhysicsSettings).engine))
         self.changes = Changes(world, self.bodies)
         self.pushes: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
+        self.awake: Ints = np.empty(
+            0, np.int64
+        )  # the numbers of the bodies that the last step may have moved
         self._joints = Joints(world, self.bodies)
         self._contacts: Contacts | None = None  # while anyone listens
         self._triggers: Triggers | None = None
@@ -49,6 +62,7 @@ class Simulate:
                 bodies.started.push(record.number, *push)
         self.pushes.clear()
         numbers, poses = bodies.started.step(dt)
+        self.awake = numbers
         if len(numbers):
             self._write_back(numbers, poses)
         self._report(numbers)
@@ -62,6 +76,30 @@ class Simulate:
             finally:
                 self._settling = False
         self._apply_changes()
+
+    def catch_up(self) -> None:
+        """For the region system, in a step: take in the changes now if they may concern a ground."""
+        if self.bodies.grounds.by_tag or self.changes.pending:
+            self._apply_changes()
+
+    def put(self, record: Record, pose: Pose) -> None:
+        """Move a body to a pose in the world, as the user might have."""
+        write_poses(self._columns, self.bodies.rows[[record.number]], _table([pose]), self._propagate)
+        self._apply_changes()
+
+    def motions(self) -> Motions:
+        self.sync()
+        return Motions(self.changes.motions(), dict(self.pushes), self._joints.frames())
+
+    def start_over(self, motions: Motions) -> None:
+        """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
+        self.changes.start_over(motions.velocities)
+        self._joints.start_over(motions.joints)
+        if self.bodies.started:
+            self.bodies.started.close()
+        self.bodies.clear()
+        self.pushes, self.awake = dict(motions.pushes), self.awake[:0]
+        self._contacts = self._triggers = self._gravity = None
 
     def close(self) -> None:
         if self.bodies.started and not self.closed:

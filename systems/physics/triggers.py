@@ -6,7 +6,7 @@ import numpy as np
 
 from cubelet_core.physics.engine import Part
 from cubelet_core.physics.poses import Pose
-from cubelet_core.physics.shapes import Triangles
+from cubelet_core.physics.shapes import Boxes, Triangles
 from ecs.columns import Columns
 from systems.physics.bodies import Bodies, Record
 from systems.physics.frames import pose_of
@@ -78,7 +78,7 @@ class Triggers:
         return set(self._entities[near].tolist())
 
     def _overlapping(self, owner: Record, trigger: Part, pose: Pose) -> set[int]:
-        assert not isinstance(trigger.shape, Triangles)
+        assert not isinstance(trigger.shape, Triangles | Boxes)
         found = set()
         for entity in self._bodies.engine.overlaps(trigger.shape, pose, trigger.mask):
             record = self._bodies.by_member[entity]

@@ -1,13 +1,21 @@
 """Gives the physics engine the patches of ground that bodies are near."""
 
-import numpy as np
-
 from cubelet_core.arrays import Floats
+from ecs.schedule import Schedule
 from ecs.world import World
+from systems.physics.simulation import Simulate
+from systems.regions.system import Regions
 
-__all__ = ["live_regions"]
+__all__ = ["Regions", "install", "live_regions"]
+
+
+def install(world: World, schedule: Schedule) -> None:
+    """It comes after the physics system's own `install`."""
+    regions = Regions(world, world.resource(Simulate))
+    world.set_resource(regions)
+    schedule.add(regions, "regions")
 
 
 def live_regions(world: World) -> Floats:
     """The (N, 8, 3) world corners of the regions that have a patch. Bits 0 to 2 choose the high x, y, z."""
-    return np.empty((0, 8, 3))
+    return world.resource(Regions).corners()

@@ -10,7 +10,7 @@ from cubelet_core.geometry.mesh import Mesh
 from ecs.schedule import Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
-from systems import bounds, physics, pivot, transform
+from systems import bounds, physics, pivot, regions, transform, voxels
 
 G = 9.81
 DT = 1 / 60
@@ -50,7 +50,7 @@ class Lab:
         self.schedule = Schedule(self.world)
         self.settings = PhysicsSettings(engine=engine)
         self.world.set_resource(self.settings)
-        for system in (pivot, transform, bounds, physics):
+        for system in (voxels, pivot, transform, bounds, physics, regions):
             system.install(self.world, self.schedule)
         self.physics = self.world.resource(physics.Physics)
         self.spawn = self.world.spawn

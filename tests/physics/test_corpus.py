@@ -20,7 +20,7 @@ def fixed_boxes(world):
     for entity, collider, transform in world.query(Collider, Transform):
         body, size = world.try_get(entity, RigidBody), collider.size
         if (
-            collider.collider_type == "box"
+            collider.collider_type in (None, "box")
             and not collider.is_trigger
             and (not body or body.body_type == "fixed")
         ):

@@ -10,10 +10,11 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.bullet import queries
 from cubelet_core.physics.bullet.joints import Joints
 from cubelet_core.physics.bullet.library import bullet
+from cubelet_core.physics.bullet.patches import Patches
 from cubelet_core.physics.bullet.pieces import Piece, Pieces
 from cubelet_core.physics.bullet.sweep import first_touch
 from cubelet_core.physics.bullet.tracker import Tracker
-from cubelet_core.physics.engine import TOUCHING, Body, Hit, Link, Touch
+from cubelet_core.physics.engine import TOUCHING, Body, Hit, Link, Part, Touch
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled, velocities_between
 from cubelet_core.physics.shapes import Solid, Triangles
 from cubelet_core.physics.sweeps import Sweeps
@@ -36,6 +37,7 @@ class BulletEngine:
         self._disconnect = weakref.finalize(self, bullet.disconnect, self._pieces.client)
         self._sweeps = Sweeps(_MOST_OVERLAP)
         self._tracker, self._joints = Tracker(self._pieces), Joints(self._pieces)
+        self._patches = Patches(self._pieces)
         self._entries: dict[int, _Entry] = {}
         self._free: list[int] = []
         self._links: dict[int, Link] = {}
@@ -58,6 +60,7 @@ class BulletEngine:
 
     def remove(self, body: int) -> None:
         self._wake_near(body)
+        self._patches.detach_all(body)
         entry = self._entries.pop(body)
         for piece in entry.pieces:
             self._pieces.destroy(piece)
@@ -75,8 +78,30 @@ class BulletEngine:
             self._tracker.placed(body)
             self._sweeps.place(body, entry.body, pose, entry.body.mass.frame.position)
         else:
+            self._patches.detach_all(body)
             self._move(entry, pose)
             self._wake_near(body)
+
+    def attach(self, body: int, part: Part) -> int:
+        if isinstance(part.shape, Triangles):
+            self._sweeps.limit_overlap(body, _MESH_OVERLAP)
+        return self._patches.attach(body, self._entries[body].pose, part)
+
+    def detach(self, body: int, patch: int) -> None:
+        self._patches.detach(body, patch)
+
+    def wake(self, body: int) -> None:
+        settings = self._entries[body].body
+        if settings.kind == "dynamic":
+            state = (
+                bullet.ACTIVATION_STATE_WAKE_UP
+                if settings.can_sleep
+                else bullet.ACTIVATION_STATE_DISABLE_SLEEPING
+            )
+            bullet.changeDynamics(
+                self._uid(body), -1, activationState=state, physicsClientId=self._pieces.client
+            )
+            self._tracker.wake(body)
 
     def drive(self, body: int, pose: Pose) -> None:
         self._targets[body] = pose
@@ -87,7 +112,7 @@ class BulletEngine:
 
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
         bullet.resetBaseVelocity(self._uid(body), linear, angular, self._pieces.client)
-        self._wake(body)
+        self.wake(body)
 
     def push(self, body: int, force: Vec, torque: Vec) -> None:
         self._pushes[body] = force, torque
@@ -95,7 +120,7 @@ class BulletEngine:
     def set_gravity(self, gravity: Vec) -> None:
         self._gravity = gravity
         for body in self._entries:  # PyBullet changes it only for those that are awake
-            self._wake(body)
+            self.wake(body)
         self._pieces.call("setGravity", *gravity)
 
     def add_joint(self, link: Link) -> int:
@@ -110,7 +135,7 @@ class BulletEngine:
         link = self._links.pop(joint)
         self._joints.remove(joint)
         for body in (link.body, link.other):
-            self._wake(body)
+            self.wake(body)
             del self._partners[body][joint]
             if not self._partners[body]:
                 del self._partners[body]
@@ -139,12 +164,14 @@ class BulletEngine:
             self._pieces.put(self._entries[body].pieces[0], Pose(row[:3], row[3:]), self.velocity(body))
             self._tracker.placed(body)
         for body in self._tracker.creeping(numbers, seconds):
-            self._wake(body)
+            self.wake(body)
         self._tracker.to_body_poses(numbers, poses)
         return numbers, poses
 
     def touches(self, bodies: list[int]) -> list[Touch]:
-        uids = {piece.uid for body in bodies for piece in self._entries[body].pieces}
+        uids = {
+            piece.uid for body in bodies for piece in (*self._entries[body].pieces, *self._patches.of(body))
+        }
         return queries.touches(self._pieces, uids, self._seconds)
 
     def cast_rays(
@@ -169,6 +196,7 @@ class BulletEngine:
         self._joints, self._seconds = Joints(self._pieces), 0.0
         for number, entry in list(self._entries.items()):
             self._create(number, entry.body, entry.pose)
+        self._patches.recreate({number: self._entries[number].pose for number in self._patches.parts})
         for number, motion in motions.items():
             self.set_velocity(number, *motion)
         for joint, link in self._links.items():
@@ -186,7 +214,7 @@ class BulletEngine:
             self._sweeps.limit_overlap(number, _MESH_OVERLAP)
         if body.kind == "dynamic":
             self._tracker.add(pieces[0], body.reach(body.mass.frame.position))
-            self._wake(number)
+            self.wake(number)
 
     def _join(self, joint: int, link: Link) -> None:
         first, second = self._entries[link.body], self._entries[link.other]
@@ -195,16 +223,22 @@ class BulletEngine:
         size = max(self._entries[body].body.reach() for body in dynamic) or 1.0
         self._joints.add(joint, link, (first.pieces, second.pieces), mass, size)
         for body in dynamic:
-            self._wake(body)
+            self.wake(body)
 
     def _first_touch(self, body: int, other: int, travel: Vec, safe: float) -> float:
-        return first_touch(
-            self._pieces, self._entries[body].pieces[0], self._entries[other].pieces, travel, safe
-        )
+        piece, others = self._entries[body].pieces[0], self._entries[other].pieces
+        if other in self._patches.parts:
+            low, high = bullet.getAABB(piece.uid, physicsClientId=self._pieces.client)
+            low, high = (
+                tuple(map(min, low, add(low, travel, -1))),
+                tuple(map(max, high, add(high, travel, -1))),
+            )
+            others = [near for near in self._pieces.near(low, high) if near.body == other and near.parts]
+        return first_touch(self._pieces, piece, others, travel, safe)
 
     def _push(self, body: int, force: Vec, twist: Vec) -> None:
         entry = self._entries[body]
-        self._wake(body)
+        self.wake(body)
         self._apply_force(self._uid(body), force)
         # PyBullet would use the inertia of the last step, which is wrong for a new or newly placed body.
         if twist != ZERO and not entry.body.lock_rotation:
@@ -219,26 +253,13 @@ class BulletEngine:
         center, _ = bullet.getBasePositionAndOrientation(uid, self._pieces.client)
         bullet.applyExternalForce(uid, -1, force, center, bullet.WORLD_FRAME, self._pieces.client)
 
-    def _wake(self, number: int) -> None:
-        body = self._entries[number].body
-        if body.kind == "dynamic":
-            state = (
-                bullet.ACTIVATION_STATE_WAKE_UP
-                if body.can_sleep
-                else bullet.ACTIVATION_STATE_DISABLE_SLEEPING
-            )
-            bullet.changeDynamics(
-                self._uid(number), -1, activationState=state, physicsClientId=self._pieces.client
-            )
-            self._tracker.wake(number)
-
     def _wake_near(self, number: int) -> None:
         near, margin = {number, *self._partners.get(number, {}).values()}, (TOUCHING,) * 3
         for piece in self._entries[number].pieces:
             low, high = self._pieces.call("getAABB", piece.uid)
             near.update(other.body for other in self._pieces.near(add(low, margin, -1), add(high, margin)))
         for body in near:
-            self._wake(body)
+            self.wake(body)
 
     def _move(self, entry: _Entry, pose: Pose) -> None:
         entry.pose = pose

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.shapes import part_from_piece, shape_arguments
+from cubelet_core.physics.bullet.shapes import part_from_piece, shape_arguments, solids_of
 from cubelet_core.physics.bullet.urdf import write_compound
-from cubelet_core.physics.engine import LAYERS, Body, Part
+from cubelet_core.physics.engine import LAYERS, Body, BodyKind, Part
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
-from cubelet_core.physics.shapes import Hull, Shape, Triangles
+from cubelet_core.physics.shapes import Boxes, Hull, Shape, Triangles
 
 TREMBLING = 0.4  # m/s and rad/s: PyBullet puts a piece to sleep after two seconds below this
 _IMMOVABLE = 1e18  # kg
@@ -23,6 +23,7 @@ _IMMOVABLE = 1e18  # kg
 # stiffness is the seconds in which an overlap is undone.
 _MESH_SKIN = {"contactProcessingThreshold": 0.001, "collisionMargin": 0.008}
 _MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * 0.06}
+_FLUSH = {"contactProcessingThreshold": 0.0}  # or a ball would bounce off the edge of the box ahead of it
 _BOUNCY = 0.5  # the restitution from which a true bounce counts for more than hidden seams
 _RAYS = 1  # the filter bit that PyBullet gives to rays
 _FLAGS = (
@@ -44,6 +45,7 @@ class Piece:
     group: int
     mask: int
     single_tag: bool
+    is_patch: bool = False
 
     def meets(self, other: "Piece") -> bool:
         return bool(self.group & other.mask and other.group & self.mask)
@@ -76,22 +78,28 @@ class Pieces:
         if body.kind == "dynamic":
             return [self._dynamic(number, body, pose)]
         pieces = []
-        if not body.parts or any(_is_smooth(body, part) for part in body.parts):  # joints need a plain one
+        if not body.parts or any(
+            _is_smooth(body.kind, part) for part in body.parts
+        ):  # joints need a plain one
             pieces.append(self._adopt(self._single(0, -1, pose), number, ORIGIN, (), dynamic=False))
         for part in body.parts:
-            frame = part.body_from_part @ part_from_piece(part.shape)
-            for shape in self.shapes(part.shape):
-                uid = self._single(0, shape, pose @ frame, multibody=_is_smooth(body, part))
-                pieces.append(self._adopt(uid, number, frame, (part,), dynamic=False))
-                if isinstance(part.shape, Triangles):
-                    spring = _MESH_SPRING if part.restitution < _BOUNCY else {}
-                    self.call("changeDynamics", uid, -1, **_MESH_SKIN, **spring)
+            pieces += self._still(number, part, pose, smooth=_is_smooth(body.kind, part))
         for piece in pieces:
             # Awake, it would be tested against every sleeping body that lies on it.
             self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
             if body.kind == "kinematic":
                 # Given a mass only now, it does not fall or move by itself, yet the solver sees its velocity.
                 self.call("changeDynamics", piece.uid, -1, mass=_IMMOVABLE, localInertiaDiagonal=ZERO)
+        return pieces
+
+    def create_patch(self, number: int, part: Part, pose: Pose) -> list[Piece]:
+        """More pieces of a fixed body, which rays do not see."""
+        pieces = self._still(number, part, pose, smooth=_is_smooth("fixed", part))
+        for piece in pieces:
+            piece.is_patch = True
+            self.call("setCollisionFilterGroupMask", piece.uid, -1, piece.group, piece.mask)
+            seams = {} if isinstance(part.shape, Triangles) else _FLUSH
+            self.call("changeDynamics", piece.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP, **seams)
         return pieces
 
     def destroy(self, piece: Piece) -> None:
@@ -156,10 +164,25 @@ class Pieces:
             enableFileCaching=0,
         )
 
+    def _still(self, number: int, part: Part, pose: Pose, *, smooth: bool) -> list[Piece]:
+        frame = part.body_from_part @ part_from_piece(part.shape)
+        if isinstance(part.shape, Boxes):
+            uids = [self._compound((part,), Mass(0, ZERO, frame), pose @ frame)]
+        else:
+            uids = [
+                self._single(0, shape, pose @ frame, multibody=smooth) for shape in self.shapes(part.shape)
+            ]
+        pieces = [self._adopt(uid, number, frame, (part,), dynamic=False) for uid in uids]
+        for uid in uids if isinstance(part.shape, Triangles) else ():
+            spring = _MESH_SPRING if part.restitution < _BOUNCY else {}
+            self.call("changeDynamics", uid, -1, **_MESH_SKIN, **spring)
+        return pieces
+
     def _dynamic(self, number: int, body: Body, pose: Pose) -> Piece:
         (total, inertia, frame), parts = body.mass, body.parts
         # The first step uses the inertia that a piece was made with, and only a file can give that.
-        if len(parts) == 1 and parts[0].body_from_part == frame and not body.lock_rotation:
+        single = len(parts) == 1 and not isinstance(parts[0].shape, Boxes)
+        if single and parts[0].body_from_part == frame and not body.lock_rotation:
             if (turn := part_from_piece(parts[0].shape)) != ORIGIN:
                 frame, inertia = frame @ turn, (inertia[0], inertia[2], inertia[1])
             uid = self._single(total, self.shapes(parts[0].shape)[0], pose @ frame)
@@ -195,7 +218,11 @@ class Pieces:
         from tempfile import TemporaryDirectory
 
         piece_from_body = mass.frame.inverse()
-        shapes = [(p.shape, piece_from_body @ p.body_from_part @ part_from_piece(p.shape)) for p in parts]
+        shapes = [
+            (shape, placed @ part_from_piece(shape))
+            for part in parts
+            for shape, placed in solids_of(part.shape, piece_from_body @ part.body_from_part)
+        ]
         self.spent += 5000 + sum(2000 + (200 * len(s.faces) if isinstance(s, Hull) else 0) for s, _ in shapes)
         with TemporaryDirectory() as folder:
             path = write_compound(Path(folder), shapes, mass)
@@ -221,6 +248,6 @@ class Pieces:
         return self.by_uid[uid]
 
 
-def _is_smooth(body: Body, part: Part) -> bool:
+def _is_smooth(kind: BodyKind, part: Part) -> bool:
     """Whether to hide a mesh's seams. Only a multibody does that, and it adds speed to bounces."""
-    return body.kind == "fixed" and isinstance(part.shape, Triangles) and part.restitution < _BOUNCY
+    return kind == "fixed" and isinstance(part.shape, Triangles) and part.restitution < _BOUNCY

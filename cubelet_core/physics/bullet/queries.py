@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.pieces import Pieces, layer_bits
-from cubelet_core.physics.bullet.shapes import part_from_piece
+from cubelet_core.physics.bullet.shapes import part_from_piece, solids_of
 from cubelet_core.physics.engine import ALL_LAYERS, TOUCHING, Hit, Touch, merged
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from cubelet_core.physics.shapes import Hull, Solid, Triangles
+from cubelet_core.physics.shapes import Boxes, Hull, Shape, Solid, Triangles
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
 _DYNAMIC = layer_bits(ALL_LAYERS, others=False)
@@ -64,28 +66,34 @@ def overlaps(pieces: Pieces, shape: Solid, pose: Pose, mask: int) -> set[int]:
     inside = pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else pose.position
     tags = set()
     for piece in pieces.near(add(pose.position, reach, -1), add(pose.position, reach)):
-        if not piece.group & layer_bits(mask):
+        if piece.is_patch or not piece.group & layer_bits(mask):
             continue
         for part, world_from_part in pieces.placed_parts(piece):
             if isinstance(part.shape, Triangles):
-                gap, target = 0.0, {"bodyA": piece.uid}
+                targets: list[dict[str, Any]] = [{"bodyA": piece.uid}]
+            elif (gap := part.shape.distance(local := world_from_part.inverse().apply(inside))) < 0:
+                tags.add(part.tag)  # PyBullet can find nothing between shapes with the same centre
+                continue
+            elif gap > 2 * shape.reach:
+                continue
             else:
-                gap = part.shape.distance(world_from_part.inverse().apply(inside))
-                target = (
-                    {}
-                    if gap < 0 or gap > 2 * shape.reach
-                    else _loose(pieces, "A", part.shape, world_from_part)
-                )
-            # The first test is needed too: PyBullet can find nothing between shapes with the same centre.
-            if gap < 0 or (
-                target
-                and pieces.call("getClosestPoints", distance=0, **target, **_loose(pieces, "B", shape, pose))
-            ):
+                near = _near(part.shape, local, 2 * shape.reach)
+                targets = [_loose(pieces, "A", *solid) for solid in solids_of(near, world_from_part)]
+            probe = _loose(pieces, "B", shape, pose)
+            if any(pieces.call("getClosestPoints", distance=0, **target, **probe) for target in targets):
                 tags.add(part.tag)
     return tags
 
 
-def _loose(pieces: Pieces, side: str, shape: Solid, pose: Pose) -> dict[str, Any]:
+def _near(shape: Shape, point: Vec, reach: float) -> Shape:
+    """Of many boxes, only those around a point."""
+    if not isinstance(shape, Boxes):
+        return shape
+    kept = np.maximum(shape.lows - point, point - shape.highs).max(axis=1) <= reach
+    return Boxes(shape.lows[kept], shape.highs[kept])
+
+
+def _loose(pieces: Pieces, side: str, shape: Shape, pose: Pose) -> dict[str, Any]:
     """The arguments that put a shape without a body on one side of `getClosestPoints`."""
     position, rotation = pose @ part_from_piece(shape)
     return {

@@ -8,7 +8,7 @@ import numpy as np
 
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere
+from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
 
 _Y_FROM_Z = Pose(ZERO, (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)))  # PyBullet's round shapes stand along Z
 _MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
@@ -16,6 +16,13 @@ _MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in on
 
 def part_from_piece(shape: Shape) -> Pose:
     return _Y_FROM_Z if isinstance(shape, Capsule | Cylinder) else ORIGIN
+
+
+def solids_of(shape: Shape, pose: Pose) -> list[tuple[Shape, Pose]]:
+    """A shape at a pose, or each of its boxes at theirs."""
+    if isinstance(shape, Boxes):
+        return [(box, Pose(pose.apply(center), pose.rotation)) for box, center in shape.each]
+    return [(shape, pose)]
 
 
 def shape_arguments(shape: Shape) -> list[dict[str, Any]]:
@@ -31,6 +38,7 @@ def shape_arguments(shape: Shape) -> list[dict[str, Any]]:
             return [{"shapeType": bullet.GEOM_CYLINDER, "radius": radius, "height": 2 * half_length}]
         case Hull(points):
             return [{"shapeType": bullet.GEOM_MESH, "vertices": points.tolist()}]
+    assert isinstance(shape, Triangles)
     forms = []
     for start in range(0, len(shape.faces), _MOST_TRIANGLES):
         used, faces = np.unique(shape.faces[start : start + _MOST_TRIANGLES].ravel(), return_inverse=True)

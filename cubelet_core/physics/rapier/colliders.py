@@ -1,32 +1,53 @@
 """Our parts and shapes as Rapier's."""
 
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 import rapier3d as rapier
 
 from cubelet_core.physics.engine import LAYERS, Part
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
+from cubelet_core.physics.poses import Pose
+from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
 
 _QUERIES = 1 << LAYERS  # a layer that every collider meets
 
 
 class Colliders:
-    """Bodies that have the same hull or triangles share Rapier's copy."""
+    """Bodies that have the same hull, boxes or triangles share Rapier's copy."""
 
     def __init__(self) -> None:
-        self._meshes: WeakKeyDictionary[Hull | Triangles, rapier.SharedShape] = WeakKeyDictionary()
+        self._meshes: WeakKeyDictionary[Hull | Boxes | Triangles, rapier.SharedShape] = WeakKeyDictionary()
+        self.compounds: WeakValueDictionary[int, Boxes] = WeakValueDictionary()  # by tag
 
     def builder(self, part: Part) -> rapier.ColliderBuilder:
+        self.compounds.pop(part.tag, None)
+        if isinstance(part.shape, Boxes):
+            self.compounds[part.tag] = part.shape
+        return self._builder(part, self.shape(part.shape), part.body_from_part, part.mask | _QUERIES)
+
+    def patch(self, part: Part, world_from_body: Pose) -> rapier.ColliderBuilder:
+        """A collider of no body, which queries do not see."""
+        self.compounds.pop(part.tag, None)
+        shape = part.shape
+        made = (
+            _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES)
+            if isinstance(shape, Triangles)
+            else self.shape(shape)
+        )
+        return self._builder(part, made, world_from_body @ part.body_from_part, part.mask)
+
+    def _builder(
+        self, part: Part, shape: rapier.SharedShape, pose: Pose, mask: int
+    ) -> rapier.ColliderBuilder:
         return (
-            rapier.Collider.new(self.shape(part.shape))
-            .position(rapier.Isometry3(*part.body_from_part))
+            rapier.Collider.new(shape)
+            .position(rapier.Isometry3(*pose))
             .density(0)
             .friction(part.friction)
             .friction_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
             .restitution(part.restitution)
             .restitution_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
-            .collision_groups(_groups(1 << part.layer, part.mask | _QUERIES))
+            .collision_groups(_groups(1 << part.layer, mask))
             .user_data(part.tag)
         )
 
@@ -41,15 +62,21 @@ class Colliders:
             case Cylinder(radius, half_length):
                 return rapier.SharedShape.cylinder(half_length, radius)
         if shape not in self._meshes:
-            points, faces = shape.points.astype(np.float32), shape.faces.astype(np.uint32)
-            self._meshes[shape] = (
-                rapier.SharedShape.convex_hull(points)
-                if isinstance(shape, Hull)
-                else rapier.SharedShape.trimesh(
-                    points, faces, rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
-                )
-            )
+            self._meshes[shape] = self._make(shape)
         return self._meshes[shape]
+
+    def _make(self, shape: Hull | Boxes | Triangles) -> rapier.SharedShape:
+        if isinstance(shape, Hull):
+            return rapier.SharedShape.convex_hull(shape.points.astype(np.float32))
+        if isinstance(shape, Boxes):
+            return rapier.SharedShape.compound(
+                [(rapier.Isometry3(at), self.shape(box)) for box, at in shape.each]
+            )
+        return _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
+
+
+def _mesh(shape: Triangles, flags: rapier.TriMeshFlags) -> rapier.SharedShape:
+    return rapier.SharedShape.trimesh(shape.points.astype(np.float32), shape.faces.astype(np.uint32), flags)
 
 
 def _groups(memberships: int, mask: int) -> rapier.InteractionGroups:

@@ -8,7 +8,7 @@ import numpy as np
 import rapier3d as rapier
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.engine import SLEEP_SPEED, Body, Hit, Link, Touch
+from cubelet_core.physics.engine import SLEEP_SPEED, Body, Hit, Link, Part, Touch
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.rapier import queries
 from cubelet_core.physics.rapier.colliders import Colliders
@@ -40,6 +40,8 @@ class RapierEngine:
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._joint_numbers = itertools.count()
         self._colliders = Colliders()
+        self._patches: dict[int, dict[int, rapier.ColliderHandle]] = {}  # by body
+        self._poses: dict[int, Pose] = {}  # of the bodies that may have patches
         self._pushed: list[rapier.RigidBody] = []
         self._queries_are_stale = False
         # Rapier sweeps fast bodies against fixed ones itself, but not against one another.
@@ -79,10 +81,15 @@ class RapierEngine:
         if body.kind != "fixed":
             self._movable[number] = body
             self._sweeps.place(number, body, pose)
+        elif body.room:
+            self._patches[number], self._poses[number] = {}, pose
         self._queries_are_stale = True
         return number
 
     def remove(self, body: int) -> None:
+        if body in self._patches:
+            self._detach_all(body)
+            del self._patches[body], self._poses[body]
         del self._bodies[body]
         self._movable.pop(body, None)
         if self._dynamic.pop(body, None):
@@ -94,7 +101,21 @@ class RapierEngine:
         self._bodies[body].position = rapier.Isometry3(*pose)
         if body in self._movable:
             self._sweeps.place(body, self._movable[body], pose)
+        elif body in self._patches:
+            self._detach_all(body)
+            self._poses[body] = pose
         self._queries_are_stale = True
+
+    def attach(self, body: int, part: Part) -> int:
+        handle = self._world.add_collider(self._colliders.patch(part, self._poses[body]))
+        self._patches[body][handle.index] = handle
+        return handle.index
+
+    def detach(self, body: int, patch: int) -> None:
+        self._world.remove_collider(self._patches[body].pop(patch))
+
+    def wake(self, body: int) -> None:
+        self._bodies[body].wake_up()
 
     def drive(self, body: int, pose: Pose) -> None:
         self._bodies[body].set_next_kinematic_position(rapier.Isometry3(*pose))
@@ -162,7 +183,11 @@ class RapierEngine:
         return awake, poses
 
     def touches(self, bodies: list[int]) -> list[Touch]:
-        return queries.touches(self._world, [self._bodies[body] for body in bodies])
+        handles = [handle for body in bodies for handle in self._bodies[body].colliders]
+        handles += [
+            handle for body in bodies if body in self._patches for handle in self._patches[body].values()
+        ]
+        return queries.touches(self._world, handles, self._colliders.compounds)
 
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
@@ -174,6 +199,10 @@ class RapierEngine:
 
     def close(self) -> None:
         vars(self).clear()  # the world goes, with its thread, once no body refers to it
+
+    def _detach_all(self, body: int) -> None:
+        for patch in list(self._patches[body]):
+            self.detach(body, patch)
 
     def _awake(self) -> tuple[Ints, list[rapier.RigidBody]]:
         """At least the dynamic bodies that are awake. If most are, taking all costs less than choosing."""

@@ -1,18 +1,22 @@
 """Contacts, rays, overlaps and sweeps."""
 
+from collections.abc import Mapping
+
 import rapier3d as rapier
 
 from cubelet_core.physics.engine import TOUCHING, Hit, Touch, merged
-from cubelet_core.physics.poses import Pose, Vec, scaled
+from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.rapier.colliders import query_filter
+from cubelet_core.physics.shapes import Boxes
 
 
-def touches(world: rapier.PhysicsWorld, bodies: list[rapier.RigidBody]) -> list[Touch]:
+def touches(
+    world: rapier.PhysicsWorld, handles: list[rapier.ColliderHandle], compounds: Mapping[int, Boxes]
+) -> list[Touch]:
     colliders, narrow_phase = world.colliders, world.narrow_phase
     pairs = {
         (pair.collider1, pair.collider2): pair
-        for body in bodies
-        for handle in body.colliders
+        for handle in handles
         for pair in narrow_phase.contact_pairs_with(handle)
         if pair.has_any_active_contact
     }
@@ -27,6 +31,9 @@ def touches(world: rapier.PhysicsWorld, bodies: list[rapier.RigidBody]) -> list[
             for contact in manifold.points:
                 if contact.impulse > 0 or contact.dist < TOUCHING:
                     surface, local = (b, contact.local_p2) if on_b else (a, contact.local_p1)
+                    if boxes := compounds.get(surface.user_data):  # the point is in the space of one of them
+                        _, center = boxes.each[manifold.subshape2 if on_b else manifold.subshape1]
+                        local = rapier.Point3(*add(local.to_tuple(), center))
                     point = surface.position.transform_point(local).to_tuple()
                     points.append(Touch(a.user_data, b.user_data, point, normal, contact.impulse))
     return merged(points)

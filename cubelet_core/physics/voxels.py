@@ -1,0 +1,134 @@
+"""Voxels in metres: as a ground, and as the shape of a body that moves."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from cubelet_core import limits
+from cubelet_core.arrays import Bools, Floats, Ints
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.physics.ground import Ground, Probe, Region
+from cubelet_core.physics.overlaps import cut_boxes, half_extents
+from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.shapes import Boxes, Triangles
+from cubelet_core.voxel.box import CubeBox
+from cubelet_core.voxel.chunks import CHUNK, changed_boxes
+from cubelet_core.voxel.colliders import VoxelColliderBuilder, rows_in, solid_boxes
+from cubelet_core.voxel.coords import Cell, CubeCoord, as_cell, moved
+from cubelet_core.voxel.regions import IntersectionRegion, rim_cubes
+
+_FEWEST_CELLS = 8  # along a region's side
+_NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
+_TILE = 64  # cells along X and Z over which boxes run on from one region into the next
+_TILES_KEPT = 256
+_OUTWARDS = np.array([[-0.5], [0.5]])  # moves a low and a high corner half a cell apart
+
+
+def moving_shape(box: CubeBox, cell_size: Vec) -> Boxes | None:
+    """A model's boxes around the middle of its size; None if it is empty. A negative side mirrors it."""
+    cells = VoxelColliderBuilder.from_cube(box).boxes()
+    limits.MOVING_BOXES.check(len(cells), "a voxel body that is not fixed")
+    corners = (cells - np.divide(box.size, 2)) * cell_size
+    return Boxes(corners.min(axis=1), corners.max(axis=1)) if len(cells) else None
+
+
+class VoxelGround:
+    """A `Ground` whose cell c has its low corner at `origin` + c * `cell_size`.
+
+    Its patches are the exposed faces or, if it is `solid`, the boxes that reach into the region. Those
+    are joined over many regions, so that flat ground has few seams.
+    """
+
+    def __init__(self, box: CubeBox, cell_size: Vec, origin: Vec, *, solid: bool = False) -> None:
+        mirrors = [axis for axis in range(3) if cell_size[axis] < 0]
+        self._box, self._solid = box.mirrored(mirrors), solid
+        self._cell: Vec = abs(cell_size[0]), abs(cell_size[1]), abs(cell_size[2])
+        x, y, z = (
+            at + min(side * cells, 0) for at, side, cells in zip(origin, cell_size, box.size, strict=True)
+        )
+        self._origin: Vec = x, y, z
+        self._side = _FEWEST_CELLS
+        while self._side < CHUNK and self._side * max(self._cell) < _NARROWEST:
+            self._side *= 2
+        self._side = min(self._side, 1 << box.depth)
+        self._depth = box.depth - self._side.bit_length() + 1  # of the octants that are its regions
+        self._tiles: dict[Cell, Ints] = {}
+
+    @cached_property
+    def bounds(self) -> Aabb:
+        return Aabb(self._origin, self._metres(np.array(self._box.size, np.int64)))
+
+    @property
+    def region_size(self) -> Vec:
+        return scaled(self._cell, self._side)
+
+    def patch(self, region: Region) -> Triangles | Boxes | None:
+        octant = IntersectionRegion(CubeCoord(region, self._depth))
+        if not self._box.cube.at(octant.coord).node:
+            return None
+        if self._solid:
+            low, high = octant.cells(self._box.depth)
+            boxes = self._tile(low)
+            corners = self._metres(boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)])
+            return Boxes(corners[:, 0], corners[:, 1])
+        points, faces = VoxelColliderBuilder.from_cube_region(self._box, octant).triangles()
+        return Triangles(self._metres(points), faces) if len(faces) else None
+
+    def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
+        low, high = moved((0, 0, 0), first, self._side), moved((self._side,) * 3, last, self._side)
+        return rim_cubes(self._box, low, high, self._side)
+
+    def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
+        heading = [along / side for along, side in zip(direction, self._cell, strict=True)]
+        cells_per_metre = math.hypot(*heading)
+        hit = self._box.raycast(self._cells(origin), heading, distance * cells_per_metre)
+        if hit is None or not any(hit.normal):
+            return None
+        return hit.distance / cells_per_metre, add((0.0, 0.0, 0.0), hit.normal)
+
+    def overlaps(self, shape: Probe, pose: Pose) -> bool:
+        halves = half_extents(shape, pose)
+        low = as_cell([math.floor(at) for at in self._cells(add(pose.position, halves, -1))])
+        high = as_cell([math.floor(at) + 1 for at in self._cells(add(pose.position, halves))])
+        for rows in rows_in(self._box, low, high):
+            corners = self._metres(rows)
+            if cut_boxes(shape, pose, corners[:, 0], corners[:, 1]).any():
+                return True
+        return False
+
+    def contains(self, points: Floats) -> Bools:
+        cells = np.floor((points - self._origin) / self._cell).clip(-1, self._box.size).astype(np.int64)
+        return np.array([self._box.get(cell) != 0 for cell in cells.tolist()], np.bool_)
+
+    def changes_since(self, older: Ground) -> Iterator[Aabb] | None:
+        if not isinstance(older, VoxelGround) or older._layout != self._layout:
+            return None
+        return (self._changed_by(*cells) for cells in changed_boxes(older._box, self._box))
+
+    def _changed_by(self, low: Cell, high: Cell) -> Aabb:
+        """A cell hides the faces of its neighbours, and may be a part of any box of its tile."""
+        if not self._solid:
+            return Aabb(*self._metres(np.array([low, high]) + _OUTWARDS))
+        tile = (_TILE, 1, _TILE)
+        corners = np.array([np.floor_divide(low, tile), -np.floor_divide(np.negative(high), tile)]) * tile
+        return Aabb(*self._metres(corners - _OUTWARDS))
+
+    @property
+    def _layout(self) -> object:
+        return self._cell, self._origin, self._box.depth, self._box.size, self._solid
+
+    def _tile(self, cell: Cell) -> Ints:
+        low = (cell[0] - cell[0] % _TILE, cell[1], cell[2] - cell[2] % _TILE)
+        if low not in self._tiles:
+            if len(self._tiles) >= _TILES_KEPT:
+                del self._tiles[next(iter(self._tiles))]
+            self._tiles[low] = solid_boxes(self._box, low, moved(low, (_TILE, self._side, _TILE)))
+        return self._tiles[low]
+
+    def _metres(self, cells: Ints | Floats) -> Floats:
+        return np.asarray(cells * np.array(self._cell) + self._origin, np.float64)
+
+    def _cells(self, point: Vec) -> list[float]:
+        return [(at - low) / side for at, low, side in zip(point, self._origin, self._cell, strict=True)]

@@ -1,0 +1,118 @@
+"""The grounds of fixed bodies. Queries ask them directly, since the engine has only patches of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cubelet_core.arrays import Floats
+from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.rotations import compose
+from cubelet_core.physics.engine import Hit, Part
+from cubelet_core.physics.ground import Ground, Probe
+from cubelet_core.physics.poses import Pose, Vec, turned
+from cubelet_core.physics.shapes import Shape
+
+_FEW = 4  # grounds; with more, their boxes are sifted first
+_SLACK = np.array([[-1e-6], [1e-6]])  # metres, for a ray that runs along a side
+
+
+@dataclass(frozen=True)
+class GroundPart:
+    """As a `Part`, with a ground for its shape."""
+
+    ground: Ground
+    tag: int
+    body_from_ground: Pose
+    friction: float
+    restitution: float
+    layer: int
+    mask: int
+
+    def part(self, shape: Shape, ground_from_shape: Pose) -> Part:
+        pose = self.body_from_ground @ ground_from_shape
+        return Part(shape, self.tag, pose, self.friction, self.restitution, self.layer, self.mask)
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedGround:
+    part: GroundPart
+    body: int  # the engine's number
+    placing: object  # a new one for each time that the body is made or moved
+    world_from_ground: Pose
+
+    @cached_property
+    def ground_from_world(self) -> Pose:
+        return self.world_from_ground.inverse()
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """`ground_from_world`, as 4x4."""
+        return compose(*self.ground_from_world)
+
+    @cached_property
+    def box(self) -> Aabb:
+        """In the world."""
+        return self.part.ground.bounds.to_world(*self.world_from_ground)
+
+
+class Grounds:
+    def __init__(self) -> None:
+        self.by_tag: dict[int, PlacedGround] = {}
+        self.changed: set[int] = set()  # tags, until the region system takes them
+        self._table: tuple[list[PlacedGround], Floats] | None = None
+
+    def put(self, placed: PlacedGround) -> None:
+        self.by_tag[placed.part.tag], self._table = placed, None
+        self.changed.add(placed.part.tag)
+
+    def remove(self, part: GroundPart) -> None:
+        if (placed := self.by_tag.get(part.tag)) and placed.part is part:  # it may have gone to another body
+            del self.by_tag[part.tag]
+            self._table = None
+            self.changed.add(part.tag)
+
+    def table(self) -> tuple[list[PlacedGround], Floats]:
+        """All of them, oldest first, with the (N, 2, 3) corners of their boxes."""
+        if self._table is None:
+            every = [self.by_tag[tag] for tag in sorted(self.by_tag)]
+            self._table = every, np.array([(one.box.min, one.box.max) for one in every]).reshape(-1, 2, 3)
+        return self._table
+
+    def cast_ray(self, origin: Vec, direction: Vec, distance: float, mask: int, ignored: int) -> Hit | None:
+        """The nearest hit, leaving out the body with the number `ignored`."""
+        nearest = None
+        for placed in self._along(origin, direction, distance):
+            if placed.body != ignored and mask >> placed.part.layer & 1:
+                frame = placed.ground_from_world
+                hit = placed.part.ground.cast_ray(
+                    frame.apply(origin), turned(frame.rotation, direction), distance
+                )
+                if hit:
+                    distance = hit[0]
+                    nearest = Hit(
+                        placed.part.tag, distance, turned(placed.world_from_ground.rotation, hit[1])
+                    )
+        return nearest
+
+    def overlaps(self, shape: Probe, pose: Pose, mask: int) -> Iterator[int]:
+        """The tags of those that a shape cuts."""
+        every, boxes = self.table()
+        if len(every) > _FEW:
+            gaps = np.maximum(boxes[:, 0] - pose.position, pose.position - boxes[:, 1]).max(axis=1)
+            every = [every[index] for index in (gaps <= shape.reach).nonzero()[0]]
+        for placed in every:
+            part = placed.part
+            if mask >> part.layer & 1 and part.ground.overlaps(shape, placed.ground_from_world @ pose):
+                yield part.tag
+
+    def _along(self, origin: Vec, direction: Vec, distance: float) -> list[PlacedGround]:
+        every, boxes = self.table()
+        if len(every) <= _FEW:
+            return every
+        with np.errstate(all="ignore"):
+            crossings = (boxes + _SLACK - origin) / direction
+        near = np.fmin(crossings[:, 0], crossings[:, 1]).max(axis=1, initial=0)
+        far = np.fmax(crossings[:, 0], crossings[:, 1]).min(axis=1, initial=distance)
+        return [every[index] for index in (near <= far).nonzero()[0]]

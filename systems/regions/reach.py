@@ -1,0 +1,102 @@
+"""Which regions of which grounds each body can reach within a step, for all bodies at once."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cubelet_core.arrays import Floats, Ints
+from cubelet_core.geometry.aabb import transform_boxes
+from systems.physics.bodies import Record
+from systems.physics.grounds import PlacedGround
+from systems.regions.patches import Span
+
+MARGIN = 0.04  # metres: more than the distance at which either engine makes a contact
+_MOST_REBOUND = 1.0  # metres that a body is allowed for going any other way than it heads
+_PAIRS_AT_ONCE = 1 << 18
+
+
+class Reach:
+    """Has a row for each body number."""
+
+    def __init__(self) -> None:
+        self._boxes = np.zeros((0, 2, 3))  # in its entity's space
+        self._arms = np.zeros(0)  # how far a part of it can be from its centre of mass
+        self._filters = np.zeros((0, 2), np.int64)  # its layers and its mask
+
+    def measure(self, record: Record) -> None:
+        number, body = record.number, record.body
+        if number >= len(self._arms):
+            self._boxes, self._arms, self._filters = (
+                np.resize(table, (2 * number + 16, *table.shape[1:]))
+                for table in (self._boxes, self._arms, self._filters)
+            )
+        middle, halves = body.box
+        entity_from_body = np.linalg.inv(np.vstack([record.members[record.entity], (0, 0, 0, 1)]))
+        self._boxes[number] = transform_boxes(entity_from_body, middle - halves, middle + halves)
+        self._arms[number] = body.reach(body.mass.frame.position)
+        layers = mask = 0
+        for part in body.parts:
+            layers, mask = layers | 1 << part.layer, mask | part.mask
+        self._filters[number] = layers, mask
+
+    def spans(
+        self,
+        numbers: Ints,
+        world_from_entity: Floats,
+        motions: Floats,
+        grounds: list[PlacedGround],
+        ground_boxes: Floats,
+    ) -> Iterator[tuple[int, int, Span]]:
+        """Each body with the tag of each ground that it may touch, and the regions where.
+
+        `motions` are (N, 2, 3): the metres that each travels and the radians that it turns in the step.
+        """
+        lows, highs, travels = self._boxes[numbers, 0], self._boxes[numbers, 1], motions[:, 0]
+        lengths, angles = np.sqrt((motions * motions).sum(axis=2)).T
+        pads = MARGIN + np.minimum(angles, 2) * self._arms[numbers]
+        rebounds = np.minimum(lengths, _MOST_REBOUND)
+
+        low, high = transform_boxes(world_from_entity, lows, highs)
+        around = (pads + lengths)[:, None] * math.sqrt(3)
+        bodies, met = _meeting(low - around, high + around, ground_boxes)
+        if not len(bodies):
+            return
+        used, met = np.unique(met, return_inverse=True)
+        near = [grounds[index] for index in used.tolist()]
+        matrices = np.array([placed.matrix for placed in near])[met]
+        origins, ends, sides = np.array([_grid(placed) for placed in near])[met].swapaxes(0, 1)
+        tags, layers, masks = np.array([(p.part.tag, 1 << p.part.layer, p.part.mask) for p in near])[met].T
+
+        low, high = transform_boxes(matrices @ world_from_entity[bodies], lows[bodies], highs[bodies])
+        travel = np.einsum("nij,nj->ni", matrices[:, :3, :3], travels[bodies])
+        pad, rebound = pads[bodies, None], rebounds[bodies, None]
+        low, high = low + np.minimum(travel, -rebound) - pad, high + np.maximum(travel, rebound) + pad
+        own_layers, own_masks = self._filters[numbers[bodies]].T
+        kept = (
+            ((low <= ends) & (high >= origins)).all(axis=1)
+            & (own_layers & masks > 0)
+            & (own_masks & layers > 0)
+        )
+        last = np.maximum(np.ceil((ends - origins) / sides - 1e-9) - 1, 0)
+        corners = [np.floor((corner - origins) / sides).clip(0, last) for corner in (low, high)]
+        spans = np.concatenate(corners, axis=1)[kept].astype(np.int64)
+        yield from zip(
+            numbers[bodies[kept]].tolist(), tags[kept].tolist(), map(tuple, spans.tolist()), strict=True
+        )
+
+
+def _grid(placed: PlacedGround) -> Floats:
+    ground = placed.part.ground
+    return np.array([ground.bounds.min, ground.bounds.max, ground.region_size])
+
+
+def _meeting(lows: Floats, highs: Floats, boxes: Floats) -> tuple[Ints, Ints]:
+    """The index of the first and of the second in each pair of boxes that meet."""
+    pairs, step = [], max(_PAIRS_AT_ONCE // len(boxes), 1)
+    for start in range(0, len(lows), step):
+        low, high = lows[start : start + step, None], highs[start : start + step, None]
+        first, second = np.nonzero(((low <= boxes[:, 1]) & (high >= boxes[:, 0])).all(axis=2))
+        pairs.append((first + start, second))
+    first, second = np.concatenate(pairs, axis=1)
+    return first, second
