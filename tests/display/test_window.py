@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cubelet import Button, DisplayError, Frame, PointerMoved, Scrolled
+from cubelet import App, Axis, Button, DisplayError, Frame, PointerMoved, Scrolled, Transform
 from cubelet_core.display import window
 from cubelet_core.display.window import Window, pygame
 
@@ -55,3 +55,49 @@ def test_a_driver_that_is_not_there_is_an_error(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "nonesuch")
     with pytest.raises(DisplayError, match="cannot open a window"):
         window.Window((8, 8), "test")
+
+
+def post(kind, **fields):
+    pygame.event.post(pygame.event.Event(kind, fields))
+
+
+def test_keys_have_the_terminals_names(opened):
+    for key in (pygame.K_RETURN, pygame.K_RSHIFT, pygame.K_PAGEUP, pygame.K_KP1, pygame.K_F10):
+        post(pygame.KEYDOWN, key=key)
+    post(pygame.KEYDOWN, key=pygame.K_SLASH, unicode="?")
+    post(pygame.KEYUP, key=pygame.K_SLASH)
+    assert [event.name for event in opened.poll()] == ["enter", "shift", "page_up", "1", "f10", "?", "?"]
+    post(pygame.KEYDOWN, key=pygame.K_c, mod=pygame.KMOD_LCTRL)
+    assert (opened.poll(), opened.should_exit) == ([], True)
+
+
+def test_a_gamepads_sticks_point_up_and_its_buttons_are_named(opened):
+    post(pygame.CONTROLLERDEVICEADDED, device_index=99)
+    post(pygame.CONTROLLERAXISMOTION, axis=pygame.CONTROLLER_AXIS_LEFTY, value=-32768)
+    post(pygame.CONTROLLERAXISMOTION, axis=pygame.CONTROLLER_AXIS_TRIGGERRIGHT, value=32767)
+    post(pygame.CONTROLLERBUTTONDOWN, button=pygame.CONTROLLER_BUTTON_LEFTSHOULDER)
+    post(pygame.CONTROLLERBUTTONUP, button=pygame.CONTROLLER_BUTTON_START)
+    assert opened.poll() == [
+        *(Axis("pad_left_y", 1), Axis("pad_rt", 1)),
+        *(Button("pad_lb", True), Button("pad_start", False)),
+    ]
+
+
+def test_a_captured_pointer_stays_in_the_middle(opened):
+    opened.show(quartered(), {"center": "\0\u200b\n\t"})
+    opened.capture_pointer(True)
+    opened.poll()
+    post(pygame.MOUSEMOTION, pos=(0, 0), rel=(-80, 0))
+    assert (opened.poll(), pygame.mouse.get_visible()) == ([PointerMoved(0.5, 0.5, -0.1, 0)], False)
+
+
+def test_the_drone_flies_in_a_window(opened):
+    with App.load("drone", size=(64, 48)) as app:
+        position = app.world.get(app.find("Drone"), Transform).position
+        start = position.copy()
+        post(pygame.KEYDOWN, key=pygame.K_w)
+        post(pygame.CONTROLLERAXISMOTION, axis=pygame.CONTROLLER_AXIS_TRIGGERRIGHT, value=32767)
+        app.add_system(lambda world, dt: app.time > 0.4 and post(pygame.KEYDOWN, key=pygame.K_ESCAPE))
+        app.run(opened)
+        x, y, z = app.world.get(app.find("Drone"), Transform).position - start
+    assert (abs(x) < 0.01, y > 0.1, z > 0.1) == (True, True, True)

@@ -98,9 +98,9 @@ cdef inline int coarse(float channel) noexcept:
 
 
 cdef inline int difference(int red, int green, int blue) noexcept:
-    """Hue counts for more than brightness, or a palette's many greys would take every muted colour."""
+    """Of brightness and of two opposed hues, which is nearer to what the eye sees than of channels."""
     cdef int light = red + 2 * green + blue, warm = red - blue, leafy = 2 * green - red - blue
-    return light * light + 8 * warm * warm + 4 * leafy * leafy
+    return light * light + 6 * warm * warm + 3 * leafy * leafy
 
 
 def encode(const int[:, :, ::1] cells, const int[:, :, ::1] shown=None):

@@ -5,7 +5,7 @@ import numpy as np
 from cubelet_core.arrays import Bytes, Floats32, Ints32
 from cubelet_core.display.terminal import _kernels
 from cubelet_core.display.terminal.modes import Mode
-from cubelet_core.display.terminal.palettes import black_and_white, color_codes
+from cubelet_core.display.terminal.palettes import black_and_white, brightest, color_codes
 
 RAMP = " .:-=+*#%@"
 CELL_SHAPE = 0.5  # a cell's width over its height, where the terminal does not tell
@@ -58,20 +58,20 @@ def _ink(rgb: Floats32, mode: Mode) -> Floats32:
 
     A character has few shades, so a flat picture gets more contrast. Its mean stays.
     """
-    ink = rgb @ np.array(_LUMA, np.float32) if mode.colors == "none" else _brightest(rgb) / 255
+    ink = _luma(rgb) if mode.colors == "none" else brightest(rgb) / 255
     mean, gain = ink.mean(), max(_WANTED_SPREAD / max(ink.std(), _WANTED_SPREAD / _MOST_GAIN), 1)
     return np.asarray((mean + (ink - mean) * gain).clip(0, 1), np.float32)
 
 
+def _luma(rgb: Floats32) -> Floats32:
+    luma: Floats32 = rgb[..., 0] * _LUMA[0] + rgb[..., 1] * _LUMA[1] + rgb[..., 2] * _LUMA[2]
+    return luma
+
+
 def _tint(rgb: Floats32) -> Floats32:
     """Brighter than the picture, since a character's coverage already darkens it."""
-    tint: Floats32 = rgb * np.sqrt(255 / np.maximum(_brightest(rgb), 1))[..., None]
+    tint: Floats32 = rgb * np.sqrt(255 / np.maximum(brightest(rgb), 1))[..., None]
     return tint
-
-
-def _brightest(rgb: Floats32) -> Floats32:
-    brightest: Floats32 = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
-    return brightest
 
 
 def _code_points(text: str) -> Ints32:

@@ -31,7 +31,7 @@ class Mouse(NamedTuple):
     down: bool
 
 
-Report = Literal["answer", "kitty", "unfocused"]
+Report = Literal["answer", "identity", "kitty", "unfocused"]
 Token = Typed | Key | Mouse | Report
 
 _PATIENCE = 0.1  # seconds after which an ESC with nothing behind it is the Escape key
@@ -85,7 +85,7 @@ class KeyReader:
         if body is None:
             return Typed(_FINALS[keypad]) if keypad in _FINALS else None
         if body.startswith("?"):
-            return "kitty" if final == "u" else None
+            return "kitty" if final == "u" else "identity" if final == "c" else None
         if final in "nO":
             return "answer" if final == "n" else "unfocused"
         fields = [[*map(_number, field.split(":")), 0] for field in f"{body.lstrip('<')};;".split(";")]

@@ -19,7 +19,8 @@ _BASIC = (
 )
 _CUBE_STEPS = (0, 95, 135, 175, 215, 255)
 _BAYER = ((0, 8, 2, 10), (12, 4, 14, 6), (3, 11, 1, 9), (15, 7, 13, 5))
-_DITHER_SPAN = {"256": 24, "16": 128}  # of 255
+_DITHER_SPAN = {"256": 20, "16": 110}  # of 255
+_SATURATION = 2.2
 
 
 def color_codes(rgb: Floats32, colors: Colors, *, dither: bool = False) -> Ints32:
@@ -30,10 +31,19 @@ def color_codes(rgb: Floats32, colors: Colors, *, dither: bool = False) -> Ints3
     if colors == "true":
         channels = (rgb + 0.5).astype(np.int32)
         return channels[..., 0] << 16 | channels[..., 1] << 8 | channels[..., 2]
+    if colors == "16":  # its hues are pure, so muted ones would all turn grey
+        top = brightest(rgb)[..., None]
+        rgb = np.maximum(top - (top - rgb) * _SATURATION, 0)
     if dither:
         rgb = rgb + _thresholds(*rgb.shape[:2]) * _DITHER_SPAN[colors]
     first, palette, known = _palette(colors)
     return _kernels.nearest(rgb, palette, known) + (INDEXED + first)
+
+
+def brightest(rgb: Floats32) -> Floats32:
+    """Each colour's largest channel. NumPy's `max` is slow along so short an axis."""
+    largest: Floats32 = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
+    return largest
 
 
 def black_and_white(colors: Colors) -> tuple[int, int]:

@@ -21,6 +21,7 @@ class Device:
 
     def __init__(self) -> None:
         self._is_screen = os.isatty(_OUTPUT)
+        self._was_blocking = os.get_blocking(_OUTPUT)
         self.has_keys = os.isatty(_INPUT)
         self._saved: list[Any] | None = None
 
@@ -47,7 +48,6 @@ class Device:
     def write(self, data: bytes, wait: float) -> bytes:
         """Returns what a terminal has not taken after `wait` seconds. A file or a pipe gets it all."""
         deadline, rest = time.monotonic() + wait, memoryview(data)
-        blocking = os.get_blocking(_OUTPUT)
         try:
             os.set_blocking(_OUTPUT, not self._is_screen)  # only for now: the shell shares this setting
             while rest:
@@ -58,8 +58,13 @@ class Device:
                     if left <= 0 or not select.select([], [_OUTPUT], [], left)[1]:
                         break
         finally:
-            os.set_blocking(_OUTPUT, blocking)
+            os.set_blocking(_OUTPUT, self._was_blocking)
         return bytes(rest)
+
+    def discard_output(self) -> None:
+        """Drop what the terminal has not read yet."""
+        with suppress(termios.error):
+            termios.tcflush(_OUTPUT, termios.TCOFLUSH)
 
     def measure(self) -> tuple[int, int, int, int]:
         """Columns, rows, and width and height in pixels. Each is 0 if unknown."""

@@ -26,10 +26,11 @@ _ENTER, _LEAVE = b"\x1b[?1049h\x1b[?25l\x1b[?7l", b"\x1b[?2026l\x1b[m\x1b[?7h\x1
 _LISTEN, _STOP_LISTENING = b"\x1b[?1003h\x1b[?1006h\x1b[?1004h", b"\x1b[?1004l\x1b[?1006l\x1b[?1003l"
 _ASK_KITTY, _START_KITTY, _STOP_KITTY = b"\x1b[?u", b"\x1b[>15u", b"\x1b[<u"
 _BEGIN_FRAME, _END_FRAME = b"\x1b[?2026h", b"\x1b[?2026l"  # the terminal shows what is between all at once
+_ASK_IDENTITY = b"\x1b[c"
 _CANCEL = b"\x18"  # ends a sequence that was cut short
 
 _WRITE_WAIT = 0.02  # seconds that a frame may hold up the program
-_LEAVE_WAIT, _FIRST_ANSWER_WAIT = 3.0, 0.3
+_LEAVE_WAIT, _FIRST_ANSWER_WAIT = 2.0, 0.3
 _MOST_CELLS_A_SIDE = 2048
 
 
@@ -107,21 +108,23 @@ class Session:
         entered_at, self._entered_at = self._entered_at, None
         try:
             with suppress(OSError):  # it has hung up
-                stop_kitty = _STOP_KITTY if self._keys.kitty else b""
-                goodbye = self._unsent + _CANCEL + stop_kitty + _STOP_LISTENING + _LEAVE
-                self._device.write(goodbye, _LEAVE_WAIT)
-                # Answers that are still under way would be typed into the shell.
-                end = (
-                    time.monotonic() + _LEAVE_WAIT
-                    if self._pacing.answers
-                    else entered_at + _FIRST_ANSWER_WAIT
-                )
-                while self._pacing.waiting and time.monotonic() < end:
-                    self.read(0.02)
+                self._say_goodbye(entered_at)
         finally:
             self._unsent, self._keys.kitty = b"", False
             self._pacing.forget()
             self._device.give_back()
+
+    def _say_goodbye(self, entered_at: float) -> None:
+        if self._unsent:
+            self._device.discard_output()
+        goodbye = _CANCEL + (_STOP_KITTY if self._keys.kitty else b"") + _STOP_LISTENING + _LEAVE
+        # Answers that are still under way would be typed into the shell.
+        answered = self._pacing.answers
+        self._device.write(goodbye + (_ASK_IDENTITY if answered else b""), _LEAVE_WAIT)
+        last = "identity" if answered else "answer"
+        end = time.monotonic() + _LEAVE_WAIT if answered else entered_at + _FIRST_ANSWER_WAIT
+        while (answered or self._pacing.waiting) and time.monotonic() < end and last not in self.read(0.02):
+            pass
 
     def _obey(self, number: int, frame: FrameType | None) -> None:
         """Do what the signal would have done, with the terminal put right."""

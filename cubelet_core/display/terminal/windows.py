@@ -45,5 +45,8 @@ class Device:
         sys.stdout.buffer.flush()
         return b""
 
+    def discard_output(self) -> None:
+        """A console has taken everything by the time that `write` returns."""
+
     def measure(self) -> tuple[int, int, int, int]:
         return 0, 0, 0, 0
