@@ -6,10 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from cubelet_core.arrays import Bools, Floats, Ints32
-from cubelet_core.errors import InvalidValueError, PhysicsError
+from cubelet_core.errors import CubeletError, PhysicsError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import matrix_from_quat, normalized
 from cubelet_core.physics.ground import Ground, Probe, Region
+from cubelet_core.physics.overlaps import half_extents
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Triangles
 from cubelet_core.voxel.sdf.contour import Contour
@@ -20,6 +21,7 @@ from systems.fields.overlap import any_cuts, least_gaps
 TOLERANCE = 0.001  # metres between a patch and the surface, at the middle of any edge
 _REGION_SIDE = 2.0  # metres, where that is within the next
 _REGION_CELLS = (4, 16)
+_BATCH = 120  # faces that a query refines at a time
 
 
 class FieldGround:
@@ -62,14 +64,16 @@ class FieldGround:
         middle, turn = np.array(pose.position), matrix_from_quat(pose.rotation)
         if self.contains(middle[None])[0]:
             return True
-        faces = self._faces_near(Aabb(middle - shape.reach, middle + shape.reach))
+        halves = half_extents(shape, pose)
+        faces = self._faces_near(Aabb(middle - halves, middle + halves))
         corners = (self._placed(self._surface.points[faces]) - middle) @ turn
         gaps, least = least_gaps(shape, corners)
         slack = self._surface.cell * self._stretch  # how far refining can move a triangle
         if (gaps < -slack).any():
             return True
-        points, faces = self._fine(faces[least < slack])
-        return any_cuts(shape, ((points - middle) @ turn)[faces], TOLERANCE)
+        doubtful = faces[least < slack]
+        patches = (self._fine(doubtful[start : start + _BATCH]) for start in range(0, len(doubtful), _BATCH))
+        return any(any_cuts(shape, ((points - middle) @ turn)[fine], TOLERANCE) for points, fine in patches)
 
     def contains(self, points: Floats) -> Bools:
         with self._blame():
@@ -97,5 +101,5 @@ class FieldGround:
     def _blame(self) -> Iterator[None]:
         try:
             yield
-        except InvalidValueError as error:
+        except CubeletError as error:
             raise PhysicsError(f"{self._owner}: {error}") from error.__cause__

@@ -86,6 +86,7 @@ def test_equal_fabrics_share_a_model(app):
         (SdfShape(ball, color="#ff0000"), "give its MeshRenderer a material"),
         (SdfShape(ball, resolution=4, color=ball), "color gave shape"),
         (SdfShape(ball, ((1, 1, 1), (-1, -1, -1))), "bounds must span"),
+        (SdfShape(ball, ((1e15, 0, 0), (1e15 + 2, 1, 1))), "bounds must be within"),
         (SdfShape(ball, resolution=2000), "past the limit"),
         (SdfShape(lambda p: np.log(p[:, 0])), "is nan at"),
     ],

@@ -63,6 +63,12 @@ def test_a_lattice_past_the_limit_is_refused():
         contour(field(ball), 4096)
 
 
+def test_a_patch_past_the_limit_is_refused():
+    surface = contour(field(ball), 20)
+    with pytest.raises(LimitError, match="too rough for its resolution"):
+        refined(surface.field, surface.points, surface.faces, 1e-7)
+
+
 @pytest.mark.parametrize("function", [ball, ring, block])
 def test_patches_lie_on_the_surface_and_meet_without_cracks(function):
     solid = field(function)

@@ -15,6 +15,7 @@ Function = Callable[[Floats], Any]
 SIDES = (1e-4, 1e6)  # metres that the bounds may span along an axis
 _BATCH = 1 << 14  # points a call, so that a function's temporary arrays stay in the cache
 _NEWTON_STEPS = 16
+_HALVINGS = 60
 _AROUND = np.concatenate([np.zeros((1, 3)), np.eye(3), -np.eye(3)])
 
 
@@ -41,6 +42,8 @@ class Field:
             raise InvalidValueError(
                 f"a field's bounds must span {SIDES[0]:g} to {SIDES[1]:g} m along each axis, unlike {bounds}"
             )
+        if np.abs(bounds.center).max() > SIDES[1]:
+            raise InvalidValueError(f"a field's bounds must be within {SIDES[1]:g} m of its origin, unlike {bounds}")
         self.bounds = bounds
         self.precision = float(np.clip(1e-6 * bounds.size.max(), 1e-9, 1e-4))
         """Metres within which a point counts as on the surface."""
@@ -84,7 +87,9 @@ class Field:
         """A point of the surface between each point that is inside and its partner that is not."""
         found, going = inside.copy(), np.arange(len(inside))
         ends, values = np.stack([inside, outside]), np.stack([self.sdf(inside), self.sdf(outside)])
-        while len(going):
+        for _ in range(_HALVINGS):
+            if not len(going):
+                break
             # The secant's root is bracketed closely from both sides, and the midpoint guarantees progress.
             length = np.linalg.norm(ends[1] - ends[0], axis=1)
             root = np.clip(values[0] / np.minimum(values[0] - values[1], -1e-300), 0, 1)
@@ -95,7 +100,7 @@ class Field:
             trials = ends[0] + shares[..., None] * (ends[1] - ends[0])
             points = np.concatenate([ends[:1], trials, ends[1:]])
             tried = np.concatenate([values[:1], self.sdf(trials.reshape(-1, 3)).reshape(3, -1), values[1:]])
-            first_out = 1 + np.minimum((tried[1:4] < 0).cumprod(axis=0).sum(axis=0), 3)
+            first_out = 1 + (tried[1:4] < 0).cumprod(axis=0).sum(axis=0)
             pair = np.stack([first_out - 1, first_out]), np.arange(len(going))
             ends, values = points[pair], tried[pair]
         return found

@@ -6,6 +6,7 @@ one another still meet exactly.
 
 import numpy as np
 
+from cubelet_core import limits
 from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.voxel.sdf.field import Field
 
@@ -51,4 +52,6 @@ def refined(field: Field, points: Floats, faces: Ints32, tolerance: float) -> tu
         whole, *pieces = (six[patterns == pattern][:, cut].reshape(-1, 3) for pattern, cut in _PIECES.items())
         finished.append(whole)
         points, coarse = np.concatenate([points, moved[split]]), np.concatenate(pieces)
+        added = len(coarse) + sum(map(len, finished)) - len(faces)
+        limits.PATCH_TRIANGLES.check(added, "the field is too rough for its resolution")
     return points, np.concatenate([*finished, coarse]).astype(np.int32)
