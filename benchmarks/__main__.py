@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("render", "scaling", "entities", "physics", "voxels", "terminal")
+NAMES = ("render", "scaling", "entities", "headless", "physics", "voxels", "terminal")
 
 for name in sys.argv[1:] or NAMES:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -26,8 +26,8 @@ from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
-from cubelet.snapshot import Snapshot
 from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
+from cubelet.snapshot import Snapshot
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
 from cubelet_core.errors import (
@@ -143,8 +143,8 @@ __all__ = [
     "SdfShape",
     "Shot",
     "Sky",
-    "Stances",
     "Snapshot",
+    "Stances",
     "Surface",
     "Terrain",
     "Texture",

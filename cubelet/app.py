@@ -12,6 +12,7 @@ from components.physics import PhysicsSettings
 from cubelet import opening
 from cubelet.play.displays import DisplayName, open_display
 from cubelet.play.loop import play
+from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
 from cubelet_core.display.terminal.modes import Colors, Style
@@ -259,6 +260,17 @@ class App:
         from scenes.write import write_scene
 
         write_scene(self.world, Path(path), self.physics)
+
+    def snapshot(self, resources: Iterable[type] = ()) -> Snapshot:
+        """The world as it is now: entities, components, motion, materials, clock and your `resources`."""
+        self._open_schedule()
+        return Snapshot(self.world, resources)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot. Entities get their ids back, and the same input gives the same future."""
+        self._open_schedule()
+        snapshot.restore(self.world)
+        self.physics.sync()
 
     def close(self) -> None:
         """Stop the threads and the physics engine. The world and earlier frames can still be read."""

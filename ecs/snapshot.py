@@ -9,6 +9,10 @@ from ecs.component import Component, Derived
 from ecs.world import World
 
 
+class Restored:
+    """An event: the world has gone back to a snapshot. A system with a memory of its own should drop it."""
+
+
 class _Entity(NamedTuple):
     name: str
     parent: int | None

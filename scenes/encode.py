@@ -16,8 +16,8 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
-from ecs.component import Component
 from ecs.clock import Clock
+from ecs.component import Component
 from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from components.elapsed import Elapsed
 from components.material import Material, Materials
 from components.origin import Kept, Mentions, Origin
 from components.physics import PhysicsSettings
 from components.transform import Transform
 from cubelet_core.errors import CubeletError, LimitError
+from ecs.clock import Clock
 from ecs.warnings import Warnings
 from ecs.world import World
 from scenes.catalog import Catalog
@@ -55,7 +57,7 @@ class _Reader:
 
     def read(self, document: Document) -> None:
         report, world, extras = self._report, self._world, self._extras
-        known = ("entities", "materials", "physics")
+        known = ("entities", "materials", "physics", "clock")
         found, extras.document = split_keys(document, known, DOCUMENT_KEYS, "$", report)
         if found.get("entities") is None:
             report.error("$", 'a scene needs a list of "entities"')
@@ -67,6 +69,11 @@ class _Reader:
         physics = report.optional(found.get("physics"), dict, "$.physics")
         settings, extras.physics = self._decoder.decode(PhysicsSettings, physics, "$.physics")
         world.set_resource(settings)
+        elapsed, _ = self._decoder.decode(
+            Elapsed, report.optional(found.get("clock"), dict, "$.clock"), "$.clock"
+        )
+        clock = world.ensure_resource(Clock)
+        clock.steps, clock.time = elapsed.steps, elapsed.time
 
         # All entities exist before any component is read, since components refer to them.
         self._entities = {node: world.spawn(name=node.name) for node in nodes}

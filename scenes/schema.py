@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from components.elapsed import Elapsed
 from components.material import DEFAULT_MATERIAL, Material
 from components.physics import PhysicsSettings
 from scenes.catalog import Catalog
@@ -33,6 +34,7 @@ def scene_schema(components: Iterable[type] = ()) -> Schema:
         "entities": _list(entity),
         "materials": _or_null(_list(material)),
         "prefabs": _or_null(_list(_object({"id": _TEXT, "root": _link("prefabNode")}, "id", "root"))),
+        "clock": _class(Elapsed, definitions),
         "physics": _class(PhysicsSettings, definitions),
     }
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Cubelet scene"}

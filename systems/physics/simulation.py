@@ -13,7 +13,7 @@ from cubelet_core.physics.poses import Pose, Vec, advanced
 from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
 from systems.physics import checks
-from systems.physics.bodies import Velocities, Bodies, Record
+from systems.physics.bodies import Bodies, Record, Velocities
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses

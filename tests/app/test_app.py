@@ -113,8 +113,10 @@ def test_a_closed_app_says_so(app):
 
 def test_a_picture_of_primitives_imports_no_heavy_library():
     done = python(
-        "import sys, cubelet; app = cubelet.App(); app.world.spawn(cubelet.MeshRenderer()); app.step(); app.render();"
-        "print(*{'pygame', 'pybullet', 'rapier3d', 'PIL', 'pygltflib', 'DracoPy', 'numpy'} & set(sys.modules))"
+        "import sys, cubelet\n"
+        "app = cubelet.App(); app.world.spawn(cubelet.MeshRenderer()); app.step(); app.render()\n"
+        "heavy = 'pygame wgpu pybullet rapier3d PIL pygltflib DracoPy dask tqdm numpy'.split()\n"
+        "print(*set(heavy) & set(sys.modules))"
     )
     assert (done.stdout, done.stderr) == ("numpy\n", "")
 

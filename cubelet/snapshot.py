@@ -1,0 +1,47 @@
+"""A moment of a running world, to go back to."""
+
+from collections.abc import Iterable
+from weakref import ref
+
+from components.material import Materials
+from components.physics import PhysicsSettings
+from cubelet_core.errors import InvalidValueError
+from ecs.clock import Clock
+from ecs.snapshot import EntitySnapshot, Restored, copy_of, overwrite
+from ecs.world import World
+from systems.camera import Stances
+from systems.input import Input
+from systems.interpolation import Poses
+from systems.physics.simulation import Simulate
+
+
+class Snapshot:
+    """Made by `App.snapshot`, for `App.restore` of the same App, any number of times."""
+
+    def __init__(self, world: World, resources: Iterable[type]) -> None:
+        self._world = ref(world)
+        self._motions = world.resource(Simulate).motions()
+        self._entities = EntitySnapshot(world)
+        kinds = (Clock, PhysicsSettings, Stances, *resources)
+        self._resources = {kind: copy_of(world.resource(kind)) for kind in kinds}
+        self._materials = copy_of(dict(world.resource(Materials)))
+        self._input = world.resource(Input).now
+
+    def restore(self, world: World) -> None:
+        if world is not self._world():
+            raise InvalidValueError("this snapshot is of another App; `save` and `App.load` move a world")
+        self._entities.restore(world)
+        for kind, saved in self._resources.items():
+            if not overwrite(world.resource(kind), saved):
+                world.set_resource(copy_of(saved))
+        materials = world.resource(Materials)
+        for name in materials.keys() - self._materials.keys():
+            del materials[name]
+        for name, saved in self._materials.items():
+            if not overwrite(materials.get(name), saved):
+                materials[name] = copy_of(saved)
+        world.resource(Input).stop()
+        world.resource(Input).now = self._input
+        world.resource(Poses).stop()
+        world.resource(Simulate).start_over(self._motions)
+        world.events.emit(Restored())
