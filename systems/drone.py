@@ -88,8 +88,7 @@ class Drones:
         wanted = _levelling(rotation, push, drone.lean, min(_LEVELLING, 0.5 / dt))
         wanted = add(wanted, (0.0, -math.radians(turn * drone.turn_speed), 0.0))
         spin = add(spin, add(wanted, spin, -1), -math.expm1(-_SPIN_UP * dt))
-        self._physics.set_velocity(entity, velocity, spin)
-        self._physics.apply_force(entity, force)
+        self._physics.steer(entity, velocity, spin, force)
         return drone.acceleration * mass * math.hypot(*push)
 
     def _levers(self, drone: Drone, dt: float) -> tuple[Vec, float]:

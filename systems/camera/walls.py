@@ -8,7 +8,7 @@ import numpy as np
 from components.camera import Camera
 from components.transform import Transform
 from cubelet_core.arrays import Floats
-from cubelet_core.physics.poses import Vec
+from cubelet_core.physics.poses import Vec, scaled
 from cubelet_core.raster.view import View
 from ecs.schedule import Schedule
 from ecs.world import World
@@ -47,7 +47,7 @@ def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matr
         rise = eye[1] - middle[1]
         eye[1] = middle[1] + rise * share - math.copysign(1.5 * radius * (1 - share), -normal_y)
         view = replace(
-            view, position=eye, rotation=view.rotation @ _tipping(view, eye - view.position, middle)
+            view, position=eye, rotation=view.rotation @ _tipping(view, eye - view.position, middle, share)
         )
         share, _ = _free_share(view, radius, physics, target, middle)
     if share == 1:
@@ -60,21 +60,23 @@ def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matr
 
 def _free_share(view: View, radius: float, physics: Physics, target: int, middle: Vec) -> tuple[float, float]:
     """The share of the way to the guard points that is clear, and the y of the normal that ends it."""
-    rays = view.position - middle + radius * _GUARD @ view.rotation.T
-    lengths = [math.hypot(*ray) for ray in rays.tolist()]
-    if not (all(1e-4 < length < FURTHEST for length in lengths) and math.hypot(*middle) < FURTHEST):
-        return 1.0, 0.0
-    hits = physics.raycast_batch(middle, rays, max(lengths), ignore=target)
-    shares = hits.distances / lengths
-    nearest = shares.argmin()
-    return min(float(shares[nearest]), 1.0), float(hits.normals[nearest, 1])
+    rays = (view.position - middle + radius * _GUARD @ view.rotation.T).tolist()
+    lengths = [math.hypot(*ray) for ray in rays]
+    share, normal_y = 1.0, 0.0
+    if all(1e-4 < length < FURTHEST for length in lengths) and math.hypot(*middle) < FURTHEST:
+        directions = [scaled(ray, 1 / length) for ray, length in zip(rays, lengths, strict=True)]
+        hits = physics.probe([middle] * len(rays), directions, max(lengths), None, target)
+        for hit, length in zip(hits, lengths, strict=True):
+            if hit and hit.distance < share * length:
+                share, normal_y = hit.distance / length, hit.normal[1]
+    return share, normal_y
 
 
-def _tipping(view: View, moved: Floats, middle: Vec) -> Floats:
-    """The turn about its own X that keeps `middle` at its height in the picture after a move."""
+def _tipping(view: View, moved: Floats, middle: Vec, share: float) -> Floats:
+    """The turn about its own X that leaves `middle` a `share` as far off centre after a move."""
     _, y, z = (middle - view.position) @ view.rotation
     _, new_y, new_z = (middle - view.position - moved) @ view.rotation
-    angle = math.atan2(new_y, new_z) - math.atan2(y, z)
+    angle = math.atan2(new_y, new_z) - share * math.atan2(y, z)
     sine, cosine = math.sin(angle), math.cos(angle)
     return np.array([(1, 0, 0), (0, cosine, sine), (0, -sine, cosine)])
 

@@ -37,11 +37,13 @@ def fit_body(world: World, entity: int, character: CharacterController) -> Build
         middle = character.middle_height
     elif character.height is not None and world.has(entity, Pivot):
         middle += (character.height - height) / 2  # it still stands where its mesh does
-    character.height, character.radius = height, radius = (
-        character.height or height,
-        character.radius or radius,
-    )
-    character.middle_height = middle
+    height, radius = character.height or height, character.radius or radius
+    if None in (
+        character.height,
+        character.radius,
+        character.middle_height,
+    ):  # or it would ask for another fit
+        character.height, character.radius, character.middle_height = height, radius, middle
     legs = min(max(character.step_offset, _SHORTEST_LEGS * height), 0.9 * height)
 
     if not world.has(entity, RigidBody):
@@ -79,7 +81,7 @@ def _measured(world: World, entity: int, scale: Vec) -> Vec:
             "capsule": (size.capsule_height, size.capsule_radius),
             "sphere": (2 * size.radius, size.radius),
             "cylinder": (size.height, size.radius),
-        }.get(collider.collider_type, (size.height, min(size.width, size.depth) / 2))
+        }.get(collider.collider_type or "box", (size.height, min(size.width, size.depth) / 2))
         height, radius, middle = height * up, radius * across, collider.center[1] * up
     if pivot and pivot.bounds and min(extents := pivot.bounds.size.tolist()) > 0:
         height, middle = extents[1] * up, float(pivot.bounds.center[1]) * up

@@ -3,9 +3,11 @@
 import math
 from typing import NamedTuple
 
-from cubelet_core.physics.poses import Vec
+from cubelet_core.physics.engine import Hit
+from cubelet_core.physics.poses import Vec, add
 from systems.character.body import Build
 from systems.physics import Physics
+from systems.physics.queries import Layers
 
 # Where the rays that go down are, in radii: the middle, and a ring just inside the body's rim.
 _LEGS = [
@@ -33,53 +35,62 @@ class Barrier(NamedTuple):
     room: float
 
 
-def feel(
-    physics: Physics,
-    entity: int,
-    feet: Vec,
-    travel: Vec,
-    build: Build,
-    slope_limit: float,
-    reach: float,
-    layers: tuple[int, ...] | None,
-) -> tuple[Footing | None, list[Barrier]]:
-    """The highest ground to stand on, down to `reach` below the feet, and what bars this step's `travel`."""
-    (x, y, z), radius, legs = feet, build.radius, build.legs
-    top = legs + 0.1 * (build.height - legs)  # inside the body
-    origins = [(x + across * radius, y + top, z + along * radius) for across, along in _LEGS]
-    directions, length = [_DOWN] * len(_LEGS), top + reach
-    # Without these, a fast body would sink into a ledge that is a little too high, and be lifted out onto it.
-    if (way := math.hypot(travel[0], travel[2])) > _NUDGE * radius:
-        ahead_x, ahead_z, underside = travel[0] / way, travel[2] / way, y + legs * (1 + _SINKING)
-        origins += [
-            (x + side * radius * ahead_z, underside, z - side * radius * ahead_x) for side in _FEELERS
-        ]
-        directions += [(ahead_x, 0.0, ahead_z)] * len(_FEELERS)
-        length = max(length, 2 * (radius + way))
-    hits = physics.raycast_batch(origins, directions, length, layers=layers, ignore=entity)
+class Feelers:
+    """For one character in one step."""
 
-    level_enough, headroom = max(math.cos(math.radians(slope_limit)) - 1e-3, 0.01), legs * (1 - _CLEARANCE)
-    best, barriers = None, []
-    rows = zip(hits.entities.tolist(), hits.points.tolist(), hits.normals.tolist(), strict=True)
-    for index, (found, (at_x, at_y, at_z), (out_x, up, out_z)) in enumerate(rows):
-        if found < 0 or (height := at_y - y) < -reach:
-            continue
-        inwards = (x - at_x) * out_x + (z - at_z) * out_z
-        if up >= level_enough:
-            # On a slope the middle is what stands, as far as the rim allows.
-            rise = height - min(max(inwards / up, 0.0), headroom)
-            if (
-                index < len(_LEGS)
-                and height <= legs * (1 + _SINKING)
-                and (not best or rise > best.rise + 1e-6)
-            ):
-                best = Footing(found, rise, (out_x, up, out_z))
-        elif level := math.hypot(out_x, out_z):
-            if index < len(_LEGS):
-                barriers.append(
-                    Barrier(out_x / level, out_z / level, max(headroom - height, 0.0) * up / level)
-                )
-            elif physics.motion(found)[0] == math.inf:  # anything else can be pushed
-                room = max(inwards / level - radius, 0.0) + _NUDGE * radius
+    def __init__(
+        self, physics: Physics, entity: int, feet: Vec, build: Build, slope_limit: float, layers: Layers
+    ) -> None:
+        self._physics, self._entity, self._feet, self._build, self._layers = (
+            physics,
+            entity,
+            feet,
+            build,
+            layers,
+        )
+        self._level_enough = max(math.cos(math.radians(slope_limit)) - 1e-3, 0.01)  # a normal's y
+
+    def below(self, reach: float) -> tuple[Footing | None, list[Barrier]]:
+        """The highest ground to stand on, down to `reach` under the feet, and what is too steep."""
+        (_, legs, height, radius), best, barriers = self._build, None, []
+        top, headroom = legs + 0.1 * (height - legs), legs * (1 - _CLEARANCE)  # the top is inside the body
+        starts = [(x * radius, top, z * radius) for x, z in _LEGS]
+        for (x, y, z), hit in self._cast(starts, _DOWN, top + reach):
+            out_x, up, out_z = hit.normal
+            if up < self._level_enough:
+                if level := math.hypot(out_x, out_z):
+                    barriers.append(
+                        Barrier(out_x / level, out_z / level, max(headroom - y, 0.0) * up / level)
+                    )
+            elif y <= legs * (1 + _SINKING):
+                # On a slope the middle is what stands, as far as the rim allows.
+                rise = y - min(max(-(x * out_x + z * out_z) / up, 0.0), headroom)
+                if best is None or rise > best.rise + 1e-6:
+                    best = Footing(hit.tag, rise, hit.normal)
+        return best, barriers
+
+    def ahead(self, travel: Vec) -> list[Barrier]:
+        """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
+        (_, legs, _, radius), way = self._build, math.hypot(travel[0], travel[2])
+        if way <= _NUDGE * radius:
+            return []
+        along_x, along_z = travel[0] / way, travel[2] / way
+        starts = [
+            (side * radius * along_z, legs * (1 + _SINKING), -side * radius * along_x) for side in _FEELERS
+        ]
+        barriers = []
+        for (x, _, z), hit in self._cast(starts, (along_x, 0.0, along_z), 1.5 * (radius + way)):
+            out_x, up, out_z = hit.normal
+            fixed = self._physics.motion(hit.tag)[0] == math.inf  # anything else can be pushed
+            if fixed and up < self._level_enough and (level := math.hypot(out_x, out_z)):
+                room = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
                 barriers.append(Barrier(out_x / level, out_z / level, room))
-    return best, barriers
+        return barriers
+
+    def _cast(self, starts: list[Vec], direction: Vec, length: float) -> list[tuple[Vec, Hit]]:
+        """Each hit with its point. Starts and points are from the feet."""
+        origins = [add(self._feet, start) for start in starts]
+        hits = self._physics.probe(origins, [direction] * len(starts), length, self._layers, self._entity)
+        return [
+            (add(start, direction, hit.distance), hit) for start, hit in zip(starts, hits, strict=True) if hit
+        ]

@@ -8,9 +8,10 @@ from components.transform import Transform
 from cubelet_core.physics.poses import ZERO, Vec, add, cross, product, scaled
 from ecs.changes import WHOLE
 from ecs.schedule import SETTLE, Schedule
+from ecs.snapshot import Restored
 from ecs.world import World
 from systems.character.body import SHAPING_FIELDS, Build, fit_body, release_body
-from systems.character.ground import Barrier, Footing, feel
+from systems.character.ground import Barrier, Feelers, Footing
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
@@ -41,6 +42,7 @@ class WalkCharacters:
         self._changed = world.watch(CharacterController)
         self._builds: dict[int, Build] = {}
         self._actions: dict[int, list[str]] = {}  # each one's, for the _DIRECTIONS
+        world.events.subscribe(Restored, self._refit)
         if self._changed:
             self._explain(world)
 
@@ -53,6 +55,11 @@ class WalkCharacters:
             ):
                 if body.enabled and entity in self._builds:
                     self._walk(world, entity, character, collider, transform, dt)
+
+    def _refit(self, event: Restored) -> None:
+        """A snapshot may be from before the bodies were set up."""
+        for entity in self._builds:
+            self._changed.mark(entity)
 
     def _take_changes(self, world: World) -> None:
         for entity, fields in self._changed.take().items():
@@ -120,15 +127,14 @@ class WalkCharacters:
         falling = velocity[1] + gravity * dt
         # One who stands keeps to ground that drops away by a step; one who falls, to what it reaches now.
         reach = max(build.legs, build.radius) if character.is_grounded else max(-falling * dt, 0.0)
-        travel = scaled(velocity, dt)
-        footing, barriers = feel(
-            physics, entity, feet, travel, build, character.slope_limit, reach, collider.mask
-        )
+        feelers = Feelers(physics, entity, feet, build, character.slope_limit, collider.mask)
+        footing, barriers = feelers.below(reach)
 
         carried, spin = self._ground_motion(footing, feet) if footing else (ZERO, 0.0)
         wish = along_heading(yaw_of(rotation) + turn, right, 0.0, forward)
         grip = (_GRIP if footing else _AIR_GRIP) * max(character.max_speed, _LEAST_TOP_SPEED) * dt
         x, z = _closer(velocity, add(carried, wish, character.max_speed), grip)
+        barriers += feelers.ahead(scaled((x - carried[0], 0.0, z - carried[2]), dt))
         x, z = _kept_off(x, z, barriers, carried, dt)
 
         y, stands = falling, False
@@ -147,7 +153,7 @@ class WalkCharacters:
             y = min(velocity[1], 0.0) + gravity * dt  # its legs' last push does not launch it off a ledge
         if stands != character.is_grounded:
             character.is_grounded = stands
-        physics.set_velocity(entity, (x, y, z), ZERO)
+        physics.steer(entity, (x, y, z), ZERO)
         if half := (turn + spin * dt * stands) / 2:
             transform.rotation = product(
                 (0.0, math.sin(half), 0.0, math.cos(half)), tuple(transform.rotation.tolist())

@@ -1,4 +1,6 @@
-from cubelet import Button, Collider, MeshRenderer, Transform
+import numpy as np
+
+from cubelet import Axis, Button, Collider, MeshRenderer, Transform
 from systems.camera import Viewpoint
 
 
@@ -28,3 +30,18 @@ def press(app, *keys, steps=1):
 def view(app):
     app.render()
     return app.world.resource(Viewpoint).view
+
+
+def poses(app):
+    columns = app.world.columns(Transform)
+    return columns.position.tobytes() + columns.rotation.tobytes()
+
+
+def play_at_random(app, keys, rounds):
+    """Keys change and pictures are taken at uneven times, as on a display."""
+    chance = np.random.default_rng(2)
+    for _ in range(rounds):
+        app.world.events.emit(Button(str(chance.choice(keys)), bool(chance.random() < 0.55)))
+        app.world.events.emit(Axis("pad_right_x", chance.uniform(-1, 1)))
+        app.render()
+        app.step(int(chance.integers(0, 12)))

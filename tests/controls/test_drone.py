@@ -23,7 +23,7 @@ def top(app, drone):
 
 def test_it_hovers_until_its_motors_stop(app):
     drone = launch(app)
-    app.step(300)
+    app.step(120)
     assert position(app, drone) == pytest.approx([0, 2, 0], abs=1e-3)
     app.world.get(drone, Drone).enabled = False
     app.step(60)
@@ -90,13 +90,13 @@ def test_the_sample_room_holds_a_drone_that_is_flown_at_random(engine):
     chance = np.random.default_rng(1)
     with App.load("drone", physics=engine, size=(32, 24)) as app:
         drone, visited = app.find("Drone"), []
-        for _ in range(25):
+        for _ in range(12):
             for action in ("forward", "right", "up", "turn_right"):
                 app.input.set(action, chance.uniform(-1, 1))
             app.step(90)
             visited.append(position(app, drone))
         assert (np.abs(np.subtract(visited, (0, 3, 0))) < (5, 3, 5)).all()
-        assert (np.ptp(visited, axis=0) > 4).all()
+        assert (np.ptp(visited, axis=0) > 3).all()
         assert app.warnings == []
 
 

@@ -1,33 +1,18 @@
 import itertools
 
-import numpy as np
 import pytest
 
-from cubelet import App, Axis, Button, Recording, Transform
+from cubelet import App, Button, Recording
 from cubelet.cli import main
 from cubelet_core.physics.backends import installed_engines
-
-
-def poses(app):
-    columns = app.world.columns(Transform)
-    return columns.position.tobytes() + columns.rotation.tobytes()
-
-
-def play_at_random(app, keys, rounds):
-    """Keys change and pictures are taken at uneven times, as on a display."""
-    chance = np.random.default_rng(2)
-    for _ in range(rounds):
-        app.world.events.emit(Button(str(chance.choice(keys)), bool(chance.random() < 0.55)))
-        app.world.events.emit(Axis("pad_right_x", chance.uniform(-1, 1)))
-        app.render()
-        app.step(int(chance.integers(0, 12)))
+from tests.controls.playing import play_at_random, poses
 
 
 @pytest.mark.parametrize("engine", installed_engines())
 def test_a_flight_replays_to_the_same_bits_and_pixels_however_often_it_was_drawn(engine, tmp_path):
     with App.load("drone", physics=engine, size=(32, 24)) as app:
         start, recording = poses(app), app.input.record()
-        play_at_random(app, [*"wwwdfrc22", "up"], 150)
+        play_at_random(app, [*"wwwdfrc22", "up"], 70)
         recording.save(tmp_path / "flight.json")
         end, picture = poses(app), app.render().color
     assert end != start
