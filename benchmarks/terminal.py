@@ -10,6 +10,7 @@ import statistics
 import struct
 import subprocess
 import sys
+import tempfile
 import termios
 import time
 from pathlib import Path
@@ -80,11 +81,15 @@ def row(style: str, colors: str, engine: str) -> list[object]:
 def main() -> None:
     cases = [(*mode, "rapier") for mode in MODES]
     cases += [(*MODES[0], "bullet")] * ("bullet" in installed_engines())
-    print_table(
-        f"The drone in flight, 320x240 into {COLUMNS}x{ROWS} cells",
-        ["Style", "Colours", "Physics", "Frames a second", "kB a frame", "Peak MB", "First frame, s"],
-        (row(*case) for case in cases),
-    )
+    with tempfile.TemporaryDirectory() as bytecode:  # an installed package has its bytecode
+        os.environ.update(PYTHONPYCACHEPREFIX=bytecode, PYTHONDONTWRITEBYTECODE="")
+        fly(*cases[0])
+        fly(*cases[-1])
+        print_table(
+            f"The drone in flight, 320x240 into {COLUMNS}x{ROWS} cells",
+            ["Style", "Colours", "Physics", "Frames a second", "kB a frame", "Peak MB", "First frame, s"],
+            (row(*case) for case in cases),
+        )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.schedule import Schedule
 from systems.interpolation import Poses
-from systems.viewports import Viewports
 
 if TYPE_CHECKING:
     from cubelet.app import App
@@ -35,8 +34,7 @@ def play(
                 app.world.events.emit(event)
             now = time.perf_counter()
             elapsed, last = _simulate(app, viewer, display, now - last), now
-            frame = app.world.resource(Viewports).render(app.size, elapsed)
-            display.show(frame, viewer.texts(frame, now))
+            display.show(viewer.draw(elapsed), viewer.texts(now))
             shown += 1
             if fps:
                 due = max(due + 1 / fps, now)  # a late frame is not made up for

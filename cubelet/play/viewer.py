@@ -9,6 +9,7 @@ from cubelet_core.display.interface import Button, Display, InputEvent, PointerM
 from cubelet_core.errors import CubeletError
 from cubelet_core.frame import Frame
 from systems.hud import OVERLAYS
+from systems.viewports import Viewports
 
 if TYPE_CHECKING:
     from cubelet.app import App
@@ -63,9 +64,14 @@ class Viewer:
         elif event == Button("mouse_left", False) and self._travel < _CLICK_TRAVEL and not self._captured:
             self._name_entity()
 
-    def texts(self, frame: Frame, now: float) -> Texts:
+    def draw(self, elapsed: float) -> Frame:
+        self._frame = None  # so that its memory is free for the next
+        self._frame = self._app.world.resource(Viewports).render(self._app.size, elapsed)
+        return self._frame
+
+    def texts(self, now: float) -> Texts:
         """What to show with a new frame."""
-        hud, self._frame = self._app.hud, frame
+        hud = self._app.hud
         self._counted += 1
         if (seconds := now - self._counting_since) >= _RATE_PERIOD:
             self._rate, self._counted, self._counting_since = f"{self._counted / seconds:.0f} fps", 0, now

@@ -34,6 +34,8 @@ class Window:
             pygame.display.init()
             if pygame.display.get_driver() in _INVISIBLE_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
                 raise pygame.error("no screen was found")
+            if pygame.display.get_driver() == "x11":  # or SDL copies through OpenGL, which may be software
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             screen = pygame.display.set_mode((size[0] * factor, size[1] * factor), pygame.RESIZABLE)
         except pygame.error as error:
             pygame.display.quit()

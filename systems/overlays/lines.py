@@ -8,7 +8,7 @@ from cubelet_core.raster.view import View
 
 Color = tuple[int, int, int]
 
-_HIDDEN_OPACITY = 0.25
+_HIDDEN, _SEEN = 1, 4  # opacity, in quarters
 _DEPTH_SLACK = 0.02  # of its depth, by which a line may lie behind the surface that it outlines
 _BATCH_PIXELS = 1 << 18
 
@@ -19,7 +19,7 @@ def draw_lines(
     """(N, 2, 3) segments in the world, `width` pixels wide. What is hidden is faint, unless `in_front`."""
     ends = _on_screen(segments, view, frame.size)
     lengths = np.abs(ends[:, 1, :2] - ends[:, 0, :2]).max(axis=1, initial=0).astype(np.int64) + 2
-    opacity = np.zeros(frame.ids.shape, np.float32)
+    opacity = np.zeros(frame.ids.shape, np.uint8)
     cuts = np.diff(lengths.cumsum() // _BATCH_PIXELS).nonzero()[0] + 1
     for batch, counts in zip(np.split(ends, cuts), np.split(lengths, cuts), strict=True):
         along = (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))[:, None]
@@ -29,14 +29,14 @@ def draw_lines(
         rows = np.clip(y.astype(np.int64), 0, frame.size[1] - 1)
         depth = 1 / z if view.perspective else z
         seen = in_front | (depth * (1 - _DEPTH_SLACK) <= frame.depth[rows, columns])
-        np.maximum.at(opacity, (rows, columns), np.where(seen, 1, _HIDDEN_OPACITY).astype(np.float32))
+        np.maximum.at(opacity, (rows, columns), np.where(seen, _SEEN, _HIDDEN).astype(np.uint8))
     for step in range(1, width):  # grow to either side in turn
         into, source = (slice(1, None), slice(-1))[:: 1 if step % 2 else -1]
         opacity[into] = np.maximum(opacity[into], opacity[source])
         opacity[:, into] = np.maximum(opacity[:, into], opacity[:, source])
-    drawn = opacity.nonzero()
+    drawn = np.divmod(np.flatnonzero(opacity > 0), frame.size[0])
     under = frame.color[drawn]
-    frame.color[drawn] = under + (np.array((*color, 255)) - under) * opacity[drawn][:, None] + 0.5
+    frame.color[drawn] = under + (np.array((*color, 255)) - under) * opacity[drawn][:, None] / _SEEN + 0.5
 
 
 def _on_screen(segments: Floats, view: View, size: tuple[int, int]) -> Floats:

@@ -74,7 +74,7 @@ def spans(arrivals):
     holding, held, times = Holding(), set(), {}
     for now in np.arange(0, 6, 0.01):
         names = [name for moment, name in arrivals if now - 0.01 < moment + 0.001 <= now]
-        for name, down in [e for name in names for e in holding.typed(name, [], now)] + holding.expired(now):
+        for name, down in [e for key in names for e in holding.typed(key, [], now)] + holding.expired(now):
             assert down == (name not in held)
             held ^= {name}
         for name in held:
@@ -118,7 +118,7 @@ def test_a_capital_holds_shift():
 
 
 def link(round_trip, seconds_a_frame):
-    """Frames offered at 60 a second for ten seconds: how many were sent, and the worst lag after the start."""
+    """Frames offered at 60 a second for ten seconds: how many were sent, and the worst later lag."""
     pacing, answers, free_at, lags = Pacing(), [], 0, []
     pacing.ask(-round_trip)
     pacing.answered(0)

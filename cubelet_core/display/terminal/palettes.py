@@ -19,8 +19,8 @@ _BASIC = (
 )
 _CUBE_STEPS = (0, 95, 135, 175, 215, 255)
 _BAYER = ((0, 8, 2, 10), (12, 4, 14, 6), (3, 11, 1, 9), (15, 7, 13, 5))
-_DITHER_SPAN = {"256": 20, "16": 110}  # of 255
-_SATURATION = 2.2
+_DITHER_SPAN = {"256": 20, "16": 140}  # of 255
+_SATURATION = 1.85
 
 
 def color_codes(rgb: Floats32, colors: Colors, *, dither: bool = False) -> Ints32:
