@@ -8,13 +8,17 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/raster/kernels/*)
 
-.PHONY: run test test-sanitized test-wasm web lint bench clean
+.PHONY: run test test-gpu test-sanitized test-wasm web lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/python -m pytest
+
+# Needs an adapter, real or software (see docs/gpu.md). `make test` skips these tests without one.
+test-gpu: $(VENV)/.engine $(VENV)/.dev $(VENV)/.gpu
+	CUBELET_REQUIRE_GPU=1 $(BIN)/python -m pytest tests/gpu
 
 # The kernels' tests on a separate build with AddressSanitizer and bounds checks. Needs Linux and GCC.
 test-sanitized: $(VENV)/.engine $(VENV)/.dev
@@ -63,7 +67,7 @@ $(VENV)/.engine: pyproject.toml $(KERNELS) | $(BIN)/python
 	@touch $@
 
 # An extra's packages alone, so that the kernels are not compiled a second time.
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench $(VENV)/.gpu: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $@.txt
 	@touch $@

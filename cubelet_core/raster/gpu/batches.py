@@ -17,21 +17,21 @@ class _Batch(NamedTuple):
     surface: Handle
     mesh: UploadedMesh
     first: int  # in the list of item numbers
-    count: int
+    copies: int
     sorted_from: int | None = None  # where its indices begin among the sorted ones, if it uses those
 
 
 class Batches:
     """The `wanted` items that are in view: solid ones by group, then blended ones from back to front.
 
-    `eye` is the shaders' uniform of that name, and `depth` its scale and offset from metres to clip space.
+    `eye` is the shaders' record of that name, and `depth` its scale and offset from metres to clip space.
     """
 
     def __init__(self, scene: Scene, wanted: Bools, view: View, size: tuple[int, int]) -> None:
         self._scene, device = scene, scene.device
         seen, deepest = _in_view(scene, wanted.nonzero()[0], view, size[0] / size[1], size[1])
         self.depth = _depth_mapping(view, deepest)
-        self.eye = device.uniform(_eye(view, size, self.depth))
+        self.eye = device.record(_eye(view, size, self.depth))
         self._group = device.bind(layouts(device).scene, self.eye, scene.instances.buffer)
         self._batches: list[_Batch] = []
         solid = self._add_solid(seen[~scene.blended[seen]])
@@ -63,7 +63,7 @@ class Batches:
             if (needed := batch.mesh.indices if batch.sorted_from is None else self._sorted) is not indices:
                 drawing.set_index_buffer(indices := needed, "uint32")
             drawing.draw_indexed(
-                batch.mesh.triangles.size, batch.count, batch.sorted_from or 0, 0, batch.first
+                batch.mesh.triangles.size, batch.copies, batch.sorted_from or 0, 0, batch.first
             )
 
     def _add_solid(self, numbers: Ints) -> Ints:

@@ -34,15 +34,15 @@ def shared_device() -> "Device":
             "driver, or a software one (on Debian or Ubuntu: apt install mesa-vulkan-drivers libvulkan1)"
         )
     best = min(adapters, key=lambda adapter: _BEST_FIRST.index(adapter.info["adapter_type"]))
-    return Device(best.request_device_sync(), wgpu.GPUOutOfMemoryError)
+    return Device(best.request_device_sync(), wgpu.GPUError)
 
 
 class Device:
-    def __init__(self, handle: Handle, out_of_memory: type[Exception]) -> None:
+    def __init__(self, handle: Handle, error: type[Exception]) -> None:
         self.handle, self.queue = handle, handle.queue
         self.name: str = handle.adapter.info["device"]
         self.limits: dict[str, int] = dict(handle.limits)
-        self._out_of_memory = out_of_memory
+        self._error = error
         self._process = os.getpid()
 
     @contextmanager
@@ -52,8 +52,11 @@ class Device:
             raise RendererError('the GPU does not survive a fork; start processes with the "spawn" method')
         try:
             yield
-        except self._out_of_memory:
-            raise LimitError(f"the adapter {self.name} has too little memory for this picture") from None
+        except (self._error, MemoryError) as error:
+            # wgpu reports an allocation that failed as a validation error.
+            if isinstance(error, MemoryError) or "Not enough memory" in str(error):
+                raise LimitError(f"the adapter {self.name} has too little memory for this picture") from None
+            raise RendererError(f"the adapter {self.name} failed: {error}") from error
 
     def check(self, limit: str, amount: int, unit: str, subject: str) -> None:
         """Raise `LimitError` if `amount` is past one of the adapter's limits."""
@@ -72,8 +75,12 @@ class Device:
         self.write(buffer, values)
         return buffer
 
-    def uniform(self, values: list[float]) -> Handle:
-        return self.buffer(np.array(values, np.float32), "UNIFORM", "uniform")
+    def record(self, values: list[float]) -> Handle:
+        """A shader's struct of floats.
+
+        Not a uniform buffer: with those, Mesa 22's software driver leaks megabytes in every frame.
+        """
+        return self.buffer(np.array(values, np.float32), "STORAGE", "record")
 
     def write(self, buffer: Handle, values: Array, offset: int = 0) -> None:
         self.queue.write_buffer(buffer, offset, values.ravel().view(np.uint8))

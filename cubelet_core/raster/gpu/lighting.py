@@ -25,7 +25,7 @@ def bind_setting(device: Device, setting: Setting, maps: ShadowMaps, view: View,
         lamps[index, :_LAMP_FLOATS] = _lamp(lamp, view)
         if index in shadows:
             lamps[index, _LAMP_FLOATS:] = _shadow(shadows[index], view)
-    buffers = device.uniform(_setting(setting)), device.buffer(lamps, "STORAGE", "lamps")
+    buffers = device.record(_setting(setting)), device.buffer(lamps, "STORAGE", "lamps")
     return device.bind(layouts(device).setting, *buffers, maps.layers)
 
 

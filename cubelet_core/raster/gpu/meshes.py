@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cubelet_core.arrays import Array, Floats, Floats32, Ints32
+from cubelet_core.arrays import Array, Bools, Floats, Floats32, Ints32
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.gpu.device import Device, Handle
 from cubelet_core.raster.view import View
@@ -16,7 +16,7 @@ class UploadedMesh:
     """`center` and `reach` give the box around its finite vertices. Without `triangles` it has no buffers."""
 
     def __init__(self, device: Device, mesh: Mesh) -> None:
-        finite = np.isfinite(mesh.positions).all(axis=1)
+        finite: Bools = np.logical_and.reduce(np.isfinite(mesh.positions), axis=1)
         points = mesh.positions[finite] if finite.any() else np.zeros((1, 3))
         low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
         self.center, self.reach = (low + high) / 2, (high - low) / 2
@@ -29,7 +29,7 @@ class UploadedMesh:
         if self.strokes:
             corners = primitives[:, _STROKE_ENDS]
             offsets = np.tile(np.array(_STROKE_OFFSETS[primitives.shape[1]], np.float32), (len(corners), 1))
-            other_ends = mesh.positions[corners[:, ::-1].ravel()]
+            other_ends = tables[0][corners[:, ::-1].ravel()]
             tables = [tables[0][corners.ravel()], np.hstack([other_ends, offsets])]
             self._positions = mesh.positions[corners.ravel()]
             self.triangles = np.arange(corners.size, dtype=np.int32).reshape(-1, 4)[:, _STROKE_TRIANGLES]

@@ -13,7 +13,7 @@ MAPS = ("color", "emissive", "metalness", "roughness", "occlusion", "normal")  #
 
 _TARGETS = {"shadow": [], "measure": [DEPTHS, IDS], "paint": [PAINT]}
 _OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
-_UNIFORM, _STORAGE = {"buffer": {"type": "uniform"}}, {"buffer": {"type": "read-only-storage"}}
+_STORAGE = {"buffer": {"type": "read-only-storage"}}
 _MAP = ({"texture": {"sample_type": "float"}}, {"sampler": {"type": "filtering"}})
 _SHADOW_MAPS = {"texture": {"sample_type": "unfilterable-float", "view_dimension": "2d-array"}}
 
@@ -43,9 +43,9 @@ def layouts(device: Device) -> Layouts:
         return device.handle.create_bind_group_layout(entries=entries)
 
     return Layouts(
-        layout("VERTEX|FRAGMENT", _UNIFORM, _STORAGE),
-        layout("FRAGMENT", _UNIFORM, *_MAP * len(MAPS)),
-        layout("FRAGMENT", _UNIFORM, _STORAGE, _SHADOW_MAPS),
+        layout("VERTEX|FRAGMENT", _STORAGE, _STORAGE),
+        layout("FRAGMENT", _STORAGE, *_MAP * len(MAPS)),
+        layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS),
     )
 
 
@@ -61,7 +61,7 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, style: Style) -> H
     }
     buffers = [_attributes("instance", 0, "uint32", 1), _attributes("vertex", 1, "float32", 3, 3, 4, 4)]
     if style.strokes:
-        buffers.append(_attributes("vertex", 5, "float32", 3, 2))
+        buffers.append(_attributes("vertex", 5, "float32", 3, 3, 4, 4, 2))
     blend = {"color": _OVER, "alpha": _OVER} if blended else None
     groups = layouts(device)[: 3 if stage == "paint" else 2]
     module = _mesh_shader(device)

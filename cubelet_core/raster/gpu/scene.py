@@ -46,9 +46,10 @@ class Scene:
         """Upload what is new, and return which items have changed."""
         items, meshes, surfaces = self.draws.items, self.meshes, self.surfaces
         listed = {slot: mesh for slot, mesh in enumerate(self.draws.meshes.values) if mesh}
-        self.meshes = {slot: self._uploads[mesh] for slot, mesh in listed.items()}
-        self._uploads.set_in_use(listed.values())
+        uploaded = {slot: self._uploads[mesh] for slot, mesh in listed.items()}
         self._surfaces.follow(self.draws.surfaces.values)
+        self.meshes = uploaded  # only now that nothing can be refused
+        self._uploads.set_in_use(listed.values())
 
         pairs = items["mesh"].astype(np.int64) << 32 | items["surface"]
         _, firsts, which = np.unique(pairs, return_index=True, return_inverse=True)

@@ -55,7 +55,7 @@ class Surfaces:
             else:
                 values += [0] * 8
                 resources += [_placeholder(device), _sampler(device, "repeat", "repeat")]
-        group = device.bind(layouts(device).surface, device.uniform(values), *resources)
+        group = device.bind(layouts(device).surface, device.record(values), *resources)
         return UploadedSurface(surface, group, any(textures))
 
     def _view(self, image: Image, format: str) -> Handle:

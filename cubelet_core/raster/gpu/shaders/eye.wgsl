@@ -10,7 +10,7 @@ struct Eye {
     perspective: f32,  // 1 or 0
 }
 
-@group(0) @binding(0) var<uniform> eye: Eye;
+@group(0) @binding(0) var<storage> eye: Eye;
 
 fn clip_from_view(point: vec3f) -> vec4f {
     let w = select(1.0, point.z, eye.perspective > 0);

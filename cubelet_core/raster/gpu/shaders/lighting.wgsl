@@ -35,7 +35,7 @@ struct Lamp {
     shadow: Shadow,
 }
 
-@group(2) @binding(0) var<uniform> setting: Setting;
+@group(2) @binding(0) var<storage> setting: Setting;
 @group(2) @binding(1) var<storage> lamps: array<Lamp>;
 @group(2) @binding(2) var shadow_maps: texture_2d_array<f32>;
 

@@ -26,7 +26,7 @@ struct Surface {
     normal_map: Map,
 }
 
-@group(1) @binding(0) var<uniform> surface: Surface;
+@group(1) @binding(0) var<storage> surface: Surface;
 @group(1) @binding(1) var color_texels: texture_2d<f32>;
 @group(1) @binding(2) var color_wrap: sampler;
 @group(1) @binding(3) var emissive_texels: texture_2d<f32>;

@@ -21,6 +21,13 @@ struct Vertex {
     @location(4) color: vec4f,
 }
 
+struct OtherEnd {  // of a line
+    @location(5) position: vec3f,
+    @location(6) normal: vec3f,
+    @location(7) uvs: vec4f,
+    @location(8) color: vec4f,
+}
+
 // With multisampling a pixel's centre can lie outside the triangle. Slopes need the values there all the
 // same; everything else is taken at the centroid.
 struct Fragment {
@@ -42,10 +49,21 @@ fn triangle(vertex: Vertex) -> Fragment {
 // A corner of the strip that draws a line, or of the square that draws a point. `offset` is in pixels,
 // for a line that is more level than upright.
 @vertex
-fn stroke(vertex: Vertex, @location(5) other_end: vec3f, @location(6) offset: vec2f) -> Fragment {
-    var out = placed(vertex);
-    let other = clip_from_view(view_point(instances[vertex.item], other_end));
-    let along = abs(other.xy * out.clip.w - out.clip.xy * other.w) * eye.size;
+fn stroke(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f) -> Fragment {
+    let instance = instances[vertex.item];
+    let other = clip_from_view(view_point(instance, end.position));
+    let own = clip_from_view(view_point(instance, vertex.position));
+    // An end behind the eye would twist the strip, so it is moved up to just short of the near plane.
+    let least = eye.depth.y / (1 - eye.depth.x) / 2 * eye.perspective;
+    let share = select(0.0, (least - own.w) / (other.w - own.w), own.w < least && least < other.w);
+    var out = placed(Vertex(
+        vertex.item,
+        mix(vertex.position, end.position, share),
+        mix(vertex.normal, end.normal, share),
+        mix(vertex.uvs, end.uvs, share),
+        mix(vertex.color, end.color, share),
+    ));
+    let along = abs(other.xy * own.w - own.xy * other.w) * eye.size;
     out.clip += vec4f(select(offset.yx, offset, along.x > along.y) * 2 / eye.size * out.clip.w, 0, 0);
     return out;
 }
