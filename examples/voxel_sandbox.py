@@ -15,6 +15,7 @@ from cubelet import (
     CubeObject,
     Fog,
     Light,
+    MeshRenderer,
     RigidBody,
     Sky,
     Transform,
@@ -38,8 +39,10 @@ def populate(world: World) -> None:
     hills = VoxelTerrain(size=(128, 64, 128), heights=(8, 26), hill_width=48, water_level=12, seed=3)
     land = CubeObject(terrain=hills, voxel_size=CELL, origin_mode="bbox_bottom_center")
     world.spawn(land, RigidBody("fixed"), name="Land")
-    walker = CharacterController(height=1.7, max_speed=4.5, jump_strength=5, step_offset=1.1 * CELL)
-    world.spawn(Transform((0, 15, 0)), walker, name="Player")
+    walker = CharacterController(max_speed=4.5, jump_strength=5, step_offset=1.1 * CELL)
+    world.spawn(
+        Transform((0, 15, 0), scale=(1, 1.7, 1)), MeshRenderer(mesh_id="capsule"), walker, name="Player"
+    )
     view = Camera(mode="first_person", fov=70, far=60, sky=Sky(ground="#d5e6f2"), fog=Fog(near=20, far=60))
     view.follow_offset, view.focus_offset, view.follow_rotation = (0, 1.5, -4), (0, 0.7, 0), True
     world.spawn(view)

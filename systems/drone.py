@@ -67,6 +67,8 @@ class Drones:
                 del self._thrusts.newtons[entity]
             if self._drones and not had:
                 self._hud.help.update(HELP)
+            elif had and not self._drones and self._hud.status == self._status:
+                self._hud.status = ""
         return self._drones
 
     def _fly(

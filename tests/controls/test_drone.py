@@ -83,6 +83,11 @@ def test_the_status_line_tells_place_thrust_and_time_unless_the_game_has_its_own
     app.hud.status = "Lap 2"
     app.render()
     assert app.hud.status == "Lap 2"
+    app.hud.status = ""
+    app.render()
+    app.world.despawn(drone)
+    app.render()
+    assert app.hud.status == ""
 
 
 @pytest.mark.parametrize("engine", installed_engines())
