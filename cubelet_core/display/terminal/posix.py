@@ -30,6 +30,7 @@ class Device:
         if self.has_keys:
             self._saved, settings = termios.tcgetattr(_INPUT), termios.tcgetattr(_INPUT)
             settings[0] &= ~(termios.IXON | termios.ICRNL)
+            settings[1] &= ~termios.OPOST  # frames have no line ends, and looking for them is slow
             settings[3] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
             settings[6][termios.VMIN], settings[6][termios.VTIME] = 1, 0
             termios.tcsetattr(_INPUT, termios.TCSANOW, settings)
