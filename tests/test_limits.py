@@ -138,6 +138,10 @@ CASES = {
         "VOXEL_TERRAIN_FACES",
         scene(voxel_terrain(size=[256, 4096, 256], heights=[0, 4096], hillWidth=1)),
     ),
+    "ground patches": (
+        "GROUND_PATCH_COLUMNS",
+        scene(voxel_terrain(size=[2048, 1, 2048], patches=[{"points": [[0, 0]] * 65, "radius": 2048}])),
+    ),
     "placement": ("VOXEL_CHUNKS", huge_placement),
 }
 

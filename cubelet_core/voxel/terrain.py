@@ -106,6 +106,8 @@ def generate_terrain(
         raise InvalidValueError("terrain needs a size and a hill width of at least 1, and 1 to 8 octaves")
     limits.VOXEL_TERRAIN_SIDE.check(max(size), "voxel terrain")
     limits.VOXEL_CHUNKS.check(chunks_in_size(CubeBox.empty(size)), "voxel terrain")
+    patches = list(patches)
+    limits.GROUND_PATCH_COLUMNS.check(sum(_columns(patch, size) for patch in patches), "voxel terrain")
     weights = 0.4 ** np.arange(octaves)
     hills = np.zeros(size[::2], np.float32)
     for octave, weight in enumerate((weights / weights.sum()).tolist()):
@@ -130,6 +132,13 @@ def generate_terrain(
     soil_top = ground - 1
     rock_top = np.where(drop > 2, soil_top, soil_top - _SOIL_CELLS)
     return from_layers(size, [(rock_top, rock), (soil_top, soil), (ground, top), (water_level, water)])
+
+
+def _columns(patch: Patch, size: Cell) -> float:
+    """How many are visited: those in the box around each point, and each step to the next."""
+    points = np.array(patch.points, np.float64).reshape(-1, 2)
+    spans = np.abs(np.diff(points, axis=0, prepend=points[:1])) + 2 * (patch.radius + patch.blend + 1)
+    return float(np.minimum(spans, size[::2]).prod(axis=1).sum())
 
 
 def _apply(patch: Patch, hills: Floats32, paint: Values) -> None:
