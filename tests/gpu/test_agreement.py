@@ -86,6 +86,16 @@ def test_every_mip_level_of_an_image_with_odd_sides(rig, side):
     rig.assert_as_on_the_cpu(flat_view(), (side, side), levels=1.5)
 
 
+@pytest.mark.parametrize("perspective", [True, False])
+@pytest.mark.parametrize(("near", "far"), [(3, 3), (3.2, 2.8), (2.8, 3.2), (1e-9, 1e300)])
+def test_near_and_far_planes_in_any_order(rig, perspective, near, far):
+    rig.add(quad(), matrix=compose((0, 0, 0), quat_from_euler((50, 0, 0))))
+    frame = rig.assert_as_on_the_cpu(
+        replace(view_from((0, 0, 3), near=near, far=far), perspective=perspective)
+    )
+    assert (frame.ids == 1).any() == (near < far)
+
+
 def test_one_background_after_another(rig):
     sky, backdrop = Gradient((0, 0, 1), (1, 1, 1), (0, 1, 0)), image([[(9, 99, 199, 128), (200, 0, 0, 255)]])
     rig.add(quad(), Surface((1, 0, 0, 0.4), alpha_mode="blend", unlit=True))

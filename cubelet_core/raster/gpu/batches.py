@@ -120,6 +120,8 @@ def _in_view(scene: Scene, numbers: Ints, view: View, aspect: float, height: int
 
 def _depth_mapping(view: View, deepest: float) -> tuple[float, float]:
     """The depth buffer has 1 at the near plane and 0 at the far one."""
+    if view.far <= view.near:
+        return 0, -1  # everything is clipped
     if view.perspective:
         offset = view.near / (1 - view.near / view.far)
         return -offset / view.far, offset
