@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("render", "scaling", "entities", "headless", "physics", "voxels", "terminal")
+NAMES = ("render", "scaling", "entities", "headless", "batch", "physics", "voxels", "collision", "terminal")
 
 for name in sys.argv[1:] or NAMES:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -25,10 +25,18 @@ def connected(address: str) -> Iterator[Executor]:
         client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise BatchError(f"{address}: cannot reach a Dask scheduler: {error}") from None
-    with client:
+    try:
         if not client.nthreads():
             _log.warning("the scheduler has no workers yet; waiting for one")
         yield client.get_executor(pure=False)  # else a rerun could be answered from the cluster's memory
+    except (distributed.client.ClosedClientError, distributed.comm.core.CommClosedError):
+        raise BatchError(f"{address}: the scheduler is gone; run again to finish the work") from None
+    finally:
+        # Closing while it tries to reconnect makes it log a traceback.
+        chatter = logging.getLogger("distributed.client")
+        was_disabled, chatter.disabled = chatter.disabled, True
+        client.close()
+        chatter.disabled = was_disabled
 
 
 def is_death(error: BaseException) -> bool:

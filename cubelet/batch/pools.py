@@ -32,7 +32,7 @@ class Pool(NamedTuple):
         suspects: list[Job] = []
         yield from self._run(deque(jobs), self.ahead, suspects.append)
         if suspects:
-            _log.warning("a worker died; %d unfinished files are tried again, one at a time", len(suspects))
+            _log.warning("a worker died; what was under way is tried again, a file at a time")
         culprits: list[Job] = []
         yield from self._run(deque(suspects), 1, culprits.append)
         for job in culprits:

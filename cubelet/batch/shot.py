@@ -13,25 +13,28 @@ from cubelet_core.assets.animations import MOST_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.raster.rasterizer import check_size
+from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
 
 Format = Literal["png", "jpg", "jpeg", "webp", "gif"]
 ArrayName = Literal["depth", "ids", "normals"]
 
 _TURN_SECONDS = 4
+_MOST_SECONDS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shot:
     """How files are pictured: by default, once, through their own camera.
 
-    `size`, `physics`, `assets` and `camera` are as for `App.load`.
+    `size`, `physics`, `assets`, `camera` and `renderer` are as for `App.load`.
     """
 
     size: tuple[int, int] = (320, 240)
     physics: Engine | None = None
     assets: str | os.PathLike[str] | None = None
     camera: CameraMode | None = None
+    renderer: RendererName = "cpu"
     time: float = 0
     """Seconds to simulate before the first picture."""
     views: int = 1
@@ -53,13 +56,16 @@ class Shot:
     def __post_init__(self) -> None:
         check_size(self.size)
         _check_among("format", [self.format], get_args(Format))
+        _check_among("renderer", [self.renderer], get_args(RendererName))
         _check_among("arrays", self.arrays, get_args(ArrayName))
         _check_among("overlays", self.overlays, OVERLAYS)
         _check_among("physics", [self.physics] if self.physics else [], get_args(Engine))
         _check_among("camera", [self.camera] if self.camera else [], get_args(CameraMode))
         for name, seconds in (("time", self.time), ("duration", self.duration)):
-            if not 0 <= seconds < math.inf:
-                raise InvalidValueError(f"{name} must be 0 seconds or more, not {seconds!r}")
+            if not 0 <= seconds <= _MOST_SECONDS:
+                raise InvalidValueError(
+                    f"{name} must be from 0 to {_MOST_SECONDS:,} seconds, not {seconds!r}"
+                )
         if not 0 < self.fps < math.inf:
             raise InvalidValueError(f"fps must be more than 0, not {self.fps!r}")
         if not isinstance(self.views, int) or self.views < 1:

@@ -23,7 +23,13 @@ class Take(NamedTuple):
 
 def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App:
     return App.load(
-        source, size=shot.size, physics=shot.physics, assets=shot.assets, camera=shot.camera, threads=threads
+        source,
+        size=shot.size,
+        physics=shot.physics,
+        assets=shot.assets,
+        camera=shot.camera,
+        renderer=shot.renderer,
+        threads=threads,
     )
 
 

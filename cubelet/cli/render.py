@@ -92,7 +92,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
-    as_given = "size physics assets camera time views duration turntable fps antialias background"
+    as_given = "size physics assets camera renderer time views duration turntable fps antialias background"
     try:
         return Shot(
             **{name: getattr(arguments, name) for name in as_given.split()},

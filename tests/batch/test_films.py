@@ -109,7 +109,7 @@ def test_antialiasing_gives_edges_fifths_of_cover(cubelet, smoothing, levels):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"duration": 1e300, "fps": 1e300},
+        {"duration": 100, "fps": 1e308},
         {"views": 10**400},
         {"size": (8192, 8192), "turntable": True, "format": "gif"},
     ],
@@ -124,6 +124,7 @@ def test_too_long_a_film_is_refused_before_it_starts(fields):
     [
         ("-o a.gif --turntable --fps 60", "to 50 frames a second"),
         ("-o a.png --duration 1 --fps 0", "fps must be"),
+        ("-o a.png --time 1e308", "time must be"),
         ("-o a.png --views 0", "views must be"),
         ("-o a.jpg --background transparent", "JPEG cannot be transparent"),
         ("-o a.png --background sky", "expected a colour"),

@@ -3,12 +3,14 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 from cubelet import BatchError, render_batch, render_file
+from cubelet.batch.manifest import holding
 from tests.batch.material import files_in, manifest, model, pixels_of, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these use signals and process groups")
@@ -42,20 +44,30 @@ def test_a_file_that_kills_its_worker_is_named_and_loses_no_other(cubelet, misha
     assert_as_if_rendered_here("a", "e", "f", "g")
 
 
-@pytest.mark.parametrize("how", ["kill -9", "Ctrl-C"])
-def test_a_stopped_batch_takes_its_workers_along_and_is_finished_by_the_next(mishaps, batch, how):
+@pytest.mark.parametrize(("how", "jobs"), [("kill -9", 2), ("Ctrl-C", 1)])
+def test_a_stopped_batch_takes_its_workers_along_and_is_finished_by_the_next(mishaps, batch, how, jobs):
     for name in ("a", "stuck", "z"):
         model(f"in/{name}.vox")
     Path("in/stuck.vox.gate").touch()
     lines = Path("out/manifest.jsonl")
-    with running("-m", "cubelet", "render", "in", "-o", "out", "--jobs", "1", stderr=subprocess.PIPE) as run:
-        wait_for(lambda: lines.exists() and lines.read_bytes().endswith(b"\n"))
+    with running("-m", "cubelet", "render", "in", "-o", "out", "--jobs", jobs, stderr=subprocess.PIPE) as run:
+        wait_for(lambda: lines.exists() and lines.read_bytes().count(b"\n") == jobs)  # a second job gets past
         run.kill() if how == "kill -9" else os.killpg(run.pid, signal.SIGINT)
         _, err = run.communicate(timeout=60)  # which waits for every process that shares the pipe
     assert run.returncode == (-9 if how == "kill -9" else 130)
     assert b"Traceback" not in err
-    assert [record.skipped for record in batch("in")] == [True, False, False]
+    assert [record.skipped for record in batch("in")] == [True, False, jobs == 2]
     assert files_in("out") == ["a.png", "manifest.jsonl", "stuck.png", "z.png"]
+
+
+def test_a_second_batch_waits_for_the_folder(batch, caplog):
+    file = model("a.vox")
+    with ThreadPoolExecutor(1) as other:
+        with holding(Path("out")):
+            second = other.submit(batch, file)
+            wait_for(lambda: "waiting for another batch" in caplog.text)
+            assert files_in("out") == []
+        assert list(second.result()[0].outputs) == ["a.png"]
 
 
 def test_a_worker_cannot_start_a_batch_of_its_own(monkeypatch, tmp_path):
