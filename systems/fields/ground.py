@@ -13,7 +13,7 @@ from cubelet_core.physics.ground import Ground, Probe, Region
 from cubelet_core.physics.overlaps import half_extents
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Triangles
-from cubelet_core.voxel.sdf.contour import Contour
+from cubelet_core.voxel.sdf.contour import Contour, face_normals
 from cubelet_core.voxel.sdf.rays import cast_rays
 from cubelet_core.voxel.sdf.refining import refined
 from systems.fields.overlap import any_cuts, least_gaps
@@ -21,6 +21,7 @@ from systems.fields.overlap import any_cuts, least_gaps
 TOLERANCE = 0.001  # metres between a patch and the surface, at the middle of any edge
 _REGION_SIDE = 2.0  # metres, where that is within the next
 _REGION_CELLS = (4, 16)
+_FLAT = np.cos(np.radians(2))
 _BATCH = 120  # faces that a query refines at a time
 
 
@@ -46,7 +47,7 @@ class FieldGround:
         reaching = ((corners.max(axis=0) >= low) & (corners.min(axis=0) <= high)).all(axis=1)
         has_area = np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9 * min(self.region_size) ** 2
         used, kept = np.unique(faces[reaching & has_area].ravel(), return_inverse=True)
-        return Triangles(points[used], kept.reshape(-1, 3).astype(np.int32)) if len(used) else None
+        return self._hemmed(points[used], kept.reshape(-1, 3).astype(np.int32)) if len(used) else None
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
         start, along = self._unplaced(np.array([origin])), np.array([direction]) / self._scale
@@ -55,10 +56,9 @@ class FieldGround:
                 return None
             surface = self._surface
             [hit] = cast_rays(self._field, start, along, distance, surface.cell / 4, 2 * surface.steepness)
-            if hit == np.inf:
-                return None
-            normal = normalized(self._field.normal(start + hit * along)[0] / self._scale)
-        return float(hit), tuple(normal.tolist())
+        if hit == np.inf:
+            return None
+        return float(hit), tuple(self._normals(self._placed(start + hit * along))[0].tolist())
 
     def overlaps(self, shape: Probe, pose: Pose) -> bool:
         middle, turn = np.array(pose.position), matrix_from_quat(pose.rotation)
@@ -90,6 +90,26 @@ class FieldGround:
         with self._blame():
             points, faces = refined(self._field, self._surface.points, faces, TOLERANCE / self._stretch)
         return self._placed(points), faces[:, :: 1 if self._scale.prod() > 0 else -1]
+
+    def _hemmed(self, points: Floats, faces: Ints32) -> Triangles:
+        """Lay a fan of three triangles on each flat one that has an open edge.
+
+        PyBullet smooths only edges that two triangles of one mesh share. Others trip a sliding box.
+        """
+        ends = np.sort([faces, np.roll(faces, -1, axis=1)], axis=0).astype(np.int64)
+        _, edges, users = np.unique(ends[0] * len(points) + ends[1], return_inverse=True, return_counts=True)
+        rim = faces[(users[edges].reshape(-1, 3) == 1).any(axis=1)]
+        normals = self._normals(points[rim.ravel()]).reshape(-1, 3, 3)
+        rim = rim[np.einsum("tij,tj->ti", normals, face_normals(points, rim)).min(axis=1) > _FLAT]
+        middles = np.arange(len(points), len(points) + len(rim)).repeat(3)
+        fans = np.stack([rim.ravel(), np.roll(rim, -1, axis=1).ravel(), middles], axis=1)
+        return Triangles(
+            np.concatenate([points, points[rim].mean(axis=1)]), np.concatenate([faces, fans], dtype=np.int32)
+        )
+
+    def _normals(self, points: Floats) -> Floats:
+        with self._blame():
+            return normalized(self._field.normal(self._unplaced(points)) / self._scale)
 
     def _placed(self, points: Floats) -> Floats:
         return np.asarray((points + self._offset) * self._scale)

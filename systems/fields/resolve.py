@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakValueDictionary
 
+import numpy as np
 from msgspec.structs import asdict, astuple
 
 from components.fields import Fabric, FieldMesh, SdfShape
@@ -77,7 +78,9 @@ def _from_fabric(fabric: Fabric) -> _Solid:
     options = asdict(fabric)
     resolution, color_depth = options.pop("resolution"), min(options.pop("color_depth"), fabric.depth)
     cube = FabricCube(**options)
-    return _meshed(cube.field, resolution, partial(cube.color, depth=color_depth))
+    # Colours change across the planes between cells. Averaging over a diagonal keeps those lines straight.
+    taps = np.linspace(-0.75, 0.75, 4)[:, None, None] * fabric.size / resolution
+    return _meshed(cube.field, resolution, lambda points: cube.color(points + taps, color_depth).mean(axis=0))
 
 
 def _from_shape(shape: SdfShape) -> _Solid:

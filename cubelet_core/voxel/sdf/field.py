@@ -43,7 +43,9 @@ class Field:
                 f"a field's bounds must span {SIDES[0]:g} to {SIDES[1]:g} m along each axis, unlike {bounds}"
             )
         if np.abs(bounds.center).max() > SIDES[1]:
-            raise InvalidValueError(f"a field's bounds must be within {SIDES[1]:g} m of its origin, unlike {bounds}")
+            raise InvalidValueError(
+                f"a field's bounds must be within {SIDES[1]:g} m of its origin, unlike {bounds}"
+            )
         self.bounds = bounds
         self.precision = float(np.clip(1e-6 * bounds.size.max(), 1e-9, 1e-4))
         """Metres within which a point counts as on the surface."""

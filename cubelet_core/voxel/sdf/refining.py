@@ -40,18 +40,18 @@ def refined(field: Field, points: Floats, faces: Ints32, tolerance: float) -> tu
         _, first, edges = np.unique(ends[0] * len(points) + ends[1], return_index=True, return_inverse=True)
         a, b = points[ends[:, first].astype(np.intp)]
         middles, lengths = (a + b) / 2, np.linalg.norm(b - a, axis=1)
-        moved, arrived = field.project(middles, lengths / 2)
-        split = (
-            arrived
-            & (lengths > _SHORTEST * tolerance)
-            & (np.linalg.norm(moved - middles, axis=1) > tolerance)
+        values, gradients = field.slopes(middles)
+        split = (np.abs(values) > tolerance * np.linalg.norm(gradients, axis=1)) & (
+            lengths > _SHORTEST * tolerance
         )
+        moved, arrived = field.project(middles[split], lengths[split] / 2)
+        split[split] = arrived
         sides = edges.reshape(-1, 3)
         six = np.concatenate([coarse, (len(points) + split.cumsum() - 1)[sides]], axis=1)
         patterns = split[sides] @ (1, 2, 4)
         whole, *pieces = (six[patterns == pattern][:, cut].reshape(-1, 3) for pattern, cut in _PIECES.items())
         finished.append(whole)
-        points, coarse = np.concatenate([points, moved[split]]), np.concatenate(pieces)
+        points, coarse = np.concatenate([points, moved[arrived]]), np.concatenate(pieces)
         added = len(coarse) + sum(map(len, finished)) - len(faces)
         limits.PATCH_TRIANGLES.check(added, "the field is too rough for its resolution")
     return points, np.concatenate([*finished, coarse]).astype(np.int32)
