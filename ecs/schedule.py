@@ -54,23 +54,26 @@ class Schedule:
         """Run `system(world, dt)` in `phase`. Adding it there again changes nothing."""
         if phase not in self._systems:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
-        self._systems[phase].setdefault(_key(system), system if callable(system) else _adapt(system))
+        if _key(system) not in self._systems[phase]:  # a new dict, since the old one may be running
+            self._systems[phase] = self._systems[phase] | {
+                _key(system): system if callable(system) else _adapt(system)
+            }
 
     def remove(self, system: System | Processor) -> None:
-        for systems in self._systems.values():
-            systems.pop(_key(system), None)
+        for phase, systems in self._systems.items():
+            self._systems[phase] = {key: kept for key, kept in systems.items() if key != _key(system)}
 
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
         for phase in phases:
             systems = self._systems[phase]
-            for key in list(systems):
-                if key not in systems:
+            for key, system in systems.items():
+                if self._systems[phase] is not systems and key not in self._systems[phase]:
                     continue
                 if self.on_timed and not self._timing:  # phases that a system runs count as its own time
-                    self._run_timed(systems[key], dt, self.on_timed)
+                    self._run_timed(system, dt, self.on_timed)
                 else:
-                    systems[key](self._world, dt)
+                    system(self._world, dt)
 
     def step(self) -> None:
         """Advance the simulation by one fixed step."""

@@ -23,6 +23,7 @@ class Poses:
         self._rows = np.zeros(0, np.int64)
         self._before = np.zeros((0, 4, 4))
         self._stepped_at = 0
+        self._shown: tuple[tuple[int, float], Floats] | None = None  # several systems ask in each frame
         self._blended_step: int | None = None
 
     def advance(self, schedule: Schedule, elapsed: float) -> None:
@@ -40,7 +41,7 @@ class Poses:
         stayed = columns.entities[: len(entities)] == entities
         self._rows = ((columns.moved_at[: len(entities)] > began) & stayed).nonzero()[0]
         self._before, self._stepped_at = before[self._rows], self._motion.tick
-        self._blended_step = self._clock.steps
+        self._blended_step, self._shown = self._clock.steps, None
 
     def stop(self) -> None:
         self._rows, self._blended_step = self._rows[:0], None
@@ -54,6 +55,12 @@ class Poses:
         current: Floats = self._columns.world_from_local
         if not len(self._rows):
             return current
+        moment = (self._motion.tick, self._clock.blend)
+        if self._shown is None or self._shown[0] != moment or len(self._shown[1]) != len(current):
+            self._shown = moment, self._blended(current)
+        return self._shown[1]
+
+    def _blended(self, current: Floats) -> Floats:
         untouched = self._columns.moved_at[self._rows] <= self._stepped_at  # a later move shows at once
         rows, before, blend = self._rows[untouched], self._before[untouched], self._clock.blend
         with np.errstate(all="ignore"):

@@ -20,6 +20,7 @@ FirstTouch = Callable[[int, int, Vec, float], float]
 harmless, both standing where the step left them: the share of that travel at which they touch, or 1."""
 
 _PAIRS_AT_ONCE = 4096
+_FEW = 8  # bodies; for no more, a loop is quicker than NumPy
 _ONES = np.ones(3)
 
 
@@ -70,6 +71,9 @@ class Sweeps:
 
         `driven` has the travel of each kinematic body, which must have been placed at its end.
         """
+        if len(numbers) <= _FEW and self._all_slow(numbers.tolist(), positions.tolist()):
+            self._centers[numbers] = positions
+            return []
         rows = as_slice(numbers)
         own = positions - self._centers[rows]
         self._centers[rows] = positions
@@ -95,6 +99,14 @@ class Sweeps:
         changed = np.isin(numbers, list(earliest)).nonzero()[0] if earliest else numbers[:0]
         positions[changed] = self._centers[numbers[changed]]
         return list(changed.tolist())
+
+    def _all_slow(self, numbers: list[int], positions: list[Vec]) -> bool:
+        for number, position in zip(numbers, positions, strict=True):
+            if math.dist(position, self._centers[number].tolist()) > min(
+                self._safe.item(number), self._least_give
+            ):
+                return False
+        return True
 
     def _pairs(self, fast: Ints, travels: Floats) -> Iterator[tuple[int, int]]:
         """Each fast body with each other whose swept box it meets, unless the two move together."""

@@ -24,6 +24,7 @@ from cubelet_core.raster.view import View
 _MOST_DEFAULT_THREADS = 8  # past this, waking them costs what they save
 _JOBS_PER_THREAD = 6  # enough to even out their load
 _SPARE_BUFFERS = 3
+_FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
 # With the pixel's centre, these give five even steps across any level or upright edge.
 _SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
 
@@ -57,6 +58,9 @@ class Rasterizer:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
         self.threads = threads or min(_usable_processors(), _MOST_DEFAULT_THREADS)
         self._kernels = compiled.load(variant or compiled.DEFAULT_VARIANT)
+        self._start_empty()
+
+    def _start_empty(self) -> None:
         self._pipeline = self._kernels.Pipeline()
         self._crew: _Crew | None = None
         self._listed: tuple[DrawList, int] | None = None
@@ -80,10 +84,10 @@ class Rasterizer:
             ) from None
 
     def close(self) -> None:
-        """Stop the threads. A later render starts them again."""
+        """Stop the threads and let go of memory. A later render makes it all again."""
         if self._crew:
             self._crew.close()
-        self._crew = None
+        self._start_empty()
 
     def _render(
         self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
@@ -95,8 +99,7 @@ class Rasterizer:
             self._crew = _Crew(self._kernels, self.threads)
         crew, pipeline = self._crew.kernel, self._pipeline
         pipeline.place(world_from_rows)
-        with np.errstate(invalid="ignore", over="ignore"):  # what has no finite place is simply not drawn
-            shadows = self._shadow_maps.update(crew, setting.lamps, view, width / height)
+        shadows = self._shadow_maps.update(crew, setting.lamps, view, width / height)
         look = self._look(setting, shadows, size)
         color, depth, ids = self._planes(width * height)
         pipeline.draw(crew, view, look, size, (0, 0), color, depth, ids)
@@ -153,6 +156,8 @@ class Rasterizer:
 
     def _planes(self, pixels: int) -> Ints32:
         """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
+        if pixels < _FEW_PIXELS:
+            return np.empty((3, pixels), np.int32)
         spare = self._spare
         while spare and spare[-1].size != 3 * pixels:
             spare.pop()

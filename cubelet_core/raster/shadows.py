@@ -32,9 +32,11 @@ class ShadowMaps:
         kept, self._maps = self._maps, {}
         if casting and (corners := self._pipeline.survey_casters()):
             for index, lamp in casting.items():
-                from_lamp = shadow_view(lamp, corners, view, aspect)
-                shadow = self._maps[index] = self._draw(crew, from_lamp, lamp.shadow_size, kept.get(index))
-                shadow.texels_from_view = (shadow.texels_from_world @ view.world_from_view).ravel().tolist()
+                with np.errstate(invalid="ignore", over="ignore"):  # what has no finite place sees nothing
+                    from_lamp = shadow_view(lamp, corners, view, aspect)
+                    shadow = self._draw(crew, from_lamp, lamp.shadow_size, kept.get(index))
+                    matrix = shadow.texels_from_world @ view.world_from_view
+                shadow.texels_from_view, self._maps[index] = matrix.ravel().tolist(), shadow
         return [self._maps.get(index) for index in range(len(lamps))]
 
     def _draw(self, crew: Any, view: View, size: int, old: Shadow | None) -> Shadow:

@@ -4,7 +4,7 @@
 cdef struct Vertex:
     int x, y
     float key
-    int needs_clipping  # -1 or 0
+    int needs_clipping  # 0; or the sign bit, and the bit below it if the vertex is before the near plane
 
 
 cdef void draw_cluster(
@@ -50,7 +50,8 @@ cdef inline void project(const Pass* picture, const float* rows, Triple points, 
         at_most(splat(picture.near), z) & less(z, splat(FLT_MAX))
         & at_most(absolute(x), splat(GUARD)) & at_most(absolute(y), splat(GUARD))
     )
-    store_quads(<float*>out, 4, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(~safe))
+    cdef vi flags = ~safe << 31 | less(z, splat(picture.near)) & splat_int(1 << 30)
+    store_quads(<float*>out, 4, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(flags))
 
 
 cdef inline int sift(
@@ -68,11 +69,12 @@ cdef inline int sift(
         look_up_quads(<const float*>vertices, offsets, fields[corner])
         x[corner] = as_int(fields[corner][0])
         y[corner] = as_int(fields[corner][1])
-    to_clip[0] = sign_bits(as_int(fields[0][3]) | as_int(fields[1][3]) | as_int(fields[2][3]))
+    cdef int unsafe = sign_bits(as_int(fields[0][3]) | as_int(fields[1][3]) | as_int(fields[2][3]))
+    to_clip[0] = unsafe & ~sign_bits((as_int(fields[0][3]) & as_int(fields[1][3]) & as_int(fields[2][3])) << 1)
 
     cdef vi left = first_pixel(x), right = last_pixel(x, picture.width)
     cdef vi top = first_pixel(y), bottom = last_pixel(y, picture.height)
-    cdef int kept = ~sign_bits((right - left) | (bottom - top)) & 255
+    cdef int kept = ~(sign_bits((right - left) | (bottom - top)) | unsafe) & 255
     if not kept:
         return to_clip[0]
 
