@@ -1,7 +1,7 @@
 """What a ground must do: a fixed solid that is too large, or too smooth, to hand to an engine whole."""
 
 from collections.abc import Iterable
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from cubelet_core.arrays import Bools, Floats
 from cubelet_core.geometry.aabb import Aabb
@@ -10,6 +10,13 @@ from cubelet_core.physics.shapes import Box, Boxes, Capsule, Sphere, Triangles
 
 Region = tuple[int, int, int]
 Probe = Box | Sphere | Capsule
+
+
+class Lined(NamedTuple):
+    """A patch whose faces push only along their normals, with boxes just within them to make its edges."""
+
+    surface: Triangles
+    lining: Boxes
 
 
 class Ground(Protocol):
@@ -25,11 +32,12 @@ class Ground(Protocol):
     @property
     def region_size(self) -> Vec: ...
 
-    def patch(self, region: Region) -> Triangles | Boxes | None:
+    def patch(self, region: Region) -> Triangles | Boxes | Lined | None:
         """The part that lies in a region, or None where there is nothing to touch, as deep inside.
 
         Triangles are counter-clockwise from outside and have an area. Neighbouring patches must meet
-        without a gap. The answer is cached, so this is asked once for as long as bodies are near.
+        without a gap. `Boxes` may reach beyond the region, and one that two patches name is used once.
+        The answer is cached, so this is asked once for as long as bodies are near.
         """
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:

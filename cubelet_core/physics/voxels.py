@@ -9,7 +9,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.physics.ground import Ground, Probe, Region
+from cubelet_core.physics.ground import Ground, Lined, Probe, Region
 from cubelet_core.physics.overlaps import cut_boxes, half_extents
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes, Triangles
@@ -23,12 +23,14 @@ _FEWEST_CELLS = 8  # along a region's side
 _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
 _TILES_KEPT = 256
+_OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
+_LINING = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
 _OUTWARDS = np.array([[-0.5], [0.5]])  # moves a low and a high corner half a cell apart
 
 
 def moving_shape(box: CubeBox, cell_size: Vec) -> Boxes | None:
     """A model's boxes around the middle of its size; None if it is empty. A negative side mirrors it."""
-    cells = VoxelColliderBuilder.from_cube(box).boxes()
+    cells = VoxelColliderBuilder.from_cube(box).fewest_boxes()
     limits.MOVING_BOXES.check(len(cells), "a voxel body that is not fixed")
     corners = (cells - np.divide(box.size, 2)) * cell_size
     return Boxes(corners.min(axis=1), corners.max(axis=1)) if len(cells) else None
@@ -37,8 +39,8 @@ def moving_shape(box: CubeBox, cell_size: Vec) -> Boxes | None:
 class VoxelGround:
     """A `Ground` whose cell c has its low corner at `origin` + c * `cell_size`.
 
-    Its patches are the exposed faces or, if it is `solid`, the boxes that reach into the region. Those
-    are joined over many regions, so that flat ground has few seams.
+    Its patches are the exposed faces with a lining or, if it is `solid`, the boxes that reach into the
+    region. Those are joined over many regions, so that flat ground has few seams.
     """
 
     def __init__(self, box: CubeBox, cell_size: Vec, origin: Vec, *, solid: bool = False) -> None:
@@ -64,17 +66,25 @@ class VoxelGround:
     def region_size(self) -> Vec:
         return scaled(self._cell, self._side)
 
-    def patch(self, region: Region) -> Triangles | Boxes | None:
+    def patch(self, region: Region) -> Boxes | Lined | None:
         octant = IntersectionRegion(CubeCoord(region, self._depth))
         if not self._box.cube.at(octant.coord).node:
             return None
-        if self._solid:
-            low, high = octant.cells(self._box.depth)
-            boxes = self._tile(low)
-            corners = self._metres(boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)])
-            return Boxes(corners[:, 0], corners[:, 1])
-        points, faces = VoxelColliderBuilder.from_cube_region(self._box, octant).triangles()
-        return Triangles(self._metres(points), faces) if len(faces) else None
+        if not self._solid:
+            return self.lined(VoxelColliderBuilder.from_cube_region(self._box, octant))
+        low, high = octant.cells(self._box.depth)
+        boxes = self._tile(low)
+        return self._shrunk(boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)], _OFF_GRID)
+
+    def lined(self, builder: VoxelColliderBuilder) -> Lined | None:
+        points, faces = builder.triangles()
+        if not len(faces):
+            return None
+        # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
+        a, b, c = points[faces[::2].T]
+        outwards = np.sign(np.cross(b - a, c - a)).repeat(4, axis=0)
+        surface = Triangles(self._metres(points) + _OFF_GRID * outwards, faces)
+        return Lined(surface, self._shrunk(builder.boxes(), _LINING))
 
     def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
         low, high = moved((0, 0, 0), first, self._side), moved((self._side,) * 3, last, self._side)
@@ -118,6 +128,10 @@ class VoxelGround:
     @property
     def _layout(self) -> object:
         return self._cell, self._origin, self._box.depth, self._box.size, self._solid
+
+    def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
+        corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))
+        return Boxes(corners[:, 0] + inset, corners[:, 1] - inset)
 
     def _tile(self, cell: Cell) -> Ints:
         low = (cell[0] - cell[0] % _TILE, cell[1], cell[2] - cell[2] % _TILE)

@@ -1,5 +1,6 @@
 """Voxels as the triangles and boxes that colliders are made of. All is in cells, and knows no engine."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations
@@ -9,7 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Ints, Ints32
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.coords import Cell
+from cubelet_core.voxel.coords import Cell, moved
 from cubelet_core.voxel.nodes import grid_of
 from cubelet_core.voxel.reading import blocks, overlap
 from cubelet_core.voxel.regions import WHOLE_CUBE, IntersectionRegion, traverse_faces_in_region
@@ -17,6 +18,7 @@ from cubelet_core.voxel.regions import WHOLE_CUBE, IntersectionRegion, traverse_
 Order = tuple[int, ...]
 LAYERS_FIRST: Order = (0, 2, 1)  # so a floor stays one box, whatever stands on it
 
+_AT_ONCE = 1 << 18  # cells; more are taken a node at a time
 _QUAD = np.array([0, 1, 2, 0, 2, 3], np.int32)
 
 
@@ -42,13 +44,19 @@ class VoxelColliderBuilder:
         return corners.reshape(-1, 3).astype(np.int64), (firsts[:, None] + _QUAD).reshape(-1, 3)
 
     def boxes(self) -> Ints:
-        """(N, 2, 3) low and high corners of boxes that fill the cells exactly, in the best of six orders."""
+        """(N, 2, 3) low and high corners of boxes that fill the cells exactly."""
+        return solid_boxes(self.box, *self.region.cells(self.box.depth))
+
+    def fewest_boxes(self) -> Ints:
+        """As `boxes`, grown along the axes in the best of their six orders."""
         low, high = self.region.cells(self.box.depth)
         return min((solid_boxes(self.box, low, high, order) for order in permutations(range(3))), key=len)
 
 
 def solid_boxes(box: CubeBox, low: Cell, high: Cell, order: Order = LAYERS_FIRST) -> Ints:
     """(N, 2, 3) boxes that fill the cells from `low` up to `high`, grown along each of `order` in turn."""
+    if math.prod(moved(high, low, -1)) <= _AT_ONCE:
+        return _joined(_joined(_rows(box.to_dense(low, high) != 0, order[0]), order[1]), order[2]) + low
     found, count = [np.zeros((0, 2, 3), np.int64)], 0
     for rows in rows_in(box, low, high, order[0]):
         found.append(_joined(_joined(rows, order[1]), order[2]))

@@ -10,13 +10,13 @@ from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose, transform_points
 from cubelet_core.physics.engine import Engine
-from cubelet_core.physics.ground import Region, Sparse
+from cubelet_core.physics.ground import Lined, Region, Sparse
 from cubelet_core.physics.poses import ORIGIN, Pose
-from cubelet_core.physics.shapes import Box, Boxes, Triangles
+from cubelet_core.physics.shapes import Box, Boxes, Shape, Triangles
 from systems.physics.grounds import PlacedGround
 
 Span = tuple[int, ...]  # the first region and the last, as six numbers
-Piece = Triangles | tuple[float, ...]  # a box is its two corners, so that regions can share it
+Piece = Triangles | Boxes | tuple[float, ...]  # a box is its two corners, so that regions can share it
 
 _LINGER = 0.5  # seconds that a patch stays in the engine after the last body has left
 _KEPT = 1024  # patches, after that
@@ -36,7 +36,7 @@ class Patches:
     @property
     def faces(self) -> int:
         """In the engine: a triangle counts as one, and a box as six."""
-        return sum(len(piece.faces) if isinstance(piece, Triangles) else 6 for piece in self._attached)
+        return sum(map(_faces, self._attached))
 
     def corners(self) -> Floats:
         """The (N, 8, 3) world corners of the regions that have something in the engine."""
@@ -123,6 +123,8 @@ class Patches:
         patch = self.placed.part.ground.patch(region)
         if isinstance(patch, Boxes):
             return tuple(map(tuple, np.concatenate([patch.lows, patch.highs], axis=1).tolist()))
+        if isinstance(patch, Lined):
+            return tuple(patch)
         return (patch,) if patch else ()
 
     def _show(self, region: Region, pieces: tuple[Piece, ...]) -> None:
@@ -144,8 +146,14 @@ def span_size(span: Span) -> int:
     return (span[3] - span[0] + 1) * (span[4] - span[1] + 1) * (span[5] - span[2] + 1)
 
 
-def _shape(piece: Piece) -> tuple[Triangles | Box, Pose]:
+def _faces(piece: Piece) -> int:
     if isinstance(piece, Triangles):
+        return len(piece.faces)
+    return 6 * len(piece.lows) if isinstance(piece, Boxes) else 6
+
+
+def _shape(piece: Piece) -> tuple[Shape, Pose]:
+    if not isinstance(piece, tuple):
         return piece, ORIGIN
     a, b, c, x, y, z = piece
     halves = round((x - a) / 2, 9), round((y - b) / 2, 9), round((z - c) / 2, 9)  # so equal sizes are equal
@@ -154,7 +162,7 @@ def _shape(piece: Piece) -> tuple[Triangles | Box, Pose]:
 
 def _same(old: tuple[Piece, ...], new: tuple[Piece, ...]) -> bool:
     match old, new:
-        case [Triangles() as a], [Triangles() as b]:
+        case [Triangles() as a, *_], [Triangles() as b, *_]:
             return np.array_equal(a.points, b.points) and np.array_equal(a.faces, b.faces)
     return {*old} == {*new}
 

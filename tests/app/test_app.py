@@ -7,7 +7,8 @@ import esper
 import numpy as np
 import pytest
 
-from cubelet import App, Camera, Clock, CubeletError, Material, MeshRenderer, RigidBody, Transform
+from components.geometry import Geometry, Pivot
+from cubelet import App, Camera, Clock, CubeletError, CubeObject, Material, MeshRenderer, RigidBody, Transform
 from cubelet_core.physics.backends import installed_engines
 
 ROOT = Path(__file__).parents[2]
@@ -29,19 +30,28 @@ def python(code, cwd=ROOT):
     )
 
 
+def lowest_point(world, entity):
+    points = world.get(entity, Geometry).model.triangles()[0] + world.get(entity, Pivot).offset
+    return (np.insert(points, 3, 1, axis=1) @ world.get(entity, Transform).world_from_local[1]).min()
+
+
 @pytest.mark.parametrize("engine", installed_engines())
-def test_the_default_scenes_crates_come_to_rest_on_the_ground_beside_the_house(engine):
+def test_the_default_scenes_bodies_come_to_rest_on_the_ground_beside_the_house(engine):
     with App.load("cottage", physics=engine) as app:
         assert app.physics.engine == engine
         house = app.bounds(app.find("House"))
         np.testing.assert_allclose([house.min[1], *house.center[::2]], (0, -0.8, 0), atol=1e-6)
         crates = [entity for entity, _ in app.world.query(RigidBody)]
+        assert app.find("Crate") in crates
+        assert sum(app.world.has(entity, CubeObject) for entity in crates) == 10
+        assert app.world.has(app.find("Ground"), CubeObject)
         app.step(600)
         before = np.array([app.bounds(crate).min for crate in crates])
         app.step(60)
         np.testing.assert_allclose([app.bounds(crate).min for crate in crates], before, atol=1e-3)
-        assert before[:, 1].min() > -0.01
-        assert (np.abs(before[:, 1]) < 0.01).sum() >= 7  # the others lie on those
+        lowest = np.array([lowest_point(app.world, crate) for crate in crates])
+        assert lowest.min() > -0.01
+        assert (np.abs(lowest) < 0.01).sum() >= 7  # the others lie on those
         assert set(crates) <= set(np.unique(app.render((640, 400)).ids))
         assert app.warnings == []
 

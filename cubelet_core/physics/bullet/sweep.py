@@ -7,6 +7,7 @@ from cubelet_core.physics.bullet.pieces import Piece, Pieces
 from cubelet_core.physics.poses import Pose, Vec, add, dot
 
 _MOST_ADVANCES = 40
+_MOST_REFINEMENTS = 4
 _SKIN = 0.001  # metres of overlap, so that the next step finds the contact
 
 
@@ -25,19 +26,32 @@ def first_touch(pieces: Pieces, piece: Piece, others: list[Piece], travel: Vec, 
 def _advance(pieces: Pieces, piece: Piece, other: Piece, end: Pose, travel: Vec, safe: float) -> float:
     """Walk the piece on until it sinks `safe` metres in. Merely grazing an edge does not stop it."""
     length, skin = math.hypot(*travel), min(_SKIN, safe / 2)
-    share = clear = sunk = 0.0
+
+    def approaches(share: float) -> list[tuple[float, float]]:
+        """For each pair of convex shapes there: their gap in metres, and how far the travel closes it."""
+        pieces.put(piece, Pose(add(end.position, travel, share - 1), end.rotation))
+        points = bullet.getClosestPoints(
+            piece.uid, other.uid, length * (1 - share), physicsClientId=pieces.client
+        )
+        return [(point[8], -dot(point[7], travel)) for point in points]
+
+    share = clear = 0.0
+    found = approaches(share)
+    sunk = -min([0.0, *(gap for gap, _ in found)])  # the solver is dealing with that much
     for _ in range(_MOST_ADVANCES):
-        left = 1 - share
-        pieces.put(piece, Pose(add(end.position, travel, -left), end.rotation))
-        points = bullet.getClosestPoints(piece.uid, other.uid, length * left, physicsClientId=pieces.client)
-        if not share:
-            sunk = -min([0.0, *(point[8] for point in points)])  # the solver is dealing with that much
-        # There is a point for each pair of convex shapes, and neither crosses the plane between them sooner.
-        gaps = [(point[8] + sunk, closing) for point in points if (closing := -dot(point[7], travel)) > 0]
+        # Neither shape of a pair crosses the plane between them sooner.
+        gaps = [(gap + sunk, closing) for gap, closing in found if closing > 0]
         if hits := [(gap + skin) / closing for gap, closing in gaps if gap < -safe / 2]:
-            return max(share + min(hits), clear + skin / length)
+            touch = max(share + min(hits), clear + skin / length)
+            for _ in range(_MOST_REFINEMENTS):  # against an edge, going straight back overshoots
+                steps = [(gap + sunk + skin) / closing for gap, closing in approaches(touch) if closing > 0]
+                if (step := min(steps, default=0)) * length < skin / 2:
+                    break
+                touch = min(touch + step, share)
+            return touch
         advance = min(((gap + safe) / closing for gap, closing in gaps), default=math.inf)
-        if advance >= left:
+        if advance >= 1 - share:
             return 1.0
         clear, share = share, share + advance
+        found = approaches(share)
     return share

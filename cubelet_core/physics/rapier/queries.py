@@ -23,9 +23,8 @@ def touches(
     points = []
     for (first, second), pair in pairs.items():
         a, b = colliders[first], colliders[second]
-        on_b = (
-            a.parent is not None and world.rigid_bodies[a.parent].is_dynamic
-        )  # the surface that does not give way
+        # On the surface that does not give way, unless that is a patch, whose boxes are not known here.
+        on_b = a.parent is None or (b.parent is not None and world.rigid_bodies[a.parent].is_dynamic)
         for manifold in pair.manifolds:
             normal = manifold.data.normal.to_tuple()
             for contact in manifold.points:

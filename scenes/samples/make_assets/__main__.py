@@ -6,7 +6,7 @@ from cubelet_core.assets.gltf.write import encode_glb
 from cubelet_core.assets.images import save_image
 from cubelet_core.files import write_file
 from cubelet_core.voxel.formats import save_voxels
-from scenes.samples.make_assets import drone, textures
+from scenes.samples.make_assets import drone, textures, toys
 from scenes.samples.make_assets.house import house
 from scenes.samples.make_assets.tree import tree
 from scenes.samples.make_assets.village import voxel_models
@@ -17,7 +17,7 @@ def write_assets(folder: Path) -> None:
     write_file(folder / "models/tree.glb", encode_glb(tree()))
     save_image(folder / "textures/crate.png", textures.crate())
     save_image(folder / "textures/grass.png", textures.grass())
-    for name, box in (voxel_models() | drone.voxel_models()).items():
+    for name, box in (voxel_models() | drone.voxel_models() | toys.voxel_models()).items():
         save_voxels(folder / f"voxels/{name}.vox", box)
 
 
