@@ -17,7 +17,7 @@ def test_the_committed_assets_are_the_scripts(tmp_path):
     """Compared by content, since another machine may compress or round differently."""
     write_assets(tmp_path)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
-    assert len(made) == 19
+    assert len(made) == 26
     assert sum((ASSETS / path).stat().st_size for path in made) < 550_000
     for path in made:
         if path.suffix == ".png":
