@@ -66,25 +66,14 @@ class VoxelGround:
     def region_size(self) -> Vec:
         return scaled(self._cell, self._side)
 
-    def patch(self, region: Region) -> Boxes | Lined | None:
+    def patch(self, region: Region) -> Triangles | Boxes | Lined | None:
         octant = IntersectionRegion(CubeCoord(region, self._depth))
-        if not self._box.cube.at(octant.coord).node:
-            return None
         if not self._solid:
-            return self.lined(VoxelColliderBuilder.from_cube_region(self._box, octant))
+            return self._faces(VoxelColliderBuilder.from_cube_region(self._box, octant))
         low, high = octant.cells(self._box.depth)
         boxes = self._tile(low)
-        return self._shrunk(boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)], _OFF_GRID)
-
-    def lined(self, builder: VoxelColliderBuilder) -> Lined | None:
-        points, faces = builder.triangles()
-        if not len(faces):
-            return None
-        # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
-        a, b, c = points[faces[::2].T]
-        outwards = np.sign(np.cross(b - a, c - a)).repeat(4, axis=0)
-        surface = Triangles(self._metres(points) + _OFF_GRID * outwards, faces)
-        return Lined(surface, self._shrunk(builder.boxes(), _LINING))
+        boxes = boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)]
+        return self._shrunk(boxes, _OFF_GRID) if len(boxes) else None
 
     def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
         low, high = moved((0, 0, 0), first, self._side), moved((self._side,) * 3, last, self._side)
@@ -128,6 +117,15 @@ class VoxelGround:
     @property
     def _layout(self) -> object:
         return self._cell, self._origin, self._box.depth, self._box.size, self._solid
+
+    def _faces(self, builder: VoxelColliderBuilder) -> Triangles | Lined | None:
+        points, faces, normals = builder.triangles()
+        if not len(faces):
+            return None
+        # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
+        surface = Triangles(self._metres(points) + _OFF_GRID * normals, faces)
+        has_edges = (normals != normals[0]).any()
+        return Lined(surface, self._shrunk(builder.boxes(), _LINING)) if has_edges else surface
 
     def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
         corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))

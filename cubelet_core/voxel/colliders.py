@@ -11,6 +11,7 @@ from cubelet_core import limits
 from cubelet_core.arrays import Bools, Ints, Ints32
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.coords import Cell, moved
+from cubelet_core.voxel.faces import NORMALS
 from cubelet_core.voxel.nodes import grid_of
 from cubelet_core.voxel.reading import blocks, overlap
 from cubelet_core.voxel.regions import WHOLE_CUBE, IntersectionRegion, traverse_faces_in_region
@@ -37,11 +38,14 @@ class VoxelColliderBuilder:
     def from_cube(cls, box: CubeBox) -> "VoxelColliderBuilder":
         return cls(box, WHOLE_CUBE)
 
-    def triangles(self) -> tuple[Ints, Ints32]:
-        """(V, 3) points and (T, 3) faces that are counter-clockwise from outside: two for each rectangle."""
-        corners = traverse_faces_in_region(self.box, self.region).corners()
-        firsts = np.arange(0, 4 * len(corners), 4, dtype=np.int32)
-        return corners.reshape(-1, 3).astype(np.int64), (firsts[:, None] + _QUAD).reshape(-1, 3)
+    def triangles(self) -> tuple[Ints, Ints32, Ints]:
+        """(V, 3) points, (T, 3) faces that are counter-clockwise from outside, and each point's normal."""
+        found = traverse_faces_in_region(self.box, self.region)
+        if not len(found.cells):
+            return np.zeros((0, 3), np.int64), np.zeros((0, 3), np.int32), np.zeros((0, 3), np.int64)
+        firsts = np.arange(0, 4 * len(found.cells), 4, dtype=np.int32)
+        points, normals = found.corners().reshape(-1, 3), NORMALS[found.directions.repeat(4)]
+        return points.astype(np.int64), (firsts[:, None] + _QUAD).reshape(-1, 3), normals.astype(np.int64)
 
     def boxes(self) -> Ints:
         """(N, 2, 3) low and high corners of boxes that fill the cells exactly."""

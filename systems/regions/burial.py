@@ -1,12 +1,12 @@
 """Finds bodies that are inside a ground, where no face would push them out, and the way out for them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from cubelet_core.arrays import Bools, Floats
-from cubelet_core.geometry.rotations import rotate
-from cubelet_core.physics.engine import Body, Part
-from cubelet_core.physics.poses import Pose, Vec, add, turned
-from cubelet_core.physics.shapes import Box, Boxes, Hull
+from cubelet_core.physics.engine import Body
+from cubelet_core.physics.poses import ZERO, Pose, Vec, add, turned
+from cubelet_core.physics.shapes import Box, Boxes, Hull, Shape
 from systems.physics.grounds import PlacedGround
 
 _MOST_POINTS = 8  # of a part
@@ -14,11 +14,13 @@ _GROWTH = 1.1  # of the strides upwards, so that any depth takes a bounded numbe
 _HALVINGS = 10
 
 
-def sunken(body: Body, pose: Pose, placed: PlacedGround) -> Bools:
-    """Which of some points deep within a body are in the ground. A ring's centre of mass would not do."""
-    position, rotation = placed.ground_from_world @ pose
-    points = np.concatenate([_inner_points(part) for part in body.parts])
-    return placed.part.ground.contains(rotate(rotation, points) + position)
+def sunken(body: Body, pose: Pose, placed: PlacedGround) -> Iterator[bool]:
+    """Whether each of some points within a body is in the ground. A ring's centre of mass would not do."""
+    ground_from_body = placed.ground_from_world @ pose
+    for part in body.parts:
+        for point in _inner_points(part.shape):
+            place = ground_from_body.apply(part.body_from_part.apply(point))
+            yield bool(placed.part.ground.contains(np.array([place]))[0])
 
 
 def lift_needed(body: Body, pose: Pose, placed: PlacedGround, up: Vec) -> float:
@@ -40,11 +42,8 @@ def lift_needed(body: Body, pose: Pose, placed: PlacedGround, up: Vec) -> float:
     return above
 
 
-def _inner_points(part: Part) -> Floats:
-    shape, (position, rotation) = part.shape, part.body_from_part
+def _inner_points(shape: Shape) -> list[Vec]:
     if isinstance(shape, Boxes):
         largest = (shape.lows - shape.highs).prod(axis=1).argsort(kind="stable")[:_MOST_POINTS]
-        return rotate(rotation, (shape.lows[largest] + shape.highs[largest]) / 2) + position
-    if isinstance(shape, Hull):
-        return rotate(rotation, shape.points.mean(axis=0, keepdims=True)) + position
-    return np.array([position])
+        return [shape.each[index][1] for index in largest.tolist()]
+    return [tuple(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else ZERO]

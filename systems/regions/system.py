@@ -197,7 +197,7 @@ class Regions:
             assert record is not None
             pose, placed, up = self._pose(record), self._patches[tag].placed, self._up()
             inside = burial.sunken(record.body, pose, placed)
-            if inside.any() if just_placed else inside.all():
+            if any(inside) if just_placed else all(inside):
                 lift = burial.lift_needed(record.body, pose, placed, up)
                 self._simulation.put(record, Pose(add(pose.position, up, lift), pose.rotation))
                 self._warn(record, f"it was buried in {self._world.describe(tag)}, and has been lifted out")

@@ -314,3 +314,13 @@ def test_the_same_run_gives_the_same_bits(engine):
         return [lab.position(body).tolist() for body in bodies]
 
     assert run() == run()
+
+
+def test_patches_survive_the_rebuilding_of_pybullets_world(lab):
+    """Each new size of box costs it memory, and these come to more than it puts up with."""
+    ground(lab, field())
+    ball = lab.ball((3, 0.2, 3), 0.2, can_sleep=False)
+    lab.step()
+    for size in np.linspace(0.1, 0.2, 1200):
+        lab.physics.overlap_box((3, 0.45, 3), (size, 0.2, 0.2))
+    assert lab.trace(ball, 30)[:, 1] == pytest.approx(0.2, abs=0.005)

@@ -126,7 +126,9 @@ def test_a_collider_fills_the_cells_exactly(seed, at_once):
     for low, high in boxes:
         covered[tuple(map(slice, low, high))] += 1
     assert (covered == filled).all()
-    points, faces = builder.triangles()
+    points, faces, normals = builder.triangles()
+    a, b, c = points[faces.T]
+    assert (np.sign(np.cross(b - a, c - a)) == normals[faces[:, 0]]).all()
     assert np.linalg.det(points[faces].astype(float)).sum() / 6 == pytest.approx(filled.sum())
 
 
