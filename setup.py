@@ -8,6 +8,11 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("cubelet_core/raster/kernels")
+SMALL_MODULES = (
+    "cubelet_core.placement",
+    "cubelet_core.raster._processor",
+    "cubelet_core.display.terminal._kernels",
+)
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-Wno-psabi"]
 DIRECTIVES = {
     "language_level": 3,
@@ -33,19 +38,12 @@ extensions = [
     )
     for name, flags in variants.items()
 ]
-extensions.append(
-    Extension("cubelet_core.placement", ["cubelet_core/placement.pyx"], extra_compile_args=FLAGS)
-)
-extensions.append(
-    Extension(
-        "cubelet_core.display.terminal._kernels",
-        ["cubelet_core/display/terminal/_kernels.pyx"],
-        extra_compile_args=FLAGS,
-    )
-)
+extensions += [
+    Extension(name, [f"{name.replace('.', '/')}.pyx"], extra_compile_args=FLAGS) for name in SMALL_MODULES
+]
 setup(
     ext_modules=cythonize(
         extensions, build_dir="build", include_path=[str(KERNELS)], compiler_directives=DIRECTIVES
     ),
-    options={"build_ext": {"parallel": len(extensions)}},
+    options={"build_ext": {"parallel": True}},
 )

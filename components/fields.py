@@ -10,8 +10,7 @@ from components.transform import Transform
 from components.values import Vec3
 from cubelet_core import limits
 from cubelet_core.assets.model import Model
-from cubelet_core.voxel.fabric import MAGNITUDE_NOISE, ROTATION_NOISE
-from cubelet_core.voxel.sdf.field import SIDES
+from cubelet_core.voxel.field_settings import MAGNITUDE_NOISE, ROTATION_NOISE, SIDES
 from ecs.component import Component, Derived
 
 Depth = Annotated[int, Meta(ge=0, le=limits.FABRIC_DEPTH.most)]

@@ -1,5 +1,8 @@
 """Cubelet: a 3D entity-component-system engine that needs no GPU or screen. Import everything from here."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from cubelet import _import_names
 
 _import_names.check()
@@ -26,7 +29,6 @@ from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
-from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
@@ -50,13 +52,14 @@ from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.colors import pack_colors, unpack_colors
 from cubelet_core.voxel.coords import CubeCoord
 from cubelet_core.voxel.cube import Cube
-from cubelet_core.voxel.fabric import FabricCube
 from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, load_voxels, save_voxels
 from cubelet_core.voxel.raycast import CellHit
-from cubelet_core.voxel.sdf.field import SdfCollider
+from ecs.changes import ChangeLog
 from ecs.clock import Clock
-from ecs.columns import Column, ColumnComponent
+from ecs.columns import Column, ColumnComponent, Columns
 from ecs.component import Component
+from ecs.events import Events
+from ecs.schedule import Phase
 from ecs.snapshot import Restored
 from ecs.world import World
 from systems.camera import Stances
@@ -65,6 +68,20 @@ from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
+
+if TYPE_CHECKING:
+    from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
+    from cubelet_core.voxel.fabric import FabricCube
+    from cubelet_core.voxel.sdf.field import SdfCollider
+else:
+
+    def __getattr__(name):
+        """Those names are imported on first use, which spares other programs their memory."""
+        if name not in __all__:
+            raise AttributeError(f"module 'cubelet' has no attribute {name!r}")
+        homes = {"FabricCube": "cubelet_core.voxel.fabric", "SdfCollider": "cubelet_core.voxel.sdf.field"}
+        return getattr(import_module(homes.get(name, "cubelet.batch")), name)
+
 
 __all__ = [
     "LOD",
@@ -77,12 +94,14 @@ __all__ = [
     "Button",
     "Camera",
     "CellHit",
+    "ChangeLog",
     "CharacterController",
     "Clock",
     "Collider",
     "ColliderSize",
     "Column",
     "ColumnComponent",
+    "Columns",
     "Component",
     "ContactBegan",
     "ContactEnded",
@@ -97,6 +116,7 @@ __all__ = [
     "Drone",
     "EntityError",
     "EntityRef",
+    "Events",
     "Fabric",
     "FabricCube",
     "FilePath",
@@ -122,6 +142,7 @@ __all__ = [
     "MissingAssetError",
     "Model",
     "Part",
+    "Phase",
     "Physics",
     "PhysicsError",
     "PhysicsMaterial",

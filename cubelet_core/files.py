@@ -1,7 +1,6 @@
 """Finding, reading and writing files, with errors that name the file."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -94,4 +93,8 @@ def find_file(folder: Path, relative: str) -> Path | None:
 
 
 def _folded(name: str) -> str:
+    if name.isascii():
+        return name.lower()
+    import unicodedata  # its tables take most of a megabyte
+
     return unicodedata.normalize("NFD", name.casefold())

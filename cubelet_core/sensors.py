@@ -32,7 +32,7 @@ def camera_points(eye: Eye, depth: Floats32) -> Floats:
     """(H, W, 3) in the camera's space, and NaN where nothing is."""
     (focal, _, center_x), (_, _, center_y), _ = intrinsics(eye, (depth.shape[1], depth.shape[0]))
     z = np.where(np.isfinite(depth), depth, np.nan).astype(np.float64)
-    row, column = np.indices(depth.shape, sparse=True)
+    row, column = np.arange(depth.shape[0])[:, None], np.arange(depth.shape[1])
     scale = (z if eye.perspective else z * 0 + 1) / focal
     return np.stack([(column - center_x) * scale, (row - center_y) * scale, z], axis=-1)
 

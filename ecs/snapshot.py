@@ -72,7 +72,7 @@ def overwrite(target: Any, saved: Any) -> bool:
         for name in target.__struct_fields__:
             if not _same(getattr(target, name), getattr(saved, name)):
                 setattr(target, name, deepcopy(getattr(saved, name)))
-    elif hasattr(target, "__dict__") and type(target).__setattr__ is object.__setattr__ and _is_plain(target):
+    elif hasattr(target, "__dict__") and _is_plain(target):
         target.__dict__ = deepcopy(saved.__dict__)
     else:
         return False
@@ -87,6 +87,7 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def _is_plain(target: object) -> bool:
-    """Whether its `__dict__` is all that it holds."""
+    """Whether its `__dict__` is all that it holds, and may be assigned to."""
     *own, _ = type(target).__mro__
-    return all(kind.__module__ != "builtins" and not vars(kind).get("__slots__") for kind in own)
+    special = [vars(kind).get("__slots__") or vars(kind).get("__setattr__") for kind in own]
+    return not any(special) and all(kind.__module__ != "builtins" for kind in own)

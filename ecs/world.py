@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from numbers import Integral
 from typing import Any, TypeVar, overload
 
 from cubelet_core import limits
@@ -13,7 +14,7 @@ from ecs.columns import ColumnComponent, Columns
 from ecs.events import Events
 from ecs.hierarchy import Forest
 from ecs.ledger import ByKind, Ledger, admit, describe
-from ecs.queries import Kinds, Queries
+from ecs.queries import Kinds, Queries, check_kinds
 from ecs.store import Changes, Store
 
 A = TypeVar("A")
@@ -59,6 +60,7 @@ class World:
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants, children first. Remove hooks still see it whole."""
         if entity not in self._entities or entity in self._dying:
+            _check_id(entity)
             return
         entity, present = int(entity), self._entities[entity]
         self._dying.add(entity)
@@ -125,8 +127,9 @@ class World:
     def get(self, entity: int, kind: type[A]) -> A:
         try:
             component: A = self._entities[entity][kind]
-        except KeyError:
+        except (KeyError, TypeError):
             self._components(entity)
+            check_kinds((kind,))
             raise EntityError(f"{self.describe(entity)} has no {kind.__name__}") from None
         return component
 
@@ -167,6 +170,7 @@ class World:
 
     def rows(self, kind: type[ColumnComponent], *others: type, without: Kinds = ()) -> Ints:
         """The rows in `columns(kind)` of the entities that `query(kind, *others)` gives, in its order."""
+        self._ledger.columns(kind)
         return self._queries.rows((kind, *others), without)
 
     # Noticing changes
@@ -236,6 +240,10 @@ class World:
         """Keep one object of its type for the whole world."""
         self._resources[type(resource)] = resource
 
+    def remove_resource(self, kind: type) -> None:
+        """Nothing happens if there is none."""
+        self._resources.pop(kind, None)
+
     def resource(self, kind: type[A]) -> A:
         if kind not in self._resources:
             raise EntityError(f"the world has no {kind.__name__} resource")
@@ -294,7 +302,8 @@ class World:
 
     def _components(self, entity: int) -> ByKind:
         if entity not in self._entities:
-            raise EntityError(f"entity {entity!r} does not exist; it may have been despawned")
+            _check_id(entity)
+            raise EntityError(f"entity {entity} does not exist; it may have been despawned")
         return self._entities[entity]
 
     def _link(self, entity: int, parent: int | None) -> None:
@@ -315,3 +324,9 @@ class World:
 
     def _check_depth(self, parent: int, levels_below: int) -> None:
         limits.HIERARCHY_DEPTH.check(1 + len(self.ancestors(parent)) + levels_below, self.describe(parent))
+
+
+def _check_id(entity: object) -> None:
+    if not isinstance(entity, Integral):
+        hint = f"; find({entity!r:.80}) gives it" if isinstance(entity, str) else ""
+        raise EntityError(f"an entity is a whole number, not {entity!r:.80}{hint}")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from cubelet_core.frame import Frame
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.renderer import Renderer, open_renderer
 from cubelet_core.raster.setting import Setting
@@ -28,6 +29,7 @@ class Rasterize:
 
     def __call__(self, world: World, dt: float) -> None:
         view, size = self._viewpoint.view, self._viewpoint.size
+        world.remove_resource(Frame)  # so that its memory can serve this one
         frame = self._renderer.render(
             self._draws, self._poses.matrices(), view, world.resource(Setting), size
         )

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from cubelet_core.errors import BatchError
+from ecs.warnings import announce
 
 _CONNECT_SECONDS = 10
-_log = logging.getLogger("cubelet.batch")
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def connected(address: str) -> Iterator[Executor]:
         raise BatchError(f"{address}: cannot reach a Dask scheduler: {error}") from None
     try:
         if not client.nthreads():
-            _log.warning("the scheduler has no workers yet; waiting for one")
+            announce("the scheduler has no workers yet; waiting for one")
         yield client.get_executor(pure=False)  # else a rerun could be answered from the cluster's memory
     except (distributed.client.ClosedClientError, distributed.comm.core.CommClosedError):
         raise BatchError(f"{address}: the scheduler is gone; run again to finish the work") from None

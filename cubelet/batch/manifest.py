@@ -1,7 +1,6 @@
 """The output folder's list of what was made. It grows a line at a time, so a kill loses one at most."""
 
 import json
-import logging
 import os
 import re
 import sys
@@ -14,11 +13,11 @@ import msgspec
 from cubelet.batch.records import Record
 from cubelet_core.errors import AssetError
 from cubelet_core.files import write_file
+from ecs.warnings import announce
 
 NAME = "manifest.jsonl"
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{12}\.part")  # as write_file names them
-_log = logging.getLogger("cubelet.batch")
 
 
 class Manifest:
@@ -60,7 +59,7 @@ def holding(folder: Path) -> Iterator[None]:
             try:
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                _log.warning("waiting for another batch that writes to this folder")
+                announce("waiting for another batch that writes to this folder")
                 fcntl.flock(handle, fcntl.LOCK_EX)
         yield
     finally:

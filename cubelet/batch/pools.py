@@ -1,6 +1,5 @@
 """Hands jobs to a `concurrent.futures` executor, and finds out which one killed a worker."""
 
-import logging
 import os
 from collections import deque
 from collections.abc import Callable, Generator
@@ -12,10 +11,10 @@ from cubelet.batch import cluster, processes
 from cubelet.batch.job import Job, attempt
 from cubelet.batch.records import Record
 from cubelet_core.errors import BatchError, InvalidValueError
+from ecs.warnings import announce
 
 _MOST_JOBS = 256
 _AHEAD_ELSEWHERE = 1024  # jobs under way in an executor whose size is not ours to know
-_log = logging.getLogger("cubelet.batch")
 
 
 class Pool(NamedTuple):
@@ -32,7 +31,7 @@ class Pool(NamedTuple):
         suspects: list[Job] = []
         yield from self._run(deque(jobs), self.ahead, suspects.append)
         if suspects:
-            _log.warning("a worker died; what was under way is tried again, a file at a time")
+            announce("a worker died; what was under way is tried again, a file at a time")
         culprits: list[Job] = []
         yield from self._run(deque(suspects), 1, culprits.append)
         for job in culprits:

@@ -3,17 +3,17 @@
 import argparse
 import os
 import sys
+from functools import partial
+from importlib import import_module
 from typing import NoReturn
 
-from cubelet.cli import check, convert, inspect, render, run, schema
 from cubelet.cli.messages import remark, report_error, warnings_on_stderr
 from cubelet_core.errors import CubeletError
 from cubelet_core.text import did_you_mean, printable
 from scenes.samples import sample_scenes
 
-_COMMANDS = {
-    module.__name__.rpartition(".")[2]: module for module in (run, render, inspect, check, convert, schema)
-}
+_COMMANDS = ("run", "render", "inspect", "check", "convert", "schema")
+_FORMATTER = partial(argparse.HelpFormatter, width=100)  # to measure the terminal, argparse imports much
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -52,15 +52,18 @@ def _parsed(words: list[str]) -> argparse.Namespace:
         prog="cubelet",
         description="A 3D engine that needs no GPU or screen. Without a command, it is `run`.",
         epilog="`cubelet COMMAND --help` lists a command's options.",
+        formatter_class=_FORMATTER,
     )
+    first = words[0] if words else ""
+    if first not in (*_COMMANDS, "-h", "--help"):
+        if first.isalpha() and first not in sample_scenes() and (hint := did_you_mean(first, _COMMANDS)):
+            parser.error(f"there is no command {first!r}{hint}")
+        words = ["run", *words]
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+    for name in words[:1] if words[0] in _COMMANDS else _COMMANDS:  # only what is used is imported
+        module = import_module(f"cubelet.cli.{name}")
+        summary = module.__doc__
+        command = commands.add_parser(name, help=summary, description=summary, formatter_class=_FORMATTER)
         command.set_defaults(execute=module.execute, parser=command)
         module.configure(command)
-    first = words[0] if words else ""
-    if first in (*_COMMANDS, "-h", "--help"):
-        return parser.parse_args(words)
-    if first.isalpha() and first not in sample_scenes() and (hint := did_you_mean(first, _COMMANDS)):
-        parser.error(f"there is no command {first!r}{hint}")
-    return parser.parse_args(["run", *words])
+    return parser.parse_args(words)

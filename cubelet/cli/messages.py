@@ -1,12 +1,11 @@
 """What commands say. Results go to standard output, all else to standard error."""
 
-import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from cubelet_core.errors import CubeletError, PhysicsError, SceneError
 from cubelet_core.text import printable
+from ecs.warnings import diverted
 
 
 def result(line: str) -> None:
@@ -30,23 +29,10 @@ def report_error(error: CubeletError) -> None:
         remark(f"error: {cause}")
 
 
-@contextmanager
-def warnings_on_stderr() -> Iterator[None]:
-    log, handler = logging.getLogger("cubelet"), logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter("warning: %(message)s"))
-    log.addHandler(handler)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
+def warnings_on_stderr() -> AbstractContextManager[None]:
+    return diverted(lambda message: remark(f"warning: {message}"))
 
 
-@contextmanager
-def warnings_held_back() -> Iterator[None]:
+def warnings_held_back() -> AbstractContextManager[None]:
     """For a command that sorts and prints them itself."""
-    log = logging.getLogger("cubelet")
-    was_disabled, log.disabled = log.disabled, True
-    try:
-        yield
-    finally:
-        log.disabled = was_disabled
+    return diverted(lambda message: None)

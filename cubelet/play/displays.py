@@ -1,6 +1,5 @@
 """Opens a display by name."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import Literal, get_args
 from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.display.terminal.modes import Colors, Style, choose_mode, is_terminal
 from cubelet_core.errors import DisplayError, InvalidValueError
+from ecs.warnings import announce, diverted
 
 DisplayName = Literal["auto", "window", "terminal", "none"]
 
@@ -56,17 +56,10 @@ def _window(size: tuple[int, int], title: str, *, or_terminal: bool) -> Display 
 @contextmanager
 def _warnings_put_off() -> Iterator[None]:
     """Logged during play, they would tear the picture and vanish with it."""
-    log = logging.getLogger("cubelet")
-    records: list[logging.LogRecord] = []
-
-    def keep(record: logging.LogRecord) -> bool:
-        records.append(record)
-        return False
-
-    log.addFilter(keep)
+    messages: list[str] = []
     try:
-        yield
+        with diverted(messages.append):
+            yield
     finally:
-        log.removeFilter(keep)
-        for record in records:
-            log.handle(record)
+        for message in messages:
+            announce(message)

@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import Any
 
+from cubelet_core.raster._processor import HAS_AVX2
+
 
 def load(variant: str) -> Any:
     """The extension module for "baseline" or "avx2"."""
@@ -12,7 +14,7 @@ def load(variant: str) -> Any:
 
 def variants() -> list[str]:
     """The builds that this processor can run, fastest last."""
-    return ["baseline", "avx2"] if load("baseline").has_avx2() else ["baseline"]
+    return ["baseline", "avx2"] if HAS_AVX2 else ["baseline"]
 
 
 DEFAULT_VARIANT = "baseline" if os.environ.get("CUBELET_KERNELS") == "baseline" else variants()[-1]

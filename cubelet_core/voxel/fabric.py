@@ -12,12 +12,11 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_axis_angle, quat_multiply
 from cubelet_core.voxel.coords import as_integer
+from cubelet_core.voxel.field_settings import MAGNITUDE_NOISE, ROTATION_NOISE, SIDES
 from cubelet_core.voxel.sdf.contour import contour
-from cubelet_core.voxel.sdf.field import SIDES, Field
+from cubelet_core.voxel.sdf.field import Field
 from cubelet_core.voxel.sdf.nearest import nearest_points
 
-ROTATION_NOISE = (0.1, 0.2, 0.3, 0.4)
-MAGNITUDE_NOISE = (0.2, 0.3, 0.15, 0.02)
 _LANDMARK_RESOLUTION = 64
 _TAPS = np.indices((3, 3, 3)).reshape(3, 27).T
 

@@ -41,5 +41,5 @@ def cells_in_order(depth: int) -> NDArray[np.uint8]:
 
 @cache
 def _spread() -> Ints:
-    bits = np.arange(_BITS, dtype=np.int64)
-    return np.asarray(((np.arange(1 << _BITS)[:, None] >> bits & 1) << 3 * bits).sum(axis=1))
+    """Each number with two zeros between its bits: its binary digits, read as octal."""
+    return np.array([int(f"{number:b}", 8) for number in range(1 << _BITS)], np.int64)

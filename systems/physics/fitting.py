@@ -76,10 +76,11 @@ class MeshShapes:
                 raise InvalidValueError("its mesh has vertices that are not finite")
             a, b, c = points[faces.T]
             areas = np.cross(b - a, c - a)
-            used, corners = np.unique(faces[areas.any(axis=1)].ravel(), return_inverse=True)
+            faces, used = faces[areas.any(axis=1)], np.zeros(len(points), np.bool_)
+            used[faces] = True
             points = points[used]
-            middle = (points.min(axis=0) + points.max(axis=0)) / 2 if len(used) else np.zeros(3)
-            faces = corners.reshape(-1, 3).astype(np.int32)
+            middle = (points.min(axis=0) + points.max(axis=0)) / 2 if len(points) else np.zeros(3)
+            faces = (used.cumsum() - 1)[faces].astype(np.int32)
             self._known[model] = _Surface(points - middle, faces, middle, areas.sum(axis=0))
         return self._known[model]
 

@@ -78,7 +78,7 @@ class ResolveVoxels:
         if faults:
             raise SceneError(*faults.values())
 
-    def _box(self, entity: int, voxels: CubeObject, fields: set[str]) -> CubeBox:
+    def _box(self, entity: int, voxels: CubeObject, fields: frozenset[str]) -> CubeBox:
         """A box that the user gave wins over a change of the fields that describe one."""
         redescribed = not fields.isdisjoint(SOURCE_FIELDS)
         if redescribed:

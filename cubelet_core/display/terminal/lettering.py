@@ -1,6 +1,5 @@
 """Writes text into cells."""
 
-import unicodedata
 from functools import lru_cache
 
 import numpy as np
@@ -34,6 +33,8 @@ def _codes(text: str) -> list[int]:
     """A code point for each column: 0 after a wide character, and nothing for a mark that takes no room."""
     if text.isascii():
         return list(text.encode())
+    import unicodedata
+
     codes = []
     for char in unicodedata.normalize("NFC", text):
         if unicodedata.category(char) not in ("Mn", "Me"):

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import shutil
 import signal
 import sys
 import threading
@@ -53,6 +52,8 @@ class Session:
         """Columns, rows, and a cell's width over its height."""
         columns, rows, width, height = self._device.measure()
         if not (columns and rows):
+            import shutil
+
             columns, rows = shutil.get_terminal_size((80, 30))
         shape = width * rows / (height * columns) if height else 0
         size = min(columns, _MOST_CELLS_A_SIDE), min(rows, _MOST_CELLS_A_SIDE)

@@ -197,11 +197,3 @@ LANES void yield_processor(void) { SwitchToThread(); }
 #include <sched.h>
 LANES void yield_processor(void) { sched_yield(); }
 #endif
-
-static int processor_has_avx2(void) {
-#if defined(__x86_64__)
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    return 0;
-#endif
-}

@@ -51,7 +51,6 @@ cdef extern from "lanes.h" nogil:
     int atomic_swap(int*, int)
     int atomic_read(int*)
     void yield_processor()
-    bint processor_has_avx2()
 
 
 cdef struct Triple:  # eight vectors or colours

@@ -47,10 +47,6 @@ cdef enum:
 cdef object serials = itertools.count(1)
 
 
-def has_avx2():
-    return processor_has_avx2()
-
-
 cdef class Pipeline:
     cdef Pass picture
     cdef Job jobs[MAX_JOBS + 1]

@@ -14,11 +14,7 @@ from cubelet_core.voxel import snapshot
 from cubelet_core.voxel.arguments import as_point
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.cube import Cube
-from cubelet_core.voxel.formats.bcf import decode_bcf, encode_bcf
-from cubelet_core.voxel.formats.byte_tree import ByteTree
-from cubelet_core.voxel.formats.csm import decode_csm, encode_csm
 from cubelet_core.voxel.formats.vox_read import decode_vox
-from cubelet_core.voxel.formats.vox_write import encode_vox
 
 SUFFIXES = (".vox", ".bcf", ".csm", snapshot.SUFFIX)
 
@@ -76,17 +72,21 @@ def _decode(data: bytes, suffix: str) -> tuple[CubeBox, tuple[str, ...]]:
     elif suffix == snapshot.SUFFIX:
         box, notes = snapshot.decode_snapshot(data), ()
     else:
-        box, notes = (decode_bcf if suffix == ".bcf" else decode_csm)(data).to_box(len(data)), ()
+        from cubelet_core.voxel.formats import bcf, csm
+
+        box, notes = (bcf.decode_bcf if suffix == ".bcf" else csm.decode_csm)(data).to_box(len(data)), ()
     return box, (*notes, "the file shows no voxels") if box.cube.value == 0 else notes
 
 
 def _encode(box: CubeBox, suffix: str) -> tuple[bytes, tuple[str, ...]]:
+    from cubelet_core.voxel.formats import bcf, byte_tree, csm, vox_write
+
     if suffix == ".vox":
-        return encode_vox(box)
+        return vox_write.encode_vox(box)
     if suffix == snapshot.SUFFIX:
         return snapshot.encode_snapshot(box), ()
-    tree, notes = ByteTree.from_box(box)
-    return (encode_bcf if suffix == ".bcf" else encode_csm)(tree), notes
+    tree, notes = byte_tree.ByteTree.from_box(box)
+    return (bcf.encode_bcf if suffix == ".bcf" else csm.encode_csm)(tree), notes
 
 
 def _suffix(file: Path) -> str:

@@ -9,10 +9,10 @@ from cubelet_core.arrays import Bools, Floats
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import normalized
+from cubelet_core.voxel.field_settings import SIDES
 
 Function = Callable[[Floats], Any]
 
-SIDES = (1e-4, 1e6)  # metres that the bounds may span along an axis
 _BATCH = 1 << 14  # points a call, so that a function's temporary arrays stay in the cache
 _NEWTON_STEPS = 16
 _HALVINGS = 60
