@@ -1,8 +1,10 @@
-"""Exact tests of one shape against many upright boxes at once."""
+"""Exact tests of one shape or ray against many upright boxes at once."""
+
+import math
 
 import numpy as np
 
-from cubelet_core.arrays import Bools, Floats
+from cubelet_core.arrays import Array, Bools, Floats
 from cubelet_core.geometry.rotations import matrix_from_quat
 from cubelet_core.physics.ground import Probe
 from cubelet_core.physics.poses import Pose, Vec, turned
@@ -35,6 +37,29 @@ def cut_boxes(shape: Probe, pose: Pose, lows: Floats, highs: Floats) -> Bools:
         case Box(halves):
             return _unseparated(matrix_from_quat(pose.rotation).T, halves, lows, highs)
     return np.asarray(np.einsum("ij,ij->i", gaps, gaps) < radius * radius)
+
+
+def first_hit(
+    start: list[float], heading: list[float], most: float, lows: Array, highs: Array
+) -> tuple[float, Vec] | None:
+    """How many headings away the first of some boxes is, and its normal. None from inside one.
+
+    A box takes in its low sides and not its high ones, as a cell does.
+    """
+    within = (lows <= start) & (highs > start)
+    if within.all(axis=1).any():
+        return None
+    moving = np.not_equal(heading, 0)
+    with np.errstate(over="ignore"):
+        first, second = ((ends - start) / np.where(moving, heading, 1) for ends in (lows, highs))
+    entries = np.where(moving, np.minimum(first, second), np.where(within, -np.inf, np.inf))
+    near, far = entries.max(axis=1), np.where(moving, np.maximum(first, second), np.inf).min(axis=1)
+    near[(near > far) | (far <= 0)] = np.inf
+    if near[index := near.argmin()] > most:
+        return None
+    axis = entries[index].argmax()
+    x, y, z = (-math.copysign(1, heading[axis]) if other == axis else 0.0 for other in range(3))
+    return float(near[index]), (x, y, z)
 
 
 def _unseparated(edges: Floats, halves: Vec, lows: Floats, highs: Floats) -> Bools:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.ground import Ground, Lined, Probe, Region
-from cubelet_core.physics.overlaps import cut_boxes, half_extents
-from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.overlaps import cut_boxes, first_hit, half_extents
+from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes, Triangles
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import CHUNK, changed_boxes
@@ -23,6 +24,8 @@ _FEWEST_CELLS = 8  # along a region's side
 _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
 _TILES_KEPT = 256
+_MOST_TILES = 8  # for one query
+_NO_BOXES = np.zeros((0, 2, 3), np.int64)
 _OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
 _LINING = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
 _OUTWARDS = np.array([[-0.5], [0.5]])  # moves a low and a high corner half a cell apart
@@ -70,30 +73,32 @@ class VoxelGround:
         octant = IntersectionRegion(CubeCoord(region, self._depth))
         if not self._solid:
             return self._faces(VoxelColliderBuilder.from_cube_region(self._box, octant))
-        low, high = octant.cells(self._box.depth)
-        boxes = self._tile(low)
-        boxes = boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)]
-        return self._shrunk(boxes, _OFF_GRID) if len(boxes) else None
+        boxes = self._boxes_near(*octant.cells(self._box.depth))
+        return self._shrunk(boxes, _OFF_GRID) if boxes is not None and len(boxes) else None
 
     def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
         low, high = moved((0, 0, 0), first, self._side), moved((self._side,) * 3, last, self._side)
         return rim_cubes(self._box, low, high, self._side)
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
+        start = self._cells(origin)
         heading = [along / side for along, side in zip(direction, self._cell, strict=True)]
+        end = [at + along * distance for at, along in zip(start, heading, strict=True)]
+        if (boxes := self._boxes_near(*self._around(start, end))) is not None:
+            return first_hit(start, heading, distance, boxes[:, 0], boxes[:, 1]) if len(boxes) else None
         cells_per_metre = math.hypot(*heading)
-        hit = self._box.raycast(self._cells(origin), heading, distance * cells_per_metre)
+        hit = self._box.raycast(start, heading, distance * cells_per_metre)
         if hit is None or not any(hit.normal):
             return None
-        return hit.distance / cells_per_metre, add((0.0, 0.0, 0.0), hit.normal)
+        return hit.distance / cells_per_metre, add(ZERO, hit.normal)
 
     def overlaps(self, shape: Probe, pose: Pose) -> bool:
         halves = half_extents(shape, pose)
-        low = as_cell([math.floor(at) for at in self._cells(add(pose.position, halves, -1))])
-        high = as_cell([math.floor(at) + 1 for at in self._cells(add(pose.position, halves))])
-        for rows in rows_in(self._box, low, high):
-            corners = self._metres(rows)
-            if cut_boxes(shape, pose, corners[:, 0], corners[:, 1]).any():
+        low, high = self._around(*(self._cells(add(pose.position, halves, side)) for side in (-1, 1)))
+        boxes = self._boxes_near(low, high)
+        for some in rows_in(self._box, low, high) if boxes is None else [boxes]:
+            corners = self._metres(some)
+            if len(some) and cut_boxes(shape, pose, corners[:, 0], corners[:, 1]).any():
                 return True
         return False
 
@@ -131,8 +136,27 @@ class VoxelGround:
         corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))
         return Boxes(corners[:, 0] + inset, corners[:, 1] - inset)
 
-    def _tile(self, cell: Cell) -> Ints:
-        low = (cell[0] - cell[0] % _TILE, cell[1], cell[2] - cell[2] % _TILE)
+    def _around(self, a: list[float], b: list[float]) -> tuple[Cell, Cell]:
+        """The first of the cells that the box between two points meets, and the corner past them."""
+        low = [max(math.ceil(at) - 1, 0) for at in map(min, a, b)]
+        high = [
+            min(math.floor(at) + 1, size) for at, size in zip(map(max, a, b), self._box.size, strict=True)
+        ]
+        return as_cell(low), as_cell(high)
+
+    def _boxes_near(self, low: Cell, high: Cell) -> Ints | None:
+        """The tiles' boxes that meet some cells; None if walking the octree would be quicker."""
+        sides = (_TILE, self._side, _TILE)
+        spans = [
+            range(a - a % side, b if a < b else 0, side) for a, b, side in zip(low, high, sides, strict=True)
+        ]
+        if math.prod(map(len, spans)) > _MOST_TILES:
+            return None
+        boxes = np.concatenate([_NO_BOXES, *map(self._tile, product(*spans))])
+        return boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)]
+
+    def _tile(self, corner: tuple[int, ...]) -> Ints:
+        low = as_cell(corner)
         if low not in self._tiles:
             if len(self._tiles) >= _TILES_KEPT:
                 del self._tiles[next(iter(self._tiles))]

@@ -1,6 +1,7 @@
 """Our own shape tests and region spans, against sampling."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,9 +9,10 @@ from cubelet_core.geometry.rotations import quat_from_euler, rotate
 from cubelet_core.physics.overlaps import cut_boxes
 from cubelet_core.physics.poses import Pose
 from cubelet_core.physics.shapes import Box, Capsule, Sphere
+from cubelet_core.physics.voxels import VoxelGround
 from systems.regions import live_regions
 from tests.physics.lab import DT, Lab
-from tests.physics.voxel_lab import block, ground
+from tests.physics.voxel_lab import block, from_marks, ground
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -59,3 +61,21 @@ def test_a_body_has_every_region_that_it_sweeps(seed):
     assert len(met)
     assert {*map(tuple, met.tolist())} <= {*map(tuple, live.tolist())}
     lab.physics.close()
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_short_and_long_rays_agree_with_the_octree(seed):
+    chance = np.random.default_rng(seed)
+    box = from_marks(chance.random((70, 40, 20)) < 0.1)
+    solid = VoxelGround(box, (0.5, 0.5, 0.5), (1, 2, 3))
+    for reach in (3, 3, 10, 1000) * 8:
+        start, heading = chance.uniform(-2, (72, 42, 22)), chance.normal(size=3)
+        heading[chance.integers(3)] *= chance.integers(2)
+        heading /= np.linalg.norm(heading)
+        expected = box.raycast(start, heading, 2 * reach)
+        hit = solid.cast_ray(tuple(start / 2 + np.array([1, 2, 3])), tuple(heading), reach)
+        if expected and any(expected.normal):
+            assert (hit[0], *hit[1]) == pytest.approx((expected.distance / 2, *expected.normal))
+        else:
+            assert hit is None
