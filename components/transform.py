@@ -16,14 +16,15 @@ class RotationColumn(Column):
             return rotations.quat_from_euler(value)
         return np.reshape(value, 4)
 
+    def wanted(self) -> str:
+        return "three Euler angles in degrees, or a quaternion x, y, z, w"
+
 
 class Transform(ColumnComponent):
     """Position (metres), rotation and scale, relative to the parent. The entity faces its local +Z.
 
     `rotation` reads as a quaternion x, y, z, w. It also takes three Euler angles in degrees (Rx·Ry·Rz).
     """
-
-    __slots__ = ()
 
     position = Column((0, 0, 0))
     rotation = RotationColumn(rotations.IDENTITY)
@@ -54,9 +55,13 @@ class Transform(ColumnComponent):
 
     @property
     def euler(self) -> tuple[float, float, float]:
-        """The rotation as three angles in degrees."""
+        """The rotation as three angles in degrees. It can be assigned."""
         x, y, z = rotations.euler_from_quat(self.rotation).tolist()
         return x, y, z
+
+    @euler.setter
+    def euler(self, degrees: tuple[float, float, float]) -> None:
+        self.rotation = degrees
 
     @property
     def forward(self) -> Floats:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
 from typing import Literal, Self, get_args
 
@@ -11,7 +12,7 @@ from components.material import Materials
 from components.physics import PhysicsSettings
 from cubelet import opening
 from cubelet.play.displays import DisplayName, open_display
-from cubelet.play.loop import play
+from cubelet.play.loop import Quit, play
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
@@ -213,8 +214,8 @@ class App:
 
     def step(self, count: int = 1) -> None:
         """Run `count` fixed steps."""
-        if count < 0:
-            raise InvalidValueError(f"cannot run {count} steps")
+        if not isinstance(count, int | Integral) or count < 0:
+            raise InvalidValueError(f"cannot run {count!r} steps; give a whole number of them, not seconds")
         schedule = self._open_schedule()
         for _ in range(count):
             schedule.step()
@@ -254,6 +255,10 @@ class App:
         self._open_schedule()
         with open_display(display, self.size, self.title, style, colors) as opened:
             play(self, opened, frames, fps)
+
+    def quit(self) -> None:
+        """Make `run` return after the present frame. Outside `run` it does nothing."""
+        self.world.events.emit(Quit())
 
     def save(self, path: PathLike) -> None:
         """Write the world as a scene, in JSON or TOML by the suffix. The file is replaced atomically."""

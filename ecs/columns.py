@@ -30,6 +30,10 @@ class Column:
         """What to store for an assigned value. Subclasses accept other spellings here."""
         return value
 
+    def wanted(self) -> str:
+        """What can be assigned, for messages."""
+        return f"{self.default.size} numbers" if self.default.shape else "a number"
+
     @overload
     def __get__(self, handle: None, owner: type) -> Self: ...
     @overload
@@ -51,7 +55,7 @@ class Column:
             array[row] = numbers
         except (TypeError, ValueError, OverflowError):
             raise InvalidValueError(
-                f"{type(handle).__name__}.{self.name} takes {self.default.size} numbers, not {value!r:.80}"
+                f"{type(handle).__name__}.{self.name} takes {self.wanted()}, not {value!r:.80}"
             ) from None
 
     def _cell(self, handle: "ColumnComponent") -> tuple[Array, int]:
@@ -64,7 +68,14 @@ class Column:
         return handle._arrays[self.name], 0
 
 
-class ColumnComponent:
+class _Slotted(type):
+    """Handles get no `__dict__`, so that assigning to a misspelt column raises instead of being lost."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> "_Slotted":
+        return super().__new__(cls, name, bases, {"__slots__": ()} | body)
+
+
+class ColumnComponent(metaclass=_Slotted):
     """A base for components made of `Column` fields. An instance is a handle on its entity's row.
 
     A field reads as a view of the row, so `handle.position[1] += 1` works. The handle stays right for

@@ -1,8 +1,10 @@
 """Components that check their values and notice assignments."""
 
+import os
+import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, get_args
 
 import msgspec
 import numpy as np
@@ -28,8 +30,8 @@ class Component(msgspec.Struct, dict=True, rename="camel"):
     """A base for components whose annotated fields are checked, and whose changes systems can watch.
 
     A value is checked against its annotation when it is assigned, and when the component is added to
-    a world. Lists and arrays become what the annotation says, so declare sequences as tuples: then no
-    change can go unnoticed. A field may hold other `Component`s, whose changes count as the field's.
+    a world. Lists, arrays and paths become what the annotation says, so declare sequences as tuples: then
+    no change can go unnoticed. A field may hold other `Component`s, whose changes count as the field's.
     Any other class can be a component too, without these services.
     """
 
@@ -98,27 +100,38 @@ def _fields(kind: type[Component]) -> dict[str, msgspec.structs.FieldInfo]:
 
 def _checked(component: Component, name: str, value: object, watcher: Watcher | None) -> Any:
     try:
-        checked = _converted(value, _fields(type(component))[name].type)
+        checked = _converted(value, annotation := _fields(type(component))[name].type)
     except msgspec.ValidationError as error:
         owner = f"{watcher.describe()}: " if watcher else ""
         raise InvalidValueError(
-            f"{owner}{type(component).__name__}.{name} cannot be {value!r:.80}: {error}"
+            f"{owner}{type(component).__name__}.{name} cannot be {value!r:.80}: {_cause(error, annotation)}"
         ) from None
     for inner in _components_in(checked):
         check(inner, watcher)
     return checked
 
 
+def _cause(error: msgspec.ValidationError, annotation: Any) -> str:
+    """msgspec's message, which speaks of JSON, in Python's terms."""
+    cause = re.sub(r"`str` matching regex '\^#.*", 'a colour such as "#ff8800"', str(error))
+    options = get_args(annotation) or (annotation,)
+    if nested := [kind for kind in options if isinstance(kind, type) and issubclass(kind, Component)]:
+        cause = re.sub(r"^Expected `object.*?`", f"Expected {nested[0].__name__}(...)", cause)
+    return cause.replace("`array", "`tuple").replace("null`", "None`")
+
+
 def _converted(value: object, annotation: Any) -> Any:
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError:
-        return msgspec.convert(_without_numpy(value), annotation)
+        return msgspec.convert(_plain(value), annotation)
 
 
-def _without_numpy(value: object) -> object:
+def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
-        return [_without_numpy(item) for item in value]
+        return [_plain(item) for item in value]
     return value

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from cubelet_core.errors import InvalidValueError
+
 E = TypeVar("E")
 
 
@@ -20,6 +22,10 @@ class Events:
 
     def subscribe(self, kind: type[E], handler: Callable[[E], object]) -> None:
         """Call `handler(event)` for each event of exactly this class, until `unsubscribe`."""
+        if not (isinstance(kind, type) and callable(handler)):
+            raise InvalidValueError(
+                f"subscribe takes an event class and then a function, not {kind!r:.80} and {handler!r:.80}"
+            )
         self._handlers[kind] = (*self._handlers.get(kind, ()), handler)
 
     def unsubscribe(self, kind: type[E], handler: Callable[[E], object]) -> None:
@@ -30,6 +36,8 @@ class Events:
         return bool(self._handlers.get(kind))
 
     def emit(self, event: object) -> None:
+        if isinstance(event, type):
+            raise InvalidValueError(f"emit an instance, {event.__name__}(), not the class")
         self._queue.append(event)
         if len(self._queue) > 1:
             return

@@ -14,6 +14,15 @@ from ecs.store import Store
 ByKind = dict[type, Any]
 Hook = Callable[[int, Any], object]
 
+# Any object could serve as a component, but these are never meant to.
+_SLIPS: dict[type, str] = {
+    str: "; give a name as name=...",
+    list: "; give each as an argument of its own, or unpack them with *",
+    tuple: "; give each as an argument of its own, or unpack them with *",
+    dict: "; give an instance of a class",
+    type(None): "; a call may have returned nothing",
+}
+
 
 class Account:
     """Everything about one type of component."""
@@ -59,6 +68,10 @@ def admit(components: Collection[object], present: ByKind, owner: Callable[[], s
         for component in unchecked:
             if isinstance(component, type):
                 raise InvalidValueError(f"give an instance, {component.__name__}(), not the class")
+            if type(component) in _SLIPS:
+                raise InvalidValueError(
+                    f"a {type(component).__name__} is not a component{_SLIPS[type(component)]}"
+                )
             if isinstance(component, ColumnComponent) and component.row != DETACHED:
                 raise InvalidValueError(f"this {type(component).__name__} belongs to another entity")
             if isinstance(component, Component):
@@ -84,6 +97,8 @@ class Ledger:
 
     def columns(self, kind: type[ColumnComponent]) -> Columns:
         if kind not in self._columns:
+            if not (isinstance(kind, type) and issubclass(kind, ColumnComponent)):
+                raise InvalidValueError(f"only a ColumnComponent class has columns, not {kind!r:.80}")
             self._columns[kind] = Columns(kind)
         return self._columns[kind]
 

@@ -4,12 +4,21 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from cubelet_core.arrays import Ints
+from cubelet_core.errors import InvalidValueError
 from ecs.columns import rows_of
 from ecs.ledger import Ledger
 from ecs.store import Store
 
 T = TypeVar("T")
 Kinds = tuple[type, ...]
+
+
+def check_kinds(kinds: Kinds) -> None:
+    if not isinstance(kinds, tuple):
+        raise InvalidValueError(f"without= takes a tuple of classes, such as (Light,), not {kinds!r:.80}")
+    for kind in kinds:
+        if not isinstance(kind, type):
+            raise InvalidValueError(f"components are asked for by class, as in Transform, not {kind!r:.80}")
 
 
 class Queries:
@@ -48,8 +57,15 @@ class Queries:
 
     def _cached(self, purpose: str, kinds: Kinds, without: Kinds, compute: Callable[[], T]) -> T:
         key = (purpose, kinds, without)
+        try:
+            known = self._answers[key]
+        except (KeyError, TypeError):
+            known = None
+        if known is None:
+            check_kinds(kinds)
+            check_kinds(without)
         version = sum(self._ledger.accounts[kind].version for kind in (*kinds, *without))
-        if key not in self._answers or self._answers[key][0] != version:
-            self._answers[key] = (version, compute())
-        answer: T = self._answers[key][1]
+        if known is None or known[0] != version:
+            known = self._answers[key] = (version, compute())
+        answer: T = known[1]
         return answer

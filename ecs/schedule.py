@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from inspect import signature
 from typing import Literal, Protocol, get_args
 
 from cubelet_core.errors import InvalidValueError
@@ -55,9 +57,7 @@ class Schedule:
         if phase not in self._systems:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
         if _key(system) not in self._systems[phase]:  # a new dict, since the old one may be running
-            self._systems[phase] = self._systems[phase] | {
-                _key(system): system if callable(system) else _adapt(system)
-            }
+            self._systems[phase] = self._systems[phase] | {_key(system): _as_system(system)}
 
     def remove(self, system: System | Processor) -> None:
         for phase, systems in self._systems.items():
@@ -95,9 +95,26 @@ def _key(system: System | Processor) -> Hashable:
     return system if isinstance(system, Hashable) else id(system)
 
 
-def _adapt(processor: Processor) -> System:
-    from inspect import signature
+def _as_system(given: System | Processor) -> System:
+    """Checked now, since a faulty call in the middle of a step would not show who added the system."""
+    if isinstance(given, type):
+        raise InvalidValueError(
+            f"a system is a function or an instance; give {given.__name__}(...), not the class"
+        )
+    if not callable(given):
+        if not hasattr(given, "process"):
+            raise InvalidValueError(f"a system is a function or an esper.Processor, not {given!r:.80}")
+        return _adapt(given)
+    try:
+        with suppress(ValueError):  # compiled functions may have no signature
+            signature(given, follow_wrapped=False).bind("world", "dt")
+    except TypeError:
+        name = getattr(given, "__name__", type(given).__name__)
+        raise InvalidValueError(f"the system {name} must take two arguments, (world, dt)") from None
+    return given
 
+
+def _adapt(processor: Processor) -> System:
     takes_dt = bool(signature(processor.process).parameters)
 
     def system(world: World, dt: float) -> None:

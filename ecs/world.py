@@ -103,7 +103,7 @@ class World:
     def add(self, entity: int, *components: object) -> None:
         """Give an entity components. One of a type that it has already replaces the old one."""
         present, entity = self._components(entity), int(entity)  # an id from an array is a NumPy integer
-        new = [component for component in components if present.get(type(component)) is not component]
+        new = [part for part in components if part is None or present.get(type(part)) is not part]
         admitted = admit(new, present, partial(self.describe, entity))
         accounts = self._ledger.accounts
         complete = {kind: part for kind, part in admitted.items() if entity not in accounts[kind].leaving}

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from cubelet.play.reloading import Reloader
 
 
+class Quit:
+    """An event that ends `play` after the present frame."""
+
+
 def play(
     app: "App", display: Display, frames: int | None, fps: float, reloader: "Reloader | None" = None
 ) -> None:
@@ -25,8 +29,11 @@ def play(
     app.update()
     viewer, shown = Viewer(app, display), 0
     due = last = time.perf_counter()
+    events, quits = app.world.events, list[Quit]()
+    note_quit = quits.append
+    events.subscribe(Quit, note_quit)
     try:
-        while not display.should_exit and (frames is None or shown < frames):
+        while not (quits or display.should_exit) and (frames is None or shown < frames):
             if reloader and (fresh := reloader.poll()):
                 viewer.switch_to(app := fresh)
             for event in display.poll():
@@ -40,6 +47,7 @@ def play(
                 due = max(due + 1 / fps, now)  # a late frame is not made up for
                 time.sleep(max(due - time.perf_counter(), 0))
     finally:
+        events.unsubscribe(Quit, note_quit)
         app.world.resource(Poses).stop()
 
 

@@ -81,7 +81,9 @@ class Viewer:
         if self._bare:
             return {}
         texts = hud.texts()
-        status = " | ".join(filter(None, (hud.status, "paused" if self.paused else self._rate, "? help")))
+        status = " | ".join(
+            filter(None, (str(hud.status), "paused" if self.paused else self._rate, "? help"))
+        )
         notice = self._notice if now < self._notice_until else ""
         texts["bottom_left"] = "\n".join(filter(None, (texts.get("bottom_left"), notice, status)))
         if self._helping:
