@@ -8,7 +8,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     spellings = {name.casefold(): name for name in known}
-    close = get_close_matches(word.casefold(), spellings, n=1, cutoff=0.75)
+    close = get_close_matches(word := word.casefold(), spellings, n=1, cutoff=0.75)
+    if not close and len(word) >= 3:  # a part of just one name, as "pos" is of "position"
+        close = [name for name in spellings if name.startswith(word) or name.endswith(word)]
+        close = close if len(close) == 1 else []
     return f"; did you mean {spellings[close[0]]!r}?" if close else ""
 
 

@@ -1,20 +1,32 @@
 """Makes one component from its object in a scene, field by field, reporting every fault."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from components.origin import Kept, Mentions
 from cubelet_core.text import did_you_mean
+from scenes import advice
 from scenes.dialect import UNUSED_KEYS, modernized
 from scenes.fields import REQUIRED, Field, fields_of, folded
-from scenes.report import Report
+from scenes.report import Report, shown
 from scenes.values import FAULTY, converted
+
+_BRIGHTEST = 16  # a light may be meant to go somewhat past 1
 
 
 def split_keys(
-    given: dict[str, Any], known: Collection[str], unused: Collection[str], place: str, report: Report
+    given: dict[str, Any],
+    known: Collection[str],
+    unused: Collection[str],
+    place: str,
+    report: Report,
+    advise: Callable[[str], str] = lambda key: "",
 ) -> tuple[dict[str, Any], Kept]:
-    """The values of the `known` keys, however their case is typed, and the other keys, to be kept."""
+    """The values of the `known` keys, however their case is typed, and the other keys, to be kept.
+
+    `advise(key)` may say where an unknown key belongs.
+    """
     found, kept = {}, {}
     for key, value in given.items():
         if key in known:
@@ -23,7 +35,10 @@ def split_keys(
             kept[key] = value
         elif not (meant := _spelled(key, known)):
             kept[key] = value
-            report.unknown(f"{place}.{key}", f"unknown key {key!r}", key, (*known, *unused))
+            if tip := advise(key):
+                report.warn(f"{place}.{key}", f"unknown key {key!r}; {tip}")
+            else:
+                report.unknown(f"{place}.{key}", f"unknown key {key!r}", key, (*known, *unused))
         elif meant in given or meant in found:
             report.warn(f"{place}.{key}", f"{meant!r} is given too, so {key!r} is dropped")
         else:
@@ -47,7 +62,8 @@ class Decoder:
         report, fields = self._report, fields_of(kind)
         if not report.expect(given, dict, place):
             return None, {}
-        found, kept = split_keys(modernized(kind, given), fields, UNUSED_KEYS.get(kind, ()), place, report)
+        unused, advise = UNUSED_KEYS.get(kind, ()), partial(advice.for_component, kind)
+        found, kept = split_keys(modernized(kind, given), fields, unused, place, report, advise)
         values, complete = {}, True
         for key, field in fields.items():
             if found.get(key) is not None:
@@ -83,6 +99,11 @@ class Decoder:
         """The value, and what of it is kept for saving, or None."""
         report = self._report
         if field.nested:
+            if not isinstance(given, dict):
+                keys = list(fields_of(field.nested))
+                some = ", ".join(keys[:4]) + (" ..." if keys[4:] else "")
+                report.error(place, f"expected an object (with {some}), not {shown(given)}")
+                return FAULTY, None
             value, unused = self.decode(field.nested, given, place)
             return FAULTY if value is None else value, unused or None
         if "entity" in field.marks:
@@ -102,7 +123,13 @@ class Decoder:
             given = given.strip()  # a pasted colour often comes with a space or a line break
         if "keys" in field.marks and isinstance(given, dict):
             given = self._listed(field, given, place)
-        return converted(given, field.annotation, place, report), None
+        elif "keys" in field.marks and not isinstance(given, list):
+            report.error(place, f"expected a list [{', '.join(field.marks['keys'][:3])}], not {shown(given)}")
+            return FAULTY, None
+        value = converted(given, field.annotation, place, report)
+        if field.marks.get("keys") == "rgb" and value is not FAULTY and max(value) > _BRIGHTEST:
+            report.warn(place, "a colour's parts go from 0 to 1, not to 255, so this is very bright")
+        return value, None
 
     def _listed(self, field: Field, given: dict[str, Any], place: str) -> list[Any]:
         """{"x": 1, "z": 2} as a list. A missing part takes the default's; w and alpha may be left off."""

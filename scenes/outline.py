@@ -5,6 +5,7 @@ from typing import Any
 
 from components.origin import Kept
 from cubelet_core import limits
+from scenes import advice
 from scenes.decode import split_keys
 from scenes.dialect import ENTITY_KEYS
 from scenes.report import Report, shown
@@ -53,7 +54,7 @@ class Outline:
         """Adds a node, and returns its parent keys."""
         report = self._report
         entity = given if report.expect(given, dict, place) else {}
-        found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report)
+        found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report, advice.for_entity)
         name = report.optional(found.get("name"), str, f"{place}.name")
         components = report.optional(found.get("components"), dict, f"{place}.components")
         self.nodes.append(node := Node(place, name, components, kept=kept))

@@ -141,7 +141,7 @@ class ResolveModels:
         if mesh is None and mesh_id:
             needs = {"custom": "needs a modelPath", "terrain": "needs a Terrain"}.get(mesh_id.lower())
             cause = f"mesh {mesh_id!r} {needs or 'is unknown'}, so it is a cube"
-            self._notices.warn(world, entity, cause, hint=lambda: did_you_mean(mesh_id, PRIMITIVE_NAMES))
+            self._notices.warn(world, entity, cause, hint=lambda: _mesh_hint(mesh_id))
         return mesh or _cube()
 
 
@@ -200,3 +200,10 @@ def _instances(mesh: Mesh, instanced: Instanced) -> Model:
 
 def install(world: World, schedule: Schedule) -> None:
     schedule.add(ResolveModels(world), "prepare")
+
+
+def _mesh_hint(mesh_id: str) -> str:
+    if "." in mesh_id:
+        return "; a file goes in modelPath"
+    usual = {"ball": "sphere", "block": "cube", "floor": "plane", "ground": "plane", "quad": "plane"}
+    return did_you_mean(usual.get(mesh_id.lower(), mesh_id), PRIMITIVE_NAMES)

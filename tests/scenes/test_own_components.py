@@ -139,7 +139,7 @@ def test_their_faults_have_places_too(tmp_path):
     assert [
         fault.removeprefix("$.entities[0].components.") for fault in faults(tmp_path, bad, components=OWN)
     ] == [
-        "Spin.axis: expected a list, not 1",
+        "Spin.axis: expected a list [x, y, z], not 1",
         "Patrol: 'team' must be given",
         'Patrol.weights: expected a list of numbers, not ["a"]',
         "Fuel.tanks[1]: expected a whole number <= 255, not 256",
