@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from components.transform import Transform
 from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
+from cubelet_core.physics.backends import EngineName
 from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Vec
 from ecs.component import Component, Derived
@@ -22,7 +23,7 @@ ColliderType = Literal[
 class PhysicsSettings(Component):
     """A resource, and a scene's top-level `physics`."""
 
-    engine: Literal["bullet", "rapier"] | None = None  # None: PyBullet where it is installed, else Rapier
+    engine: EngineName | None = None  # None: PyBullet where it is installed, else Rapier
     gravity: Vec3 = (0.0, -9.81, 0.0)  # m/s²
     timestep: Annotated[float, Meta(ge=1e-5, le=1)] = 1 / 60  # seconds
 

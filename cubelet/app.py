@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
 from components.camera import CameraMode
 from components.geometry import Bounds
@@ -20,6 +20,7 @@ from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.rasterizer import check_size
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from ecs.clock import Clock
@@ -46,7 +47,7 @@ from systems import (
     voxels,
 )
 from systems import input as inputs
-from systems.camera import Viewpoint, walls
+from systems.camera import Stances, Viewpoint, walls
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
@@ -56,7 +57,6 @@ from systems.voxels import Voxels
 from systems.voxels import drawing as voxel_draws
 
 PathLike = str | os.PathLike[str]
-Engine = Literal["bullet", "rapier"]
 
 _SYSTEMS = (
     *(fields, models, voxels, pivot, transform, bounds, physics, regions),
@@ -78,7 +78,7 @@ class App:
         self,
         *,
         size: tuple[int, int] = (320, 240),
-        physics: Engine | None = None,
+        physics: EngineName | None = None,
         assets: PathLike | None = None,
         camera: CameraMode | None = None,
         renderer: RendererName = "cpu",
@@ -86,8 +86,8 @@ class App:
         components: Iterable[type] = (),
         _file: Path | None = None,
     ) -> None:
-        if physics not in (None, *get_args(Engine)):
-            raise InvalidValueError(f"physics can be {' or '.join(get_args(Engine))}, not {physics!r}")
+        if physics not in (None, *get_args(EngineName)):
+            raise InvalidValueError(f"physics can be {' or '.join(get_args(EngineName))}, not {physics!r}")
         self.size = size
         self.title = _file.name if _file else "Cubelet"
         """What a window is called."""
@@ -117,7 +117,7 @@ class App:
         path: PathLike,
         *,
         size: tuple[int, int] = (320, 240),
-        physics: Engine | None = None,
+        physics: EngineName | None = None,
         assets: PathLike | None = None,
         camera: CameraMode | None = None,
         renderer: RendererName = "cpu",
@@ -152,18 +152,22 @@ class App:
 
     @property
     def physics(self) -> Physics:
+        """Forces, velocities, ray casts and overlap queries."""
         return self.world.resource(Physics)
 
     @property
     def voxels(self) -> Voxels:
+        """Ray casts against voxels, and the way between cells and metres."""
         return self.world.resource(Voxels)
 
     @property
     def materials(self) -> Materials:
+        """The materials, by id."""
         return self.world.resource(Materials)
 
     @property
     def input(self) -> Input:
+        """The player's actions in this step."""
         return self.world.resource(Input)
 
     @property
@@ -179,6 +183,7 @@ class App:
 
     @property
     def hud(self) -> Hud:
+        """The text that a display draws over frames."""
         return self.world.resource(Hud)
 
     @property
@@ -210,6 +215,7 @@ class App:
         self._schedule.add(system, phase)
 
     def remove_system(self, system: System | Processor) -> None:
+        """Stop running a system that `add_system` added."""
         self._schedule.remove(system)
 
     def step(self, count: int = 1) -> None:
@@ -237,6 +243,10 @@ class App:
         """
         self._open_schedule()
         return self._viewports.render(self.size if size is None else check_size(size), 0.0, camera)
+
+    def cut_camera(self) -> None:
+        """Make smoothed cameras jump to their targets, and a free one go back to its entity."""
+        self.world.resource(Stances).cut()
 
     def run(
         self,

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from components.camera import CameraMode
-from cubelet.app import Engine
 from cubelet_core import limits
 from cubelet_core.assets.animations import MOST_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.errors import InvalidValueError
+from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.rasterizer import check_size
 from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
@@ -31,7 +31,7 @@ class Shot:
     """
 
     size: tuple[int, int] = (320, 240)
-    physics: Engine | None = None
+    physics: EngineName | None = None
     assets: str | os.PathLike[str] | None = None
     camera: CameraMode | None = None
     renderer: RendererName = "cpu"
@@ -59,7 +59,7 @@ class Shot:
         _check_among("renderer", [self.renderer], get_args(RendererName))
         _check_among("arrays", self.arrays, get_args(ArrayName))
         _check_among("overlays", self.overlays, OVERLAYS)
-        _check_among("physics", [self.physics] if self.physics else [], get_args(Engine))
+        _check_among("physics", [self.physics] if self.physics else [], get_args(EngineName))
         _check_among("camera", [self.camera] if self.camera else [], get_args(CameraMode))
         for name, seconds in (("time", self.time), ("duration", self.duration)):
             if not 0 <= seconds <= _MOST_SECONDS:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import get_args
 
 from components.camera import CameraMode
-from cubelet.app import App, Engine
+from cubelet.app import App
 from cubelet_core.display.terminal.modes import Colors, Style
+from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName
 from ecs.clock import Clock
 from systems.hud import OVERLAYS
@@ -19,7 +20,7 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
         "--size", type=_size, default=(320, 240), metavar="WxH", help="pixels (default 320x240)"
     )
     parser.add_argument(
-        "--physics", type=str.lower, choices=get_args(Engine), help="beats the scene's engine"
+        "--physics", type=str.lower, choices=get_args(EngineName), help="beats the scene's engine"
     )
     parser.add_argument(
         "--camera", type=str.lower, choices=get_args(CameraMode), help="beats the camera's mode"
