@@ -81,7 +81,7 @@ def find_file(folder: Path, relative: str) -> Path | None:
             if (path / part).exists():
                 path /= part
                 continue
-            matches = sorted(other for other in path.iterdir() if _folded(other.name) == _folded(part))
+            matches = sorted(each for each in path.iterdir() if folded_name(each.name) == folded_name(part))
             if len(matches) > 1:
                 raise AssetError(f"{relative}: could be {matches[0].name} or {matches[1].name} in {path}")
             if not matches:
@@ -92,7 +92,8 @@ def find_file(folder: Path, relative: str) -> Path | None:
         return None
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
+    """Equal for file names that differ only in letter case, or in how accents are encoded."""
     if name.isascii():
         return name.lower()
     import unicodedata  # its tables take most of a megabyte

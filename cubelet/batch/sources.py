@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from cubelet import opening
 from cubelet_core.errors import CubeletError
-from cubelet_core.files import read_file
+from cubelet_core.files import folded_name, read_file
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
 
 _NAME_BYTES = 200  # of 255, which leaves room for numbers and suffixes
@@ -89,17 +88,13 @@ class _Names:
 
     def claim(self, parts: tuple[str, ...]) -> str:
         name = wanted = "/".join(map(_plain, parts))
-        while _folded(name) in self._uses:
-            self._uses[_folded(wanted)] += 1
-            name = f"{wanted}-{self._uses[_folded(wanted)]}"
-        self._uses[_folded(name)] = 1
+        while folded_name(name) in self._uses:
+            self._uses[folded_name(wanted)] += 1
+            name = f"{wanted}-{self._uses[folded_name(wanted)]}"
+        self._uses[folded_name(name)] = 1
         return name
 
 
 def _plain(part: str) -> str:
     printable = "".join(char if char.isprintable() else "_" for char in part)
     return _RESERVED.sub("_", printable.encode()[:_NAME_BYTES].decode(errors="ignore")) or "_"
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFD", name.casefold())
