@@ -1,6 +1,5 @@
 """Hands jobs to a `concurrent.futures` executor, and finds out which one killed a worker."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
@@ -9,8 +8,9 @@ from typing import NamedTuple
 
 from cubelet.batch import cluster, processes
 from cubelet.batch.job import Job, attempt
-from cubelet.batch.records import Record
+from cubelet.batch.records import RenderRecord
 from cubelet_core.errors import BatchError, InvalidValueError
+from cubelet_core.raster.rasterizer import usable_processors
 from ecs.warnings import announce
 
 _MOST_JOBS = 256
@@ -23,7 +23,7 @@ class Pool(NamedTuple):
     is_death: Callable[[BaseException], bool] = lambda error: isinstance(error, BrokenExecutor)
     is_borrowed: bool = False  # so it goes on after the batch, and must be told to drop the rest
 
-    def run(self, jobs: list[Job]) -> Generator[Record, None, None]:
+    def run(self, jobs: list[Job]) -> Generator[RenderRecord, None, None]:
         """A record for each job, as they finish.
 
         When a worker dies, every job that was under way is a suspect. Each is then tried alone.
@@ -39,15 +39,15 @@ class Pool(NamedTuple):
 
     def _run(
         self, waiting: deque[Job], ahead: int, lost: Callable[[Job], object]
-    ) -> Generator[Record, None, None]:
+    ) -> Generator[RenderRecord, None, None]:
         while waiting:
             with self.open() as executor:
                 yield from self._until_broken(executor, waiting, ahead, lost)
 
     def _until_broken(
         self, executor: Executor, waiting: deque[Job], ahead: int, lost: Callable[[Job], object]
-    ) -> Generator[Record, None, None]:
-        running: dict[Future[Record], Job] = {}
+    ) -> Generator[RenderRecord, None, None]:
+        running: dict[Future[RenderRecord], Job] = {}
         is_broken, at_first = False, len(waiting)
         try:
             while running or (waiting and not is_broken):
@@ -83,11 +83,11 @@ def choose_pool(jobs: int | None, scheduler: str | None, executor: Executor | No
         return Pool(lambda: cluster.connected(scheduler), _AHEAD_ELSEWHERE, cluster.is_death)
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
         raise InvalidValueError(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs!r}")
-    count = jobs or min(_usable_processors(), _MOST_JOBS)
+    count = jobs or min(usable_processors(), _MOST_JOBS)
     return Pool(lambda: processes.started(count), count + 1)  # one more, so that none waits for its next
 
 
-def _failure(future: Future[Record]) -> BaseException | None:
+def _failure(future: Future[RenderRecord]) -> BaseException | None:
     try:
         failure = future.exception()
     except CancelledError as error:
@@ -95,7 +95,3 @@ def _failure(future: Future[Record]) -> BaseException | None:
     if isinstance(failure, CancelledError):
         raise BatchError("the work was cancelled, or its scheduler is gone; run again to finish it")
     return failure
-
-
-def _usable_processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -56,7 +56,7 @@ class Rasterizer:
     def __init__(self, threads: int | None = None, variant: str | None = None) -> None:
         if threads is not None and not 1 <= threads <= 256:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
-        self.threads = threads or min(_usable_processors(), _MOST_DEFAULT_THREADS)
+        self.threads = threads or min(usable_processors(), _MOST_DEFAULT_THREADS)
         self._kernels = compiled.load(variant or compiled.DEFAULT_VARIANT)
         self._start_empty()
 
@@ -199,5 +199,5 @@ def _recycle(spare: list[Ints32], memory: Ints32) -> None:
         spare.append(memory)
 
 
-def _usable_processors() -> int:
+def usable_processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
