@@ -71,7 +71,7 @@ class ResolveModels:
                 geometry = self._geometry(world, entity)
             except MissingAssetError as error:
                 geometry = _placeholder()
-                self._notices.warn(world, entity, f"model {error}; a red box stands in for it", fault=True)
+                self._notices.missing_model(world, entity, error)
             except CubeletError as error:  # the other entities are still served
                 geometry = _placeholder()
                 faults.setdefault(str(error), f"{place_of(world, entity)}: {error}")
@@ -198,12 +198,12 @@ def _instances(mesh: Mesh, instanced: Instanced) -> Model:
     return Model.from_parts(parts)
 
 
-def install(world: World, schedule: Schedule) -> None:
-    schedule.add(ResolveModels(world), "prepare")
-
-
 def _mesh_hint(mesh_id: str) -> str:
     if "." in mesh_id:
         return "; a file goes in modelPath"
     usual = {"ball": "sphere", "block": "cube", "floor": "plane", "ground": "plane", "quad": "plane"}
     return did_you_mean(usual.get(mesh_id.lower(), mesh_id), PRIMITIVE_NAMES)
+
+
+def install(world: World, schedule: Schedule) -> None:
+    schedule.add(ResolveModels(world), "prepare")

@@ -9,9 +9,8 @@ from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from ecs.schedule import Schedule
-from ecs.warnings import Warnings
 from ecs.world import World
-from systems.places import place_of
+from systems.places import warn_at
 
 
 class CenterPivots:
@@ -38,9 +37,7 @@ class CenterPivots:
             else:
                 known[geometry.origin_mode] = Pivot((x, y, z), None)
                 cause = "is empty" if bounds is None else "has bounds that are not finite"
-                world.ensure_resource(Warnings).add(
-                    f"{place_of(world, entity)}: its model {cause}, so its origin stays raw"
-                )
+                warn_at(world, entity, f"its model {cause}, so its origin stays raw")
         return known[geometry.origin_mode]
 
 

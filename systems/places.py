@@ -1,9 +1,10 @@
-"""How systems name an entity in a message."""
+"""How systems name an entity in a message, and warn of it."""
 
 from collections.abc import Callable
 
 from components.origin import Origin
 from cubelet_core.assets.model import Model
+from cubelet_core.errors import MissingAssetError
 from ecs.warnings import Warnings
 from ecs.world import World
 
@@ -18,6 +19,10 @@ def place_of(world: World, entity: int) -> str:
     return f"{origin.place} ({world.describe(entity)})" if world.name(entity) else origin.place
 
 
+def warn_at(world: World, entity: int, cause: str, *, fault: bool = False) -> None:
+    world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}", fault=fault)
+
+
 class Notices:
     """A resource. Says each thing once, at the first entity that it is true of."""
 
@@ -30,7 +35,10 @@ class Notices:
         if cause not in self._said:
             self._said.add(cause)
             ending = hint() if len(self._said) <= MOST_HINTS else ""
-            world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}{ending}", fault=fault)
+            warn_at(world, entity, cause + ending, fault=fault)
+
+    def missing_model(self, world: World, entity: int, error: MissingAssetError) -> None:
+        self.warn(world, entity, f"model {error}; a red box stands in for it", fault=True)
 
     def pass_on(self, world: World, model: Model) -> None:
         """Tell what was left out of a model. A lost image is a fault there, as it is in a scene."""

@@ -11,9 +11,8 @@ from components.fields import Fabric, FieldMesh, SdfShape
 from components.physics import GroundSource
 from components.voxels import CubeObject
 from cubelet_core.errors import CubeletError, SceneError
-from ecs.warnings import Warnings
 from ecs.world import World
-from systems.places import place_of
+from systems.places import place_of, warn_at
 
 if TYPE_CHECKING:
     from systems.fields.solids import Solid
@@ -42,14 +41,14 @@ class ResolveFields:
                 world.add(entity, GroundSource("sdf", partial(solid.ground, world, entity)))
                 if not len(solid.surface.faces):
                     cause = "its field is nowhere negative within its bounds, or needs a higher resolution"
-                    _warn(world, entity, cause)
+                    warn_at(world, entity, cause)
         if faults:
             raise SceneError(*faults.values())
 
     def _solid(self, world: World, entity: int, shapes: "dict[Hashable, Solid]") -> "Solid | None":
         fabric, shape = world.try_get(entity, Fabric), world.try_get(entity, SdfShape)
         if (fabric or shape) and world.has(entity, CubeObject):
-            _warn(world, entity, "its CubeObject takes the place of its field")
+            warn_at(world, entity, "its CubeObject takes the place of its field")
             return None
         if not (fabric or shape):
             return None
@@ -57,7 +56,7 @@ class ResolveFields:
 
         if shape:
             if fabric:
-                _warn(world, entity, "its SdfShape takes the place of its Fabric")
+                warn_at(world, entity, "its SdfShape takes the place of its Fabric")
             key = id(shape.source), id(shape.color), shape.bounds, shape.resolution
             return shapes.get(key) or shapes.setdefault(key, solids.from_shape(shape))
         assert fabric
@@ -70,7 +69,3 @@ def _withdraw(world: World, entity: int) -> None:
         world.remove(entity, FieldMesh)
         if (source := world.try_get(entity, GroundSource)) and source.kind == "sdf":
             world.remove(entity, GroundSource)
-
-
-def _warn(world: World, entity: int, cause: str) -> None:
-    world.ensure_resource(Warnings).add(f"{place_of(world, entity)}: {cause}")

@@ -15,13 +15,12 @@ from cubelet_core.physics.engine import Body, Part
 from cubelet_core.physics.mass import Mass, combined, mass_of
 from cubelet_core.physics.poses import Pose, scaled
 from cubelet_core.physics.shapes import Triangles
-from ecs.warnings import Warnings
 from ecs.world import World
 from systems.physics import checks
 from systems.physics.frames import body_from_entity, check_transform, pose_of
 from systems.physics.grounds import GroundPart
 from systems.physics.parts import Parts
-from systems.places import place_of
+from systems.places import place_of, warn_at
 
 _FIXED = RigidBody(body_type="fixed")
 
@@ -105,13 +104,16 @@ class Blueprints:
             elif geometry := world.try_get(owner, Geometry):
                 found.insert(0, (owner, Collider(collider_type=geometry.natural_collider)))
             elif not found and world.get(owner, RigidBody).body_type == "dynamic":
-                self._warn(owner, "its body has no collider and no mesh, so it collides with nothing")
+                warn_at(
+                    self._world, owner, "its body has no collider and no mesh, so it collides with nothing"
+                )
         return found
 
     def _dynamic(self, owner: int, settings: RigidBody, parts: tuple[Part, ...], mass: Mass) -> Body:
         surfaces = {(part.friction, part.restitution, part.layer, part.mask) for part in parts}
         if len(surfaces) > 1 and self._engine_name == "bullet":
-            self._warn(
+            warn_at(
+                self._world,
                 owner,
                 "on PyBullet a dynamic body has one material and one filter, so its colliders share their "
                 "mean friction and restitution, and all their layers and masks",
@@ -126,9 +128,6 @@ class Blueprints:
             settings.lock_rotation,
             settings.can_sleep,
         )
-
-    def _warn(self, entity: int, message: str) -> None:
-        self._world.ensure_resource(Warnings).add(f"{place_of(self._world, entity)}: {message}")
 
 
 def _mass(settings: RigidBody, parts: list[tuple[Part, float]], body_from_owner: Floats) -> Mass:

@@ -7,12 +7,11 @@ from cubelet_core.physics.engine import ALL_LAYERS, Part
 from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Shape
-from ecs.warnings import Warnings
 from ecs.world import World
 from systems.physics import checks, fitting
 from systems.physics.grounds import GroundPart
 from systems.physics.voxels import VoxelShapes, frame_and_scale
-from systems.places import place_of
+from systems.places import warn_at
 from systems.voxels.resolve import voxel_model
 
 _DEFAULTS = {"friction": 0.7, "restitution": 0.3, "density": 1.0}
@@ -37,7 +36,11 @@ class Parts:
             return own
         if kind in ("voxels", "sdf") and kind != own:
             needed, instead = "CubeObject" if kind == "voxels" else "field", f"its {own}" if own else "a box"
-            self._warn(entity, f"it has no {needed} for its {kind} collider, so it collides as {instead}")
+            warn_at(
+                self._world,
+                entity,
+                f"it has no {needed} for its {kind} collider, so it collides as {instead}",
+            )
             return own or "box"
         return kind
 
@@ -90,18 +93,19 @@ class Parts:
             ):
                 if convex and kind != "convex":
                     who = "a trigger" if collider.is_trigger else "a dynamic body"
-                    self._warn(
-                        entity, f"{who} needs an inside, so its {kind} collider is the mesh's convex hull"
+                    warn_at(
+                        self._world,
+                        entity,
+                        f"{who} needs an inside, so its {kind} collider is the mesh's convex hull",
                     )
                 return found
-            self._warn(entity, f"it has no triangles for a {kind} collider, so it collides as a box")
+            warn_at(
+                self._world, entity, f"it has no triangles for a {kind} collider, so it collides as a box"
+            )
             kind = "box"
         if collider.size is None and geometry and pivot and pivot.bounds:
             return self._meshes.fitted(kind, geometry.model, pivot, center, matrix)
         return fitting.sized(kind, collider.size or ColliderSize(), center, matrix)
-
-    def _warn(self, entity: int, message: str) -> None:
-        self._world.ensure_resource(Warnings).add(f"{place_of(self._world, entity)}: {message}")
 
 
 def _material_value(name: str, *materials: PhysicsMaterial | None) -> float:

@@ -90,7 +90,7 @@ class Sources:
         try:
             box, warnings = self._library.load(path, load_voxels)
         except MissingAssetError as error:
-            self._notices.warn(self._world, entity, f"model {error}; a red box stands in for it", fault=True)
+            self._notices.missing_model(self._world, entity, error)
             return placeholder()
         for warning in warnings:
             self._world.ensure_resource(Warnings).add(warning)
