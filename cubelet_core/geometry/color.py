@@ -1,4 +1,4 @@
-"""The sRGB transfer curve, on values from 0 to 1."""
+"""The sRGB transfer curve, on values from 0 to 1, and hexadecimal colours."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,12 @@ def srgb_from_linear(values: ArrayLike) -> Floats:
     return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
-def srgb_from_hex(code: str) -> tuple[float, float, float]:
-    """The values of "#rgb" or "#rrggbb"."""
+def bytes_from_hex(code: str) -> bytes:
+    """The red, green and blue of "#rgb" or "#rrggbb"."""
     digits = code.removeprefix("#")
-    red, green, blue = bytes.fromhex(digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
+    return bytes.fromhex(digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
+
+
+def srgb_from_hex(code: str) -> tuple[float, float, float]:
+    red, green, blue = bytes_from_hex(code)
     return red / 255, green / 255, blue / 255

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cubelet_core.arrays import Array, Bytes
 from cubelet_core.errors import InvalidValueError
+from cubelet_core.geometry.color import bytes_from_hex
 
 Values = NDArray[np.uint32]
 # "#rgb", "#rrggbb", three or four bytes, a packed value, or None for empty.
@@ -43,7 +44,7 @@ def cell_value(color: Color) -> int:
     if isinstance(color, str):
         if not _HEX.fullmatch(color):
             raise InvalidValueError(f'a colour is "#rgb" or "#rrggbb", not {color!r}')
-        color = tuple(bytes.fromhex(color[1:] if len(color) == 7 else re.sub("(.)", r"\1\1", color[1:])))
+        color = tuple(bytes_from_hex(color))
     packed = pack_colors(color)
     if packed.ndim:
         raise InvalidValueError(f"expected one colour, not {packed.size}")
