@@ -22,6 +22,10 @@ from ecs.component import Component
 
 CameraMode = Literal["first_person", "third_person", "free", "orbit", "fit"]
 
+SHOWS_SKY = ("skybox", None)  # values of `clear_flags`
+KEEPS_WHAT_IS_UNDER = ("depthOnly", "dontClear")
+FRAMING_FOV = 35  # degrees, of the camera that stands in where a file has none
+
 
 class Sky(Component):
     """A gradient of sRGB colours by elevation."""

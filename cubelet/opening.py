@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from components.camera import Camera
+from components.camera import FRAMING_FOV, Camera
 from components.meshes import MeshRenderer
 from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
@@ -17,6 +17,7 @@ from scenes.document import SUFFIXES as SCENE_SUFFIXES
 from scenes.read import read_scene
 
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm")
+_SLATE = (0.23, 0.25, 0.29)
 
 
 def locate(path: str | os.PathLike[str]) -> Path:
@@ -54,7 +55,7 @@ def open_file(path: Path, world: World) -> None:
         else:
             library.load(file, load_voxels)
             world.spawn(CubeObject(model_path=file), name=path.stem)
-        world.spawn(Camera(fov=35, mode="fit", background_color=(0.23, 0.25, 0.29)), name="Camera")
+        world.spawn(Camera(fov=FRAMING_FOV, mode="fit", background_color=_SLATE), name="Camera")
     else:
         kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES, *VOXEL_SUFFIXES))
         raise AssetError(f"{path}: Cubelet opens files that end in {kinds}")

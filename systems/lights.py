@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from components.camera import Camera
+from components.camera import SHOWS_SKY, Camera
 from components.light import Light
 from components.transform import Transform
 from cubelet_core import limits
@@ -89,7 +89,7 @@ def _lights(world: World, matrices: Floats) -> tuple[tuple[Lamp, ...], Triple]:
 
 
 def _background(world: World, camera: Camera) -> tuple[float, float, float, float] | Gradient | Image:
-    if camera.clear_flags in ("skybox", None):
+    if camera.clear_flags in SHOWS_SKY:
         if image := image_or_warning(world, camera.skybox_texture):
             return image
         if sky := camera.sky:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from components.camera import Camera, Rect
+from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
 from cubelet_core.frame import Frame
 from ecs.schedule import BEFORE_FRAME, PER_CAMERA, Schedule
@@ -10,7 +10,6 @@ from ecs.world import World
 from systems.camera import Viewpoint, main_camera
 
 _WHOLE = Rect()
-_KEEPS_WHAT_IS_UNDER = ("depthOnly", "dontClear")
 
 
 class Viewports:
@@ -38,7 +37,7 @@ class Viewports:
             rows, columns = _area(layer.viewport_rect, size)
             if rows.stop > rows.start and columns.stop > columns.start:
                 part = self._draw(entity, (columns.stop - columns.start, rows.stop - rows.start), dt)
-                shows = part.ids >= 0 if layer.clear_flags in _KEEPS_WHAT_IS_UNDER else ...
+                shows = part.ids >= 0 if layer.clear_flags in KEEPS_WHAT_IS_UNDER else ...
                 whole.color[rows, columns][shows] = part.color[shows]
                 whole.depth[rows, columns][shows] = part.depth[shows]
                 whole.ids[rows, columns][shows] = part.ids[shows]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from components.camera import Camera
+from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera
 from cubelet.app import App
 from cubelet.batch.circling import CirclingCamera
 from cubelet.batch.shot import Shot
@@ -60,12 +60,12 @@ def _dress(app: App, shot: Shot) -> None:
     if not shot.antialias and shot.background is None:
         return
     if main_camera(app.world) is None:
-        app.world.spawn(Camera(fov=35, mode="fit"))
+        app.world.spawn(Camera(fov=FRAMING_FOV, mode="fit"))
         app.camera_mode = None
     main = main_camera(app.world)
     for entity, camera in app.world.query(Camera):
         camera.antialias |= shot.antialias
-        lies_over_another = entity != main and camera.clear_flags in ("depthOnly", "dontClear")
+        lies_over_another = entity != main and camera.clear_flags in KEEPS_WHAT_IS_UNDER
         if shot.background is not None and not lies_over_another:
             camera.clear_flags, camera.background_color = "solidColor", parse_color(shot.background)
 

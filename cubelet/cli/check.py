@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from components.camera import Camera
+from components.camera import SHOWS_SKY, Camera
 from components.meshes import LOD, MeshRenderer
 from cubelet.app import App
 from cubelet.cli import options
@@ -64,7 +64,7 @@ def _read_every_file(app: App) -> None:
     for material in (*app.materials.values(), *(part.material for _, part in world.query(MeshRenderer))):
         surfaces.from_materials(material)
     for _, camera in world.query(Camera):
-        if camera.clear_flags in ("skybox", None):
+        if camera.clear_flags in SHOWS_SKY:
             image_or_warning(world, camera.skybox_texture)
     for entity, _ in world.query(LOD):
         for level in (1, 2):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from components.camera import Camera, CameraMode
+from components.camera import FRAMING_FOV, Camera, CameraMode
 from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
@@ -27,7 +27,7 @@ class AimCamera:
         self._poses = world.ensure_resource(Poses, world)
         self._changed = world.watch(Camera, Transform)
         self._main: int | None = None
-        self._stand_in = Camera(fov=35)
+        self._stand_in = Camera(fov=FRAMING_FOV)
 
     def __call__(self, world: World, dt: float) -> None:
         if self._changed:
