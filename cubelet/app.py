@@ -18,10 +18,9 @@ from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.frame import Frame
+from cubelet_core.frame import Frame, check_size
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.backends import EngineName
-from cubelet_core.raster.rasterizer import check_size
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from ecs.clock import Clock
 from ecs.schedule import SETTLE, Phase, Processor, Schedule, System

@@ -7,9 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from cubelet_core import sensors
+from cubelet_core import limits, sensors
 from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
 from cubelet_core.errors import InvalidValueError
+
+
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A frame's width and height as plain integers, or an error if no frame can have them."""
+    if np.shape(size) != (2,) or not all(isinstance(side, int | np.integer) and side > 0 for side in size):
+        raise InvalidValueError(f"a size is a positive width and height in pixels, not {size!r}")
+    limits.FRAME_SIDE.check(max(size), "frame")
+    return int(size[0]), int(size[1])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

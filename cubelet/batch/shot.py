@@ -11,8 +11,8 @@ from cubelet_core import limits
 from cubelet_core.assets.animations import MOST_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.errors import InvalidValueError
+from cubelet_core.frame import check_size
 from cubelet_core.physics.backends import EngineName
-from cubelet_core.raster.rasterizer import check_size
 from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cubelet_core import limits
 from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import InvalidValueError, LimitError
@@ -27,14 +26,6 @@ _SPARE_BUFFERS = 3
 _FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
 # With the pixel's centre, these give five even steps across any level or upright edge.
 _SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
-
-
-def check_size(size: tuple[int, int]) -> tuple[int, int]:
-    """A frame's width and height as plain integers, or an error if no frame can have them."""
-    if np.shape(size) != (2,) or not all(isinstance(side, int | np.integer) and side > 0 for side in size):
-        raise InvalidValueError(f"a size is a positive width and height in pixels, not {size!r}")
-    limits.FRAME_SIDE.check(max(size), "frame")
-    return int(size[0]), int(size[1])
 
 
 class _Look(NamedTuple):
