@@ -36,11 +36,17 @@ def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App
 def takes(app: App, shot: Shot) -> Iterator[Take]:
     """All views of one moment, and then those of the next."""
     _dress(app, shot)
-    _advance(app, shot.time)
+    clock = app.world.resource(Clock)
+    first = clock.steps  # a saved scene does not start at 0
+
+    def advance_to(seconds: float) -> None:
+        app.step(first + round(seconds / clock.timestep) - clock.steps)
+
+    advance_to(shot.time)
     with CirclingCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
         for number in range(shot.frames):
             if shot.duration:
-                _advance(app, shot.time + number / shot.fps)
+                advance_to(shot.time + number / shot.fps)
             for view in range(shot.views):
                 turns = view / shot.views + shot.turntable * number / shot.frames
                 yield Take(view, number, camera.render(360 * turns) if camera else app.render())
@@ -68,9 +74,3 @@ def _dress(app: App, shot: Shot) -> None:
         lies_over_another = entity != main and camera.clear_flags in KEEPS_WHAT_IS_UNDER
         if shot.background is not None and not lies_over_another:
             camera.clear_flags, camera.background_color = "solidColor", parse_color(shot.background)
-
-
-def _advance(app: App, seconds: float) -> None:
-    """To the step nearest to this simulated time."""
-    timestep = app.world.resource(Clock).timestep
-    app.step(round(seconds / timestep) - round(app.time / timestep))

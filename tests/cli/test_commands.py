@@ -66,6 +66,18 @@ def test_run_is_the_default_command(cubelet):
     )
 
 
+@pytest.mark.parametrize("seconds", [0, 0.25])
+def test_render_counts_its_time_from_where_a_scene_was_saved(cubelet, tmp_path, seconds):
+    camera = entity("Camera", Camera={})
+    for name, steps in (("new", 0), ("saved", 600)):
+        scene = {"clock": {"steps": steps, "time": steps / 60}, "entities": [FALLING, camera]}
+        (tmp_path / f"{name}.json").write_text(json.dumps(scene))
+        words = ("render", f"{name}.json", "-o", "a.png", "--ids", f"{name}.npy", "--time", seconds)
+        assert cubelet(*words)[0] == 0
+    assert (np.load("new.npy") >= 0).any()
+    assert np.array_equal(np.load("saved.npy"), np.load("new.npy"))
+
+
 @pytest.mark.parametrize("engine", installed_engines())
 def test_inspect_tells_where_things_are_after_a_time(cubelet, tmp_path, engine):
     write_scene(tmp_path, FALLING, entity("Empty", Script={}))
