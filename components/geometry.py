@@ -48,6 +48,7 @@ class Bounds(ColumnComponent, Derived):
 
     @property
     def aabb(self) -> Aabb:
+        """The box in the world, in metres."""
         return Aabb(self.min, self.max)
 
 

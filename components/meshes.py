@@ -43,6 +43,8 @@ class CustomMesh(Component):
 
 
 class GeometryOptions(Component):
+    """How a `.shape.json` file is adjusted as it is read. By default it is left as it is."""
+
     scale: Positive = 1
     recenter: bool = False
     recompute_normals: bool = False
@@ -84,6 +86,8 @@ class Terrain(Component):
 
 
 class Instance(Component):
+    """One copy that an `Instanced` draws, relative to its entity. `position` is in metres."""
+
     position: Vec3 = (0, 0, 0)
     rotation: Rotation = (0, 0, 0)
     scale: Vec3 = (1, 1, 1)

@@ -59,28 +59,47 @@ from ecs.clock import Clock
 from ecs.columns import Column, ColumnComponent, Columns
 from ecs.component import Component
 from ecs.events import Events
-from ecs.schedule import Phase
+from ecs.schedule import Phase, System
 from ecs.snapshot import Restored
 from ecs.world import World
-from systems.camera import Stances
 from systems.character import gaze
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
+# These are imported on first use, which spares other programs their memory.
+_HOMES = {
+    "Picture": "cubelet.batch",
+    "RenderRecord": "cubelet.batch",
+    "Shot": "cubelet.batch",
+    "render_batch": "cubelet.batch",
+    "render_file": "cubelet.batch",
+    "save_film": "cubelet.batch",
+    "turntable": "cubelet.batch",
+    "VoxelColliderBuilder": "cubelet_core.voxel.colliders",
+    "FabricCube": "cubelet_core.voxel.fabric",
+    "Faces": "cubelet_core.voxel.faces",
+    "IntersectionRegion": "cubelet_core.voxel.regions",
+    "traverse_faces_in_region": "cubelet_core.voxel.regions",
+    "SdfCollider": "cubelet_core.voxel.sdf.field",
+    "scene_schema": "scenes.schema",
+}
+
 if TYPE_CHECKING:
-    from cubelet.batch import Record, Shot, render_batch, render_file, save_film, turntable
+    from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
+    from cubelet_core.voxel.colliders import VoxelColliderBuilder
     from cubelet_core.voxel.fabric import FabricCube
+    from cubelet_core.voxel.faces import Faces
+    from cubelet_core.voxel.regions import IntersectionRegion, traverse_faces_in_region
     from cubelet_core.voxel.sdf.field import SdfCollider
+    from scenes.schema import scene_schema
 else:
 
     def __getattr__(name):
-        """Those names are imported on first use, which spares other programs their memory."""
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module 'cubelet' has no attribute {name!r}")
-        homes = {"FabricCube": "cubelet_core.voxel.fabric", "SdfCollider": "cubelet_core.voxel.sdf.field"}
-        return getattr(import_module(homes.get(name, "cubelet.batch")), name)
+        return getattr(import_module(_HOMES[name]), name)
 
 
 __all__ = [
@@ -119,6 +138,7 @@ __all__ = [
     "Events",
     "Fabric",
     "FabricCube",
+    "Faces",
     "FilePath",
     "Fog",
     "Frame",
@@ -131,6 +151,7 @@ __all__ = [
     "InputMapping",
     "Instance",
     "Instanced",
+    "IntersectionRegion",
     "InvalidValueError",
     "Joint",
     "Light",
@@ -147,14 +168,15 @@ __all__ = [
     "PhysicsError",
     "PhysicsMaterial",
     "PhysicsSettings",
+    "Picture",
     "Placement",
     "Pointer",
     "PointerMoved",
     "RayHit",
     "RayHits",
-    "Record",
     "Recording",
     "Rect",
+    "RenderRecord",
     "RendererError",
     "Restored",
     "RigidBody",
@@ -165,14 +187,15 @@ __all__ = [
     "Shot",
     "Sky",
     "Snapshot",
-    "Stances",
     "Surface",
+    "System",
     "Terrain",
     "Texture",
     "Transform",
     "TriggerBegan",
     "TriggerEnded",
     "Vec3",
+    "VoxelColliderBuilder",
     "VoxelHit",
     "VoxelTerrain",
     "Voxels",
@@ -187,6 +210,8 @@ __all__ = [
     "render_file",
     "save_film",
     "save_voxels",
+    "scene_schema",
+    "traverse_faces_in_region",
     "turntable",
     "unpack_colors",
 ]

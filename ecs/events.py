@@ -29,6 +29,7 @@ class Events:
         self._handlers[kind] = (*self._handlers.get(kind, ()), handler)
 
     def unsubscribe(self, kind: type[E], handler: Callable[[E], object]) -> None:
+        """Stop calling `handler` for this class of event."""
         self._handlers[kind] = tuple(other for other in self._handlers.get(kind, ()) if other != handler)
 
     def has_subscribers(self, kind: type) -> bool:
@@ -36,6 +37,7 @@ class Events:
         return bool(self._handlers.get(kind))
 
     def emit(self, event: object) -> None:
+        """Call the handlers of the event's class: now, or from within a handler, after the present event."""
         if isinstance(event, type):
             raise InvalidValueError(f"emit an instance, {event.__name__}(), not the class")
         self._queue.append(event)

@@ -77,6 +77,7 @@ class World:
         self._forget(entity)
 
     def alive(self, entity: int) -> bool:
+        """Whether it was spawned and has not been despawned."""
         return entity in self._entities
 
     def entities(self) -> list[int]:
@@ -84,6 +85,7 @@ class World:
         return list(self._entities)
 
     def name(self, entity: int) -> str:
+        """The name that it was spawned with, which may be empty."""
         self._components(entity)
         return self._names.get(entity, "")
 
@@ -125,6 +127,7 @@ class World:
         return component
 
     def get(self, entity: int, kind: type[A]) -> A:
+        """The entity's component of exactly this class. Raises `EntityError` if it has none."""
         try:
             component: A = self._entities[entity][kind]
         except (KeyError, TypeError):
@@ -139,9 +142,11 @@ class World:
         return components.get(kind) if components else None
 
     def has(self, entity: int, kind: type) -> bool:
+        """Whether the entity is alive and has a component of exactly this class."""
         return kind in self._entities.get(entity, ())
 
     def components(self, entity: int) -> list[Any]:
+        """All of an entity's components."""
         return list(self._components(entity).values())
 
     @overload
@@ -207,10 +212,12 @@ class World:
     # Hierarchy
 
     def parent(self, entity: int) -> int | None:
+        """The entity that it hangs under, or None for a root."""
         self._components(entity)
         return self._forest.parents.get(entity)
 
     def children(self, entity: int) -> list[int]:
+        """The entities that hang directly under it."""
         self._components(entity)
         return self._forest.children(entity)
 
@@ -245,6 +252,7 @@ class World:
         self._resources.pop(kind, None)
 
     def resource(self, kind: type[A]) -> A:
+        """The world's object of this class. Raises `EntityError` if it has none."""
         if kind not in self._resources:
             raise EntityError(f"the world has no {kind.__name__} resource")
         resource: A = self._resources[kind]

@@ -2,8 +2,8 @@
 
 from cubelet.batch.films import save_film, turntable
 from cubelet.batch.job import render_file
-from cubelet.batch.records import Record
+from cubelet.batch.records import Picture, RenderRecord
 from cubelet.batch.run import render_batch
 from cubelet.batch.shot import Shot
 
-__all__ = ["Record", "Shot", "render_batch", "render_file", "save_film", "turntable"]
+__all__ = ["Picture", "RenderRecord", "Shot", "render_batch", "render_file", "save_film", "turntable"]

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast, get_args
 import numpy as np
 
 from cubelet.app import App
-from cubelet.batch.records import Picture, Record, version_from
+from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
 from cubelet.batch.takes import labelled, load, takes
 from cubelet_core.arrays import Array, Bytes
@@ -32,11 +32,11 @@ class Job(NamedTuple):
         frames = (shot.endings(view, number) for view in range(shot.views) for number in range(shot.frames))
         return {self.name + ending for endings in frames for ending in endings.values()}
 
-    def failed(self, *causes: str) -> Record:
+    def failed(self, *causes: str) -> RenderRecord:
         """A system's message may name only an entity, which is too little in a batch."""
         name = Path(self.source).name
         errors = [cause if name in cause else f"{self.source}: {cause}" for cause in causes]
-        return Record(self.source, self.name, errors)
+        return RenderRecord(self.source, self.name, errors)
 
 
 def render_file(
@@ -45,7 +45,7 @@ def render_file(
     shot: Shot | None = None,
     *,
     threads: int | None = None,
-) -> Record:
+) -> RenderRecord:
     """Picture a scene, sample or model, in this process. The suffix of `output` gives the format.
 
     Where the shot makes several files, their numbers go before that suffix.
@@ -61,7 +61,7 @@ def format_of(path: Path) -> Format:
     return cast(Format, path.suffix[1:].lower())
 
 
-def attempt(job: Job) -> Record:
+def attempt(job: Job) -> RenderRecord:
     try:
         return _make(job, f".{job.shot.format}")
     except (SceneError, PhysicsError) as error:
@@ -76,9 +76,9 @@ def save_array(path: Path, array: Array) -> None:
     write_file(path, buffer.getvalue())
 
 
-def _make(job: Job, suffix: str) -> Record:
+def _make(job: Job, suffix: str) -> RenderRecord:
     """`suffix` is the format's, as the user spelled it."""
-    shot, record = job.shot, Record(job.source, job.name)
+    shot, record = job.shot, RenderRecord(job.source, job.name)
     read: dict[Path, Stamp] = {}
     films: dict[str, list[Bytes]] = defaultdict(list)
     with noting_reads(read), load(job.source, shot, job.threads) as app:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from cubelet.batch.records import Record
+from cubelet.batch.records import RenderRecord
 from cubelet_core.errors import AssetError
 from cubelet_core.files import write_file
 from ecs.warnings import announce
@@ -24,20 +24,20 @@ class Manifest:
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / NAME
 
-    def read(self) -> list[Record]:
+    def read(self) -> list[RenderRecord]:
         """The records whose outputs are still as they were written."""
         records = []
         with _naming(self._path), suppress(FileNotFoundError), self._path.open("rb") as lines:
             for line in lines:
                 # What was cut off, or is not a record, is made again.
                 with suppress(ValueError, RecursionError, msgspec.ValidationError):
-                    records.append(msgspec.convert(json.loads(line), Record, str_keys=True))
+                    records.append(msgspec.convert(json.loads(line), RenderRecord, str_keys=True))
         return [record for record in records if record.is_intact(self._folder)]
 
-    def replace(self, records: Iterable[Record]) -> None:
+    def replace(self, records: Iterable[RenderRecord]) -> None:
         write_file(self._path, b"".join(map(_line, records)))
 
-    def append(self, record: Record) -> None:
+    def append(self, record: RenderRecord) -> None:
         with _naming(self._path), self._path.open("ab") as file:
             file.write(_line(record))
 
@@ -75,7 +75,7 @@ def remove_partial_files(folders: Iterable[Path]) -> None:
                     file.unlink(missing_ok=True)
 
 
-def _line(record: Record) -> bytes:
+def _line(record: RenderRecord) -> bytes:
     fields = msgspec.to_builtins(record)
     del fields["skipped"]
     # Unlike msgspec, json can write a file name that is not valid Unicode.

@@ -36,7 +36,7 @@ class Picture(Struct):
         return cls(files, view, number, app.time, projection, intrinsics, pose, frame.boxes)
 
 
-class Record(Struct):
+class RenderRecord(Struct):
     """What became of one file."""
 
     source: str

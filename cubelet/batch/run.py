@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cubelet.batch.job import Job, attempt
 from cubelet.batch.manifest import Manifest, holding, remove_partial_files
-from cubelet.batch.records import Record
+from cubelet.batch.records import RenderRecord
 from cubelet.batch.shot import Shot
 from cubelet.batch.sources import find_sources
 from cubelet_core.errors import InvalidValueError
@@ -31,8 +31,8 @@ def render_batch(
     executor: "Executor | None" = None,
     threads: int | None = None,
     force: bool = False,
-    on_record: Callable[[Record, int], object] = lambda record, total: None,
-) -> list[Record]:
+    on_record: Callable[[RenderRecord, int], object] = lambda record, total: None,
+) -> list[RenderRecord]:
     """Picture files, samples and all that folders hold, into `folder`. Gives a record for each, in order.
 
     A file that fails has `errors` in its record, and stops no other. What an earlier run finished is
@@ -57,7 +57,7 @@ def render_batch(
     with holding(out):
         others = manifest.read()
         earlier = {(old.source, old.name): old for old in others if old.shot == settings and not force}
-        settled: dict[str, Record] = {}
+        settled: dict[str, RenderRecord] = {}
         for job, source in zip(wanted, found, strict=True):
             if source.fault:
                 settled[job.name] = job.failed(source.fault)
@@ -82,7 +82,7 @@ def render_batch(
     return in_order
 
 
-def _here(jobs: list[Job]) -> Generator[Record, None, None]:
+def _here(jobs: list[Job]) -> Generator[RenderRecord, None, None]:
     yield from map(attempt, jobs)
 
 
@@ -97,7 +97,7 @@ def _settings(shot: Shot) -> dict[str, Any]:
     return settings
 
 
-def _apart_from(jobs: list[Job], records: list[Record]) -> list[Record]:
+def _apart_from(jobs: list[Job], records: list[RenderRecord]) -> list[RenderRecord]:
     if not records:
         return []
     planned = {name for job in jobs for name in job.outputs()}

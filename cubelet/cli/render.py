@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
-from cubelet.batch import Record, Shot, render_batch, render_file, save_film
+from cubelet.batch import RenderRecord, Shot, render_batch, render_file, save_film
 from cubelet.batch.job import format_of, save_array
 from cubelet.batch.shot import ArrayName, Format
 from cubelet.batch.takes import labelled, load, takes
@@ -131,7 +131,7 @@ def _print(frame: Frame, texts: Texts, arguments: argparse.Namespace) -> None:
 def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    def show(record: Record, total: int) -> None:
+    def show(record: RenderRecord, total: int) -> None:
         if not record.skipped and (record.warnings or record.errors):
             bar.clear()
             name = Path(record.source).name

@@ -98,6 +98,7 @@ class Model:
 
     @cached_property
     def triangle_count(self) -> int:
+        """The number of triangles drawn, counting each copy of a part."""
         return sum(part.mesh.triangle_count * len(part.model_from_mesh) for part in self.parts)
 
     def triangles(self) -> tuple[Floats, Ints32]:

@@ -28,6 +28,8 @@ class PointerMoved(NamedTuple):
 
 
 class Scrolled(NamedTuple):
+    """A turn of the mouse wheel."""
+
     notches: float  # positive away from the user
 
 
@@ -62,7 +64,8 @@ class Display(Protocol):
     def show(self, frame: Frame, texts: Texts) -> None:
         """Show a frame, with text over it."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Give back the screen."""
 
 
 class NoDisplay:

@@ -39,10 +39,12 @@ class Aabb:
 
     @property
     def center(self) -> Floats:
+        """The point halfway between the corners."""
         return self.min / 2 + self.max / 2
 
     @property
     def size(self) -> Floats:
+        """The full extent along each axis."""
         with np.errstate(over="ignore", invalid="ignore"):
             return self.max - self.min
 

@@ -43,6 +43,7 @@ class CubeBox:
 
     @classmethod
     def empty(cls, size: CellLike = (0, 0, 0)) -> "CubeBox":
+        """A model of `size` cells, none of them occupied."""
         return cls(Cube(), size)
 
     @classmethod
@@ -111,6 +112,7 @@ class CubeBox:
         return hit.cell[1] + 1 if hit else 0
 
     def set(self, cell: CellLike, color: Color) -> "CubeBox":
+        """`color` in one cell. None empties it."""
         return self.fill_box(cell, moved(as_cell(cell), (1, 1, 1)), color)
 
     def fill_box(self, low: CellLike, high: CellLike, color: Color) -> "CubeBox":

@@ -32,10 +32,12 @@ class VoxelColliderBuilder:
 
     @classmethod
     def from_cube_region(cls, box: CubeBox, region: IntersectionRegion) -> "VoxelColliderBuilder":
+        """For the cells of `box` that lie in `region`."""
         return cls(box, region)
 
     @classmethod
     def from_cube(cls, box: CubeBox) -> "VoxelColliderBuilder":
+        """For all cells of `box`."""
         return cls(box, WHOLE_CUBE)
 
     def triangles(self) -> tuple[Ints, Ints32, Ints]:

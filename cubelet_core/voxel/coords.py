@@ -63,7 +63,9 @@ class CubeCoord:
         object.__setattr__(self, "depth", depth)
 
     def child(self, octant: int) -> "CubeCoord":
+        """The child with this index, x + 2y + 4z."""
         return CubeCoord(moved(OCTANTS[octant], self.position, 2), self.depth + 1)
 
     def parent(self) -> "CubeCoord":
+        """The node one level up that holds this one."""
         return CubeCoord([along >> 1 for along in self.position], self.depth - 1)

@@ -30,6 +30,7 @@ class Cube:
 
     @classmethod
     def solid(cls, value: Color) -> "Cube":
+        """The cube with one value throughout."""
         return cls(cell_value(value))
 
     @classmethod
@@ -82,10 +83,12 @@ class Cube:
         return height_of(self.node)
 
     def at(self, coord: CubeCoord) -> "Cube":
+        """The node at `coord`, as a cube of its own."""
         expected(coord, CubeCoord, "a node's address")
         return Cube(node_at(self.node, coord.depth, coord.position))
 
     def get(self, coord: CubeCoord) -> int:
+        """The value of the node at `coord`, which is read `coarsened` if it is not uniform."""
         return self.at(coord).coarsened(0).value or 0
 
     def count(self, depth: int) -> int:

@@ -33,6 +33,7 @@ class Faces(NamedTuple):
 
     @property
     def area(self) -> int:
+        """The number of cell faces that they cover."""
         return int(self.spans.prod(axis=1).sum())
 
     def corners(self) -> Indices:

@@ -9,6 +9,8 @@ from cubelet_core.voxel.nodes import BRICK_DEPTH, Brick, Node, node_at, split
 
 
 class CellHit(NamedTuple):
+    """Where a ray met an occupied cell, all in cells."""
+
     cell: Cell
     normal: Cell  # of the face that was met; (0, 0, 0) if the ray began inside the cell
     distance: float  # in cells

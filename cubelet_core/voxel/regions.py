@@ -73,9 +73,11 @@ class IntersectionRegion:
         return cls(CubeCoord([start >> up for start in first], depth - up), as_cell(size))
 
     def octant_count(self) -> int:
+        """From 1 to 8."""
         return math.prod(self.size)
 
     def iter_coords(self) -> Iterator[CubeCoord]:
+        """Each of its octants."""
         for step in product(*map(range, self.size)):
             yield CubeCoord(moved(self.coord.position, as_cell(step)), self.coord.depth)
 

@@ -43,6 +43,7 @@ class Input:
         return 1.0 if value > 1 else -1.0 if value < -1 else value
 
     def held(self, action: str) -> bool:
+        """Whether its value is at least 0.5."""
         return self.value(action) >= _HELD
 
     def pressed(self, action: str) -> bool:
@@ -50,10 +51,12 @@ class Input:
         return self.held(action) and self.before.actions.get(action, 0) < _HELD
 
     def released(self, action: str) -> bool:
+        """Whether it was held in the last step and is not in this one."""
         return not self.held(action) and self.before.actions.get(action, 0) >= _HELD
 
     @property
     def pointer(self) -> Pointer:
+        """Where the pointer is, and how far it moved in this step."""
         return self.now.pointer
 
     # Changing

@@ -45,6 +45,7 @@ class Recording(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file that `save` wrote."""
         try:
             return msgspec.json.decode(read_file(Path(path)).decode("utf-8-sig"), type=cls)
         except (ValueError, RecursionError, msgspec.DecodeError) as error:

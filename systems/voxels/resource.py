@@ -21,6 +21,8 @@ from systems.voxels.resolve import voxel_model
 
 
 class VoxelHit(NamedTuple):
+    """Where a ray in the world met an entity's voxel."""
+
     entity: int
     cell: Cell
     beside: Cell  # in front of the face that was met, where one builds; `cell` if the ray began inside it

@@ -11,7 +11,6 @@ from cubelet import (
     Drone,
     MeshRenderer,
     PointerMoved,
-    Stances,
     Transform,
 )
 from ecs.schedule import Schedule
@@ -42,7 +41,7 @@ def test_the_editors_locked_camera_closes_on_its_target_by_steps_and_not_by_fram
         app.step()
         app.render()
     assert view(app).position == pytest.approx((10 * (1 - 0.95**20), 5, -10))
-    app.world.resource(Stances).cut()
+    app.cut_camera()
     assert view(app).position == pytest.approx((10, 5, -10))
 
 
