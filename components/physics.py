@@ -94,9 +94,15 @@ class Collider(Component):
 
 @dataclass(frozen=True)
 class GroundSource(Derived):
-    """The entity's shape as a ground, for colliders of type `kind`. Written by the system that owns it.
+    """The entity's shape as a ground, for colliders of type `kind`. Its system adds it in "prepare".
 
-    `make` takes the entity's scale. See `systems.regions.sources`.
+    `make` takes the entity's scale in the world along its own axes, negative where it is mirrored, and
+    gives its shape at that scale, pivot included, in metres around its origin. It runs whenever the body
+    is read again, so it should be cheap. An `InvalidValueError` from it is reported at the entity.
+
+    It takes effect on a fixed body: under a `Collider` of type `kind`, whose material, layers and `center`
+    it takes, or a fixed `RigidBody` with no collider. After an edit, add a new one: the patches that
+    `changes_since` touches are made again, and what lay on them wakes.
     """
 
     kind: Literal["voxels", "sdf"]
