@@ -7,7 +7,7 @@ import pytest
 from tests.unattended import ROOT, run_script
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"])
-NOT_YET_WRITTEN = {ROOT / "docs/api.md", ROOT / "docs/images/speed.svg"}
+NOT_YET_WRITTEN = {ROOT / "docs/images/speed.svg"}
 
 
 def blocks(page, language):
