@@ -38,7 +38,7 @@ def execute(arguments: argparse.Namespace) -> int:
         arguments.parser.error("--voxel-size goes with a .glb file; the other formats count in cells")
     if source.suffix.lower() in SCENE_SUFFIXES:
         _convert_scene(source, target, arguments.assets)
-    elif source.suffix.lower() in VOXEL_SUFFIXES:
+    elif opening.is_voxel_model(source):
         _convert_voxels(source, target, arguments.voxel_size or _VOXEL_SIZE)
     else:
         scenes, voxels = ", ".join(SCENE_SUFFIXES), ", ".join(VOXEL_SUFFIXES)

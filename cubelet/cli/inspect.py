@@ -21,7 +21,7 @@ from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from cubelet_core.geometry.rotations import decompose
-from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
+from ecs.clock import Clock
 from ecs.world import World
 
 Facts = dict[str, Any]
@@ -36,11 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     file = Path(arguments.file)
-    if file.suffix.lower() in VOXEL_SUFFIXES:
+    if opening.is_voxel_model(file):
         facts, lines = voxel_facts(file), voxel_lines
     else:
         with options.load_app(arguments.file, arguments) as app:
-            options.simulate(app, arguments.time)
+            app.step(round(arguments.time / app.world.resource(Clock).timestep))
             app.update()
             if opening.is_model(file):
                 facts, lines = _model_facts(app), _model_lines

@@ -11,7 +11,6 @@ from cubelet.app import App
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName
-from ecs.clock import Clock
 from systems.hud import OVERLAYS
 
 
@@ -65,10 +64,6 @@ def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = 
         renderer=arguments.renderer,
         threads=arguments.threads,
     )
-
-
-def simulate(app: App, seconds: float) -> None:
-    app.step(round(seconds / app.world.resource(Clock).timestep))
 
 
 def amount(text: str) -> float:
