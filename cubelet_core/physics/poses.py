@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple
 
+from cubelet_core.geometry.rotations import IDENTITY
+
 Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 
 ZERO: Vec = (0.0, 0.0, 0.0)
-UNTURNED: Quat = (0.0, 0.0, 0.0, 1.0)
 
 
 def add(a: Vec, b: Vec, times: float = 1.0) -> Vec:
@@ -46,7 +47,7 @@ class Pose(NamedTuple):
     """A position and a unit quaternion. Poses are named and multiplied like matrices."""
 
     position: Vec = ZERO
-    rotation: Quat = UNTURNED
+    rotation: Quat = IDENTITY
 
     def __matmul__(self, other: "Pose") -> "Pose":
         if other == ORIGIN:
@@ -77,5 +78,5 @@ def advanced(pose: Pose, linear: Vec, angular: Vec, seconds: float) -> Pose:
     """Where constant velocities take a pose."""
     rate = math.hypot(*angular)
     half = rate * seconds / 2
-    turn = (*scaled(angular, math.sin(half) / rate), math.cos(half)) if rate else UNTURNED
+    turn = (*scaled(angular, math.sin(half) / rate), math.cos(half)) if rate else IDENTITY
     return Pose(add(pose.position, linear, seconds), product(turn, pose.rotation))

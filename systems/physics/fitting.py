@@ -12,9 +12,9 @@ from components.physics import ColliderSize
 from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.assets.model import Model
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.geometry.rotations import decompose
+from cubelet_core.geometry.rotations import IDENTITY, decompose
 from cubelet_core.physics.hull import convex_hull, flat_directions
-from cubelet_core.physics.poses import UNTURNED, Pose, Vec
+from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Solid, Sphere, Triangles
 from systems.physics.checks import SIZES, within
 
@@ -114,7 +114,7 @@ class _Surface:
 
 def _primitive(kind: str, extents: Vec, center: Vec, body_from_entity: Floats) -> tuple[Solid, Pose]:
     (sx, b, c, _), (d, sy, f, _), (g, h, sz, _) = body_from_entity.tolist()
-    rotation = UNTURNED
+    rotation = IDENTITY
     if any((b, c, d, f, g, h)):
         _, quat, scale = decompose(body_from_entity)
         rotation, (sx, sy, sz) = tuple(quat.tolist()), scale.tolist()

@@ -8,8 +8,8 @@ import numpy as np
 from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_matrix, quat_multiply
-from cubelet_core.physics.poses import UNTURNED, Pose
+from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat, quat_from_matrix, quat_multiply
+from cubelet_core.physics.poses import Pose
 from cubelet_core.physics.sweeps import as_slice
 from ecs.columns import Columns
 from systems.physics.checks import FURTHEST
@@ -32,7 +32,7 @@ def pose_of(columns: Columns, row: int) -> Pose:
         rotation = quat_multiply(_rotations(columns.world_from_local[parent]), rotation)
     x, y, z, w = rotation.tolist()
     length = math.hypot(x, y, z, w)
-    unit = (x / length, y / length, z / length, w / length) if length else UNTURNED
+    unit = (x / length, y / length, z / length, w / length) if length else IDENTITY
     return Pose(tuple(columns.world_from_local[row, :3, 3].tolist()), unit)
 
 

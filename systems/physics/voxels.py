@@ -7,8 +7,8 @@ import numpy as np
 from components.geometry import Pivot
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.geometry.rotations import decompose
-from cubelet_core.physics.poses import UNTURNED, Pose, Vec, add, scaled
+from cubelet_core.geometry.rotations import IDENTITY, decompose
+from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes
 from cubelet_core.physics.voxels import VoxelGround, moving_shape
 from cubelet_core.voxel.box import CubeBox
@@ -21,7 +21,7 @@ def frame_and_scale(body_from_entity: Floats, center: Vec) -> tuple[Pose, Vec]:
     position = tuple((body_from_entity @ (*center, 1)).tolist())
     scale = body_from_entity.diagonal()
     if np.count_nonzero(body_from_entity[:, :3]) == np.count_nonzero(scale):
-        return Pose(position, UNTURNED), tuple(scale.tolist())
+        return Pose(position, IDENTITY), tuple(scale.tolist())
     _, rotation, scale = decompose(body_from_entity)
     return Pose(position, tuple(rotation.tolist())), tuple(scale.round(9).tolist())
 
