@@ -3,6 +3,9 @@
 # Helpers wait outside the GIL and are woken once per picture. Nothing ever waits for a helper to
 # arrive, only for work that one has begun, so a busy machine costs little more than one thread would.
 
+cdef enum:
+    YIELDS_BEFORE_SLEEP = 1000  # about half a millisecond
+
 cdef struct Member:
     void* memory
     Scratch* scratch  # within `memory`, on a cache line
@@ -16,7 +19,7 @@ cdef class Crew:
     cdef Member* members
     cdef readonly int size
     cdef Pass* picture
-    cdef int accepting, working, dismissed
+    cdef int calls, accepting, working, dismissed
 
     def __cinit__(self, int size):
         cdef Member* member
@@ -52,55 +55,84 @@ cdef class Crew:
         if not 0 < index < self.size:
             raise IndexError(index)
         cdef Member* member = &self.members[index]
+        cdef int answered = 0
         with nogil:
             while True:
-                atomic_swap(&member.asleep, 1)
+                self.await_call(member, answered)
+                answered = atomic_read(&self.calls)
                 if atomic_read(&self.dismissed):
                     break
-                PyThread_acquire_lock(member.alarm, WAIT_LOCK)
                 atomic_add(&self.working, 1)
                 if atomic_read(&self.accepting):
-                    work(self.picture, member.scratch)
+                    work(self.picture, member.scratch, index)
                 atomic_add(&self.working, -1)
 
     def dismiss(self):
         atomic_swap(&self.dismissed, 1)
         self.wake(self.size)
 
+    cdef void await_call(self, Member* member, int answered) noexcept nogil:
+        """Stays awake for a moment first, since the next picture often follows sooner than a thread wakes."""
+        cdef int _
+        for _ in range(YIELDS_BEFORE_SLEEP):
+            if atomic_read(&self.calls) != answered:
+                return
+            yield_processor()
+        atomic_swap(&member.asleep, 1)
+        # Whoever clears the flag first decides: if a caller did, the alarm is ringing and must be taken.
+        if atomic_read(&self.calls) == answered or not atomic_swap(&member.asleep, 0):
+            PyThread_acquire_lock(member.alarm, WAIT_LOCK)
+
     cdef void wake(self, int size) noexcept nogil:
         cdef int index
+        atomic_add(&self.calls, size > 1)
         for index in range(1, min(size, self.size)):
             if atomic_swap(&self.members[index].asleep, 0):
                 PyThread_release_lock(self.members[index].alarm)
 
     cdef void draw(self, Pass* picture, int size) noexcept nogil:
-        picture.next_job = picture.jobs_done = picture.next_tile = picture.out_of_memory = 0
+        cdef int share
+        picture.next_job.value = picture.jobs_done.value = picture.out_of_memory = 0
+        picture.share_count = min(size, self.size, <int>MAX_SHARES)
+        for share in range(picture.share_count):
+            picture.next_tiles[share].value = 0
         self.picture = picture
         atomic_swap(&self.accepting, 1)
         self.wake(size)
-        work(picture, self.members[0].scratch)
+        work(picture, self.members[0].scratch, 0)
         atomic_swap(&self.accepting, 0)
         while atomic_read(&self.working):
             yield_processor()
 
 
-cdef void work(Pass* picture, Scratch* tile) noexcept nogil:
-    cdef int number = atomic_add(&picture.next_job, 1)
+cdef void work(Pass* picture, Scratch* tile, int member) noexcept nogil:
+    cdef int number = atomic_add(&picture.next_job.value, 1)
     while number < picture.job_count:
         run_job(picture, &picture.jobs[number])
-        atomic_add(&picture.jobs_done, 1)
-        number = atomic_add(&picture.next_job, 1)
+        atomic_add(&picture.jobs_done.value, 1)
+        number = atomic_add(&picture.next_job.value, 1)
 
     cdef Py_ssize_t new_paints = picture.paint_count - tile.first_of_paint.count
     cdef void* unqueued = reserve(&tile.first_of_paint, max(new_paints, 0), sizeof(int), picture)
     if unqueued and new_paints > 0:
         memset(unqueued, -1, new_paints * sizeof(int))
         tile.first_of_paint.count += new_paints
-    while atomic_read(&picture.jobs_done) < picture.job_count:
+    while atomic_read(&picture.jobs_done.value) < picture.job_count:
         yield_processor()
 
-    number = atomic_add(&picture.next_tile, 1)
-    while number < picture.tile_count and not atomic_read(&picture.out_of_memory):
+    for number in range(picture.share_count):
+        draw_share(picture, tile, (member + number) % picture.share_count)
+
+
+cdef inline void draw_share(Pass* picture, Scratch* tile, int share) noexcept nogil:
+    """A share is every nth row of tiles. Each thread begins with its own, whose memory its cache has from
+    the last frame, and then helps with the others."""
+    cdef int taken, number
+    while not atomic_read(&picture.out_of_memory):
+        taken = atomic_add(&picture.next_tiles[share].value, 1)
+        number = taken // picture.tiles_across * picture.share_count + share
+        number = number * picture.tiles_across + taken % picture.tiles_across
+        if number >= picture.tile_count:
+            return
         if picture.stale == NULL or picture.stale[number]:
             draw_tile(picture, tile, number)
-        number = atomic_add(&picture.next_tile, 1)

@@ -16,6 +16,7 @@ cdef enum:
     CLUSTER_TRIANGLES = 128
     CLUSTER_VERTICES = 256
     MAX_JOBS = 64
+    MAX_SHARES = 16
     BATCH = 16  # blocks that go through each shading stage together
     SKY_STEPS = 1024
 
@@ -140,6 +141,10 @@ cdef struct Job:  # a run of clusters, and the triangles that it gave
     Vector bin_ends, binned  # triangle numbers by tile
     char padding[64]  # two jobs never share a cache line
 
+cdef struct Counter:  # on a cache line of its own
+    char before[60]
+    int value
+
 cdef struct Pass:  # everything about one picture
     int width, height, tiles_across, tile_count
     bint perspective
@@ -176,7 +181,9 @@ cdef struct Pass:  # everything about one picture
 
     Job* jobs  # one more than job_count: the last marks the end
     int job_count
-    int next_job, jobs_done, next_tile, out_of_memory
+    int share_count, out_of_memory
+    Counter next_job, jobs_done
+    Counter next_tiles[MAX_SHARES]
 
 
 cdef struct Entry:  # a triangle that touches the tile
