@@ -59,6 +59,7 @@ def _simulate(app: "App", viewer: Viewer, display: Display, elapsed: float) -> f
     elif isinstance(display, NoDisplay):
         steps = 1  # nobody is watching, so a run can be repeated exactly
     else:
+        app.step(0)  # which takes up a changed timestep
         poses.advance(app.world.resource(Schedule), elapsed)
         return elapsed
     poses.stop()

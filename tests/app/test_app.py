@@ -8,7 +8,18 @@ import numpy as np
 import pytest
 
 from components.geometry import Geometry, Pivot
-from cubelet import App, Camera, Clock, CubeletError, CubeObject, Material, MeshRenderer, RigidBody, Transform
+from cubelet import (
+    App,
+    Camera,
+    Clock,
+    CubeletError,
+    CubeObject,
+    Material,
+    MeshRenderer,
+    PhysicsSettings,
+    RigidBody,
+    Transform,
+)
 from cubelet_core.physics.backends import installed_engines
 
 ROOT = Path(__file__).parents[2]
@@ -92,6 +103,23 @@ def test_a_frames_python_calls_do_not_grow_with_unchanged_entities():
     from benchmarks.entities import calls_in_a_frame
 
     assert calls_in_a_frame(600) == calls_in_a_frame(20)
+
+
+def test_a_timestep_changed_during_play_is_used(app):
+    class Watcher:
+        should_exit = False
+        poll = list
+
+        def show(self, frame, texts):
+            app.world.resource(PhysicsSettings).timestep = 0.001
+
+        def close(self):
+            pass
+
+    seen = set()
+    app.add_system(lambda world, dt: seen.add(dt))
+    app.run(Watcher(), frames=4, fps=200)
+    assert 0.001 in seen
 
 
 def test_without_a_display_each_frame_is_one_step(app):
