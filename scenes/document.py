@@ -88,6 +88,8 @@ def _json_cause(error: json.JSONDecodeError) -> str:
         return "JSON has no comments; TOML has"
     if ahead.startswith("```"):
         return "remove the Markdown fence (```) around the scene"
+    if "trailing comma" in error.msg:  # Python 3.13 points at the comma, and earlier ones past it
+        before, ahead = ",", ahead[1:].lstrip()
     if before.endswith(",") and ahead[0] in "]}":
         return f"JSON allows no comma before {ahead[0]}"
     if ahead[0] in "'\u2018\u201c":

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these use signa
 @contextmanager
 def running(*words, **options):
     """Python in a process group of its own, of which nothing is left afterwards."""
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # background jobs ignore it
     with subprocess.Popen([sys.executable, *map(str, words)], start_new_session=True, **options) as process:
         try:
             yield process
