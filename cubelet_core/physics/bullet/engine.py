@@ -34,7 +34,7 @@ class _Entry:
 class BulletEngine:
     def __init__(self) -> None:
         self._pieces = Pieces()
-        self._disconnect = weakref.finalize(self, bullet.disconnect, self._pieces.client)
+        self._disconnect = weakref.finalize(self, _disconnect, self._pieces.client)
         self._sweeps = Sweeps(_MOST_OVERLAP)
         self._tracker, self._joints = Tracker(self._pieces), Joints(self._pieces)
         self._patches = Patches(self._pieces)
@@ -285,3 +285,8 @@ class BulletEngine:
             number, target = self._targets.popitem()
             self._move(self._entries[number], target)
             self._wake_near(number)
+
+
+def _disconnect(client: int) -> None:
+    bullet.resetSimulation(physicsClientId=client)  # disconnecting alone leaks the bodies
+    bullet.disconnect(client)
