@@ -33,7 +33,7 @@ def resident_megabytes() -> float:
 def measure_alone(name: str, count: int) -> None:
     """Prints the megabytes that a workload adds to an empty stage's, and its milliseconds a frame."""
     build = GROWTH[name][0]
-    empty = sized(build(10))
+    empty = sized(build(count // 1000))
     empty(0), empty(1)
     before, render = resident_megabytes(), sized(build(count))
     print(race({name: render})[name], resident_megabytes() - before)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from cubelet import App
+from cubelet import App, Collider, MeshRenderer
 from cubelet_core.physics.backends import installed_engines
 from examples.drone_env import DroneEnv, towards_green
 from tests.app.played import played
@@ -86,3 +86,18 @@ def test_a_closed_app_leaves_no_thread_file_or_world(engine):
     assert threading.active_count() <= threads
     gc.collect()
     assert [world() for world in worlds] == [None] * 3
+
+
+@pytest.mark.parametrize("engine", installed_engines())
+def test_an_engine_keeps_none_of_a_meshs_vertices(engine):
+    def objects_after_use():
+        with App(physics=engine) as app:
+            app.world.spawn(MeshRenderer("sphere"), Collider("mesh"))  # over a thousand vertices
+            app.step()
+        del app
+        gc.collect()
+        return len(gc.get_objects())
+
+    objects_after_use()
+    before = objects_after_use()
+    assert objects_after_use() < before + 100

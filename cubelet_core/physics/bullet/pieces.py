@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.shapes import part_from_piece, shape_arguments, solids_of
+from cubelet_core.physics.bullet.shapes import create_shapes, part_from_piece, solids_of
 from cubelet_core.physics.bullet.urdf import write_compound
 from cubelet_core.physics.engine import LAYERS, Body, BodyKind, Part
 from cubelet_core.physics.mass import Mass
@@ -122,9 +122,7 @@ class Pieces:
     def shapes(self, shape: Shape) -> list[int]:
         """PyBullet's numbers for a shape: one, unless it is a large mesh."""
         if shape not in self._shapes:
-            self._shapes[shape] = [
-                self.call("createCollisionShape", **form) for form in shape_arguments(shape)
-            ]
+            self._shapes[shape] = create_shapes(self.call, shape)
             self.spent += 4000 + (200 * len(shape.faces) if isinstance(shape, Hull | Triangles) else 0)
         return self._shapes[shape]
 
