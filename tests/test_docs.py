@@ -7,7 +7,6 @@ import pytest
 from tests.unattended import ROOT, run_script
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"])
-NOT_YET_WRITTEN = {ROOT / "docs/images/speed.svg"}
 
 
 def blocks(page, language):
@@ -51,8 +50,6 @@ def test_a_pages_links_and_images_resolve(page):
     for link in re.findall(r"""(?:\]\(|\bsrc=")(?!\w+:)([^)"\s]+)""", prose(page)):
         path, _, anchor = link.partition("#")
         target = (page.parent / path).resolve() if path else page
-        if target in NOT_YET_WRITTEN:
-            continue
         if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
