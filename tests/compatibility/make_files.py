@@ -63,6 +63,9 @@ def save_batch(folder):
         pillar = Path(models, "pillar.vox")
         save_voxels(pillar, CubeBox.empty((1, 3, 1)).fill_box((0, 0, 0), (1, 3, 1), "#ff0000"))
         render_batch([pillar], folder / "batch", Shot(size=(16, 12)), jobs=1)
+    # The manifest holds absolute paths, which say nothing to another machine.
+    manifest = folder / "batch" / "manifest.jsonl"
+    manifest.write_text(manifest.read_text().replace(models, "/models"))
 
 
 if __name__ == "__main__":
