@@ -82,8 +82,8 @@ class Cylinder:
 
 
 @dataclass(frozen=True, eq=False)
-class Triangles:
-    """A surface with two sides and no inside: (V, 3) `points` and (T, 3) `faces`. Compared by identity."""
+class _Faceted:
+    """(V, 3) `points` and (T, 3) `faces`. Compared by identity."""
 
     points: Floats
     faces: Ints32
@@ -94,15 +94,13 @@ class Triangles:
 
 
 @dataclass(frozen=True, eq=False)
-class Hull:
-    """A convex solid: (V, 3) `points`, and (T, 3) `faces` that are counter-clockwise from outside."""
+class Triangles(_Faceted):
+    """A surface with two sides and no inside."""
 
-    points: Floats
-    faces: Ints32
 
-    @cached_property
-    def reach(self) -> float:
-        return float(np.linalg.norm(self.points, axis=1).max())
+@dataclass(frozen=True, eq=False)
+class Hull(_Faceted):
+    """A convex solid, whose faces are counter-clockwise from outside."""
 
     @cached_property
     def core(self) -> float:

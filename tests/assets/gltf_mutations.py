@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from tests.assets.gltf_builder import RED, TRIANGLE, Gltf, data_uri, glb, picture, with_draco, with_meshopt
+from tests.documents import slots
 
 ODD_VALUES = [
     *(None, True, "", "x", "\0", "\ud800", "../x", "x" * 300, "data:", "data:;base64,é", "VEC4", "MAT3"),
@@ -41,8 +42,8 @@ def mutated(gltf, rng):
 
 
 def _change_structure(tree, rng):
-    slots = list(_slots(tree))
-    (owner, key), (other, other_key) = rng.choice(slots), rng.choice(slots)
+    found = list(slots(tree))
+    (owner, key), (other, other_key) = rng.choice(found), rng.choice(found)
     choice = rng.random()
     if choice < 0.2:
         del owner[key]
@@ -50,13 +51,6 @@ def _change_structure(tree, rng):
         owner[key] += rng.choice([-2, -1, 1, 2])
     else:
         owner[key] = json.loads(json.dumps(other[other_key] if choice > 0.85 else rng.choice(ODD_VALUES)))
-
-
-def _slots(owner):
-    for key in list(owner) if isinstance(owner, dict) else range(len(owner)):
-        yield owner, key
-        if isinstance(owner[key], dict | list):
-            yield from _slots(owner[key])
 
 
 def _change_bytes(data, rng):

@@ -12,6 +12,7 @@ from cubelet import App, CubeletError
 from cubelet_core.physics.backends import installed_engines
 from scenes.catalog import BUILT_IN
 from scenes.fields import fields_of
+from tests.documents import slots
 from tests.scenes.making import entity, state, write_box, write_image
 from tests.scenes.test_prefabs import TREE, instance
 
@@ -101,14 +102,6 @@ WORDS = [
 ]
 VALUES = [*NUMBERS, *WORDS, None, True, [], {}, [[]], [None], [0, 0, 0], [0, 0, 0, 0], [1e30] * 3, {"x": 1}]
 FIELDS = [field for kind in BUILT_IN for field in fields_of(kind).values()]
-
-
-def slots(value):
-    """Every container in a document, with each of its keys."""
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from slots(value[key])
 
 
 def damage(document, chance):
