@@ -27,6 +27,9 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, KeyError, TypeError, struct.error)
 # Up to this size any image is believable, since one of a single colour can take a few dozen bytes.
 _MODEST_TEXELS = 4096 * 4096
+# Pillow allows 1 MiB for an unpacked ICC profile or text chunk, and image editors write more XMP than that.
+_PNG_METADATA_BYTES = 64 << 20
+_PNG_BIT_DEPTH_OFFSET = 24
 
 
 def load_image(path: Path) -> Image:
@@ -43,12 +46,7 @@ def decode_image(data: bytes, source: str) -> Image:
     """PNG, JPEG or WebP `data`, in any pixel mode, as 8-bit RGBA. Errors name `source`."""
     picture = _open(data, source)
     try:
-        if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion clips instead of scaling
-            grey = np.asarray(picture)
-            pixels = np.repeat((grey >> 8).astype(np.uint8)[..., None], 4, axis=2)
-            pixels[..., 3] = np.where(grey == picture.info.get("transparency", -1), 0, 255)
-        else:
-            pixels = np.asarray(picture.convert("RGBA"))
+        pixels = _rgba(picture, data, source)
     except _DAMAGE as error:
         raise AssetError(f"{source}: damaged {picture.format} image: {error}") from None
     pixels.flags.writeable = False
@@ -87,15 +85,37 @@ def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
     return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
 
 
+def _rgba(picture: "ImageFile", data: bytes, source: str) -> Bytes:
+    """Pillow brings a PNG's samples to 8 bits but not its colour key, so other depths need help."""
+    key = picture.info.get("transparency")
+    bits = data[_PNG_BIT_DEPTH_OFFSET] if picture.format == "PNG" else 8
+    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion clips instead of scaling
+        grey = np.asarray(picture)
+        pixels = np.repeat((grey >> 8).astype(np.uint8)[..., None], 4, axis=2)
+        pixels[..., 3] = np.where(grey == key, 0, 255)
+        return pixels
+    if key is not None and picture.mode == "RGB" and bits == 16:
+        # Pillow keeps the high byte of each sample. Told that they are little-endian, it keeps the low one.
+        again = _open(data, source)
+        again.tile = [tile._replace(args="RGB;16L") for tile in again.tile]
+        high, low = np.asarray(picture), np.asarray(again)
+        is_key = ((high.astype(np.uint16) << 8 | low) == key).all(axis=2)
+        return np.dstack([high, ~is_key * np.uint8(255)])
+    if key is not None and picture.mode == "L" and bits in (2, 4) and key < 1 << bits:
+        picture.info["transparency"] = key * 255 // ((1 << bits) - 1)
+    return np.asarray(picture.convert("RGBA"))
+
+
 def _open(data: bytes, source: str) -> "ImageFile":
     """Read and check the header. Pillow's own `open` would import more readers and apply its own limit."""
     from PIL.Image import DecompressionBombError
 
     reader: type[ImageFile]
     if data.startswith(b"\x89PNG"):
-        from PIL.PngImagePlugin import PngImageFile
+        from PIL import PngImagePlugin
 
-        reader = PngImageFile
+        PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, _PNG_METADATA_BYTES)
+        reader = PngImagePlugin.PngImageFile
     elif data.startswith(b"\xff\xd8"):
         from PIL.JpegImagePlugin import JpegImageFile
 

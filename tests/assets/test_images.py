@@ -46,6 +46,16 @@ PNG_MODES = {
         png(8, 2, [1, 2, 3, 4, 5, 6], extra=chunk(b"tRNS", bytes([0, 4, 0, 5, 0, 6]))),
         [[1, 2, 3, 255], [4, 5, 6, 0]],
     ),
+    "16-bit colour with a key": (
+        png(
+            16,
+            2,
+            [1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 7, 2, 2, 4, 4, 6, 6],
+            (3, 1),
+            chunk(b"tRNS", bytes(range(1, 7))),
+        ),
+        [[1, 3, 5, 0], [1, 3, 5, 255], [2, 4, 6, 255]],
+    ),
     "palette": (png(4, 3, [0x10], extra=PALETTE), [[4, 5, 6, 255], [1, 2, 3, 255]]),
     "palette with alpha": (
         png(8, 3, [0, 1], extra=PALETTE + chunk(b"tRNS", bytes([10, 20]))),
@@ -59,6 +69,25 @@ def test_every_png_mode_becomes_rgba(data, row):
     pixels = decode_image(data, "a.png").pixels
     assert pixels.dtype == np.uint8
     assert pixels.tolist() == [row]
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 8])
+def test_a_grey_key_cuts_out_its_value_alone_at_every_depth(bits):
+    values = np.arange(2**bits, dtype=np.uint8)
+    row = np.packbits(np.unpackbits(values[:, None], axis=1)[:, -bits:])
+    for key in values[:16].tolist():
+        data = png(bits, 0, row, (len(values), 1), chunk(b"tRNS", bytes([0, key])))
+        assert decode_image(data, "a.png").pixels[0, :, 3].tolist() == [255 * (v != key) for v in values]
+
+
+@pytest.mark.parametrize(
+    ("kind", "head"),
+    [(b"iCCP", b"sRGB\0\0"), (b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0"), (b"zTXt", b"Note\0\0")],
+)
+def test_megabytes_of_metadata_are_no_damage(kind, head):
+    metadata, plain = chunk(kind, head + zlib.compress(b" " * (3 << 20), 1)), png(8, 0, [7, 9])
+    for data in (png(8, 0, [7, 9], extra=metadata), plain[:-12] + metadata + plain[-12:]):
+        assert decode_image(data, "a.png").pixels[0, :, 0].tolist() == [7, 9]
 
 
 @pytest.mark.parametrize(
