@@ -76,6 +76,7 @@ def test_specular_glossiness_gives_the_base_colour(tmp_path):
         "diffuseFactor": [0.5, 1, 1, 1],
         "diffuseTexture": {"index": gltf.texture()},
         "glossinessFactor": 0.75,
+        "specularFactor": [0.04] * 3,
     }
     surface = only_surface(
         gltf.show_material(extensions={"KHR_materials_pbrSpecularGlossiness": glossy}), tmp_path

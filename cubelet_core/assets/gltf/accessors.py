@@ -58,7 +58,7 @@ class Accessors:
             if where.dtype.kind != "u" or (where >= count).any():
                 raise self._document.error(place, f"indices must be unsigned integers below {count}")
             rows[where] = self._rows(sparse.values, changed, width, component, place)
-        return from_normalized(rows) if accessor.normalized else rows
+        return from_normalized(rows, component) if accessor.normalized else rows
 
     def _rows(self, owner: Any, count: int, width: int, component: np.dtype[Any], place: str) -> Array:
         """A packed copy of the rows at `owner`'s offset in its buffer view."""
@@ -86,8 +86,8 @@ class Accessors:
         return int(owner.count)
 
 
-def from_normalized(values: Array) -> Array:
-    """Integers as fractions of the largest of their type, from -1 or 0 to 1. Floats stay as they are."""
-    if values.dtype.kind == "f":
+def from_normalized(values: Array, component: np.dtype[Any]) -> Array:
+    """`values` as fractions of the largest `component`, from -1 or 0 to 1. A float type changes nothing."""
+    if component.kind == "f":
         return values
-    return np.asarray(np.maximum(values.astype(np.float32) / np.float32(np.iinfo(values.dtype).max), -1))
+    return np.asarray(np.maximum(values.astype(np.float32) / np.float32(np.iinfo(component).max), -1))

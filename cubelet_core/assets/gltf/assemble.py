@@ -12,7 +12,7 @@ from cubelet_core.assets.gltf.accessors import Accessors
 from cubelet_core.assets.gltf.buffers import Buffers
 from cubelet_core.assets.gltf.document import Document
 from cubelet_core.assets.gltf.materials import DEFAULT_SURFACE, read_surfaces
-from cubelet_core.assets.gltf.nodes import place_nodes, read_instances
+from cubelet_core.assets.gltf.nodes import hidden_nodes, place_nodes, read_instances
 from cubelet_core.assets.gltf.posing import Skins, morphed
 from cubelet_core.assets.gltf.primitives import Geometry, Primitives, box_around
 from cubelet_core.assets.gltf.resources import Resources
@@ -31,6 +31,7 @@ class _Shape(NamedTuple):
     mesh: int
     weights: tuple[float, ...]
     skinned_node: int | None
+    hidden: bool  # Three.js counts a hidden node in its box, so it is measured but not drawn
 
 
 class _Drawing(NamedTuple):
@@ -69,13 +70,13 @@ class _Scene:
         self.drawings: list[_Drawing] = []
 
         shapes: defaultdict[_Shape, list[int]] = defaultdict(list)
+        hidden = hidden_nodes(document, shown)
         for index in shown:
             node = document.gltf.nodes[index]
             if node.mesh is not None:
                 document.item("meshes", node.mesh, f"nodes[{index}].mesh")
-                shapes[_Shape(node.mesh, tuple(node.weights), None if node.skin is None else index)].append(
-                    index
-                )
+                skinned_node = None if node.skin is None else index
+                shapes[_Shape(node.mesh, tuple(node.weights), skinned_node, index in hidden)].append(index)
         for shape, nodes in shapes.items():
             self._add_shape(shape, nodes)
 
@@ -105,12 +106,15 @@ class _Scene:
                 self._spend_on_vertices(geometry, geometry.vertex_count, place)
                 posed, model_from_mesh = self._skins.pose(morphed(geometry, weights), nodes[0], place)
                 self._boxes.append((model_from_mesh[None], posed.box))
-                self._draw(posed.trimmed(), primitive, model_from_mesh[None], place)
+                if not shape.hidden:
+                    self._draw(posed.trimmed(), primitive, model_from_mesh[None], place)
                 continue
             self._boxes.append((model_from_plain, geometry.box))
             for world, each in instanced:  # Three.js boxes the instances in their node's space first
                 corners = np.concatenate(transform_boxes(each, *geometry.box))
                 self._boxes.append((world[None], box_around(corners)))
+            if shape.hidden:
+                continue
             self._spend_on_vertices(geometry, min(geometry.vertex_count, geometry.indices.size), place)
             self._draw(morphed(geometry.trimmed(), weights), primitive, everywhere, place)
 

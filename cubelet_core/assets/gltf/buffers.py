@@ -24,13 +24,18 @@ class Buffers:
     def _read_view(self, index: int, referrer: str) -> memoryview:
         document, place = self._document, f"bufferViews[{index}]"
         view = document.item("bufferViews", index, referrer)
-        packed = document.extension(view, meshopt.NAME, meshopt.PackedView, place)
+        # A file that does not require the KHR extension is whole without it, so nothing need be decoded.
+        needs_khr = meshopt.KHR in view.extensions and (
+            meshopt.KHR in document.gltf.extensionsRequired or not self._has_data(view.buffer, place)
+        )
+        name = meshopt.KHR if needs_khr else meshopt.EXT
+        packed = document.extension(view, name, meshopt.PackedView, place)
         if packed and find_spec("meshoptimizer"):
             document.budget.spend(packed.count * packed.byte_stride, place)
             data = self._slice(packed.buffer, packed.byte_offset, packed.byte_length, place)
             return memoryview(meshopt.decode(packed, data, document.describe(place)))
         if packed and not self._has_data(view.buffer, place):
-            raise document.error(place, f'{meshopt.NAME} needs an extra: pip install ".[meshopt]"')
+            raise document.error(place, f'{name} needs an extra: pip install ".[meshopt]"')
         return self._slice(view.buffer, view.byteOffset, view.byteLength, place)
 
     def _has_data(self, index: int, place: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 import pygltflib
 
+from cubelet_core.assets.gltf import extensions
 from cubelet_core.assets.gltf.budget import Budget
 from cubelet_core.assets.gltf.container import unpack
 from cubelet_core.errors import AssetError
@@ -15,20 +16,6 @@ from cubelet_core.files import read_file
 from cubelet_core.text import printable
 
 T = TypeVar("T")
-
-_SUPPORTED = {
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_draco_mesh_compression",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-}
-# The second word of an extension's name is its subject. Without one of these, the shape is still right.
-_COSMETIC_SUBJECTS = {"animation", "lights", "materials", "techniques", "texture", "xmp"}
 
 
 @dataclass
@@ -50,17 +37,16 @@ class Document:
         self.path = path
         self.warnings: dict[str, None] = {}  # an ordered set
         self.faults: set[str] = set()  # the warnings about lost images
+        self._causes: set[str] = set()
         self.budget = Budget(str(path))
         self.budget.file_bytes += len(data)
         # msgspec fills pygltflib's classes, because `GLTF2.from_json` checks no types and takes about
         # a millisecond for each node, mesh and accessor.
         self.gltf: Any = self._convert(tree, _Gltf, "")
-        for name in self.gltf.extensionsRequired:
-            if name in _SUPPORTED:
-                continue
-            if name.partition("_")[2].partition("_")[0] not in _COSMETIC_SUBJECTS:
-                raise self.error("extensionsRequired", f"the extension {name} is not supported")
-            self.warn("extensionsRequired", f"the extension {name} is not supported, and is left out")
+        for name in extensions.refused(self.gltf):
+            raise self.error("extensionsRequired", f"the extension {name} is not supported")
+        for place, name in extensions.left_out(self.gltf):
+            self.warn(place, f"the extension {name} is not supported, and is left out")
 
     def describe(self, place: str) -> str:
         return f"{self.path}: {printable(place)}" if place else str(self.path)
@@ -70,6 +56,12 @@ class Document:
 
     def warn(self, place: str, cause: str) -> None:
         self.warnings[f"{self.describe(place)}: {printable(cause)}"] = None
+
+    def warn_once(self, place: str, cause: str) -> None:
+        """Warn only at the first place that has this cause."""
+        if cause not in self._causes:
+            self._causes.add(cause)
+            self.warn(place, cause)
 
     def item(self, kind: str, index: int | None, place: str) -> Any:
         """The entry of the top-level list `kind` that `place` refers to."""
@@ -85,6 +77,14 @@ class Document:
         if name not in owner.extensions:
             return None
         return self._convert(owner.extensions[name], fields, f"{place}.extensions.{name}")
+
+    def optional_extension(self, owner: Any, name: str, fields: type[T], place: str) -> T | None:
+        """The same for an extension that a model can do without: a malformed one is only a warning."""
+        try:
+            return self.extension(owner, name, fields, place)
+        except AssetError as error:
+            self.warnings[f"{error}; it is left out"] = None
+            return None
 
     def numbers(
         self, values: Sequence[float] | None, default: Sequence[float], place: str

@@ -14,12 +14,23 @@ from cubelet_core.assets.model import AlphaMode, Surface
 DEFAULT_SURFACE = Surface(metalness=1)  # as glTF defines it for a primitive without a material
 
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_LEAST_METAL_SPECULAR = 0.25  # no common non-metal reflects this much head-on
 
 
 class _SpecularGlossiness(msgspec.Struct, rename="camel"):
     diffuse_factor: list[float] = []
     diffuse_texture: pygltflib.TextureInfo | None = None
     glossiness_factor: float = 1
+    # These two are not drawn, so a malformed one is no reason to refuse the file.
+    specular_factor: Any = msgspec.field(default_factory=lambda: [1, 1, 1])
+    specular_glossiness_texture: Any = None
+
+    @property
+    def is_plain_non_metal(self) -> bool:
+        """Whether it looks much the same without its specular colour and texture."""
+        channels = self.specular_factor if isinstance(self.specular_factor, list) else []
+        is_metal = any(isinstance(each, int | float) and each > _LEAST_METAL_SPECULAR for each in channels)
+        return not is_metal and self.specular_glossiness_texture is None
 
 
 class _EmissiveStrength(msgspec.Struct, rename="camel"):
@@ -88,6 +99,10 @@ class _Material:
         """A specular-glossiness material is taken as a non-metal of its diffuse colour."""
         name = "KHR_materials_pbrSpecularGlossiness"
         if glossy := self._document.extension(self._material, name, _SpecularGlossiness, self._place):
+            if not glossy.is_plain_non_metal:
+                self._document.warn_once(
+                    self._place, f"the specular colour and texture of {name} are left out"
+                )
             return pygltflib.PbrMetallicRoughness(
                 baseColorFactor=glossy.diffuse_factor,
                 baseColorTexture=glossy.diffuse_texture,

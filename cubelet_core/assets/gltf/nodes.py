@@ -1,6 +1,7 @@
 """Where the nodes of the shown scene are, by Three.js's arithmetic."""
 
-from typing import Any
+import sys
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -19,6 +20,17 @@ _IDENTITY_MATRIX = np.eye(4).ravel().tolist()
 
 class _Instancing(msgspec.Struct):
     attributes: dict[str, int] = {}
+
+
+class _Visibility(msgspec.Struct):
+    visible: bool = True
+
+
+_Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
+
+class _RelativeToCenter(msgspec.Struct):
+    center: tuple[_Finite, _Finite, _Finite]
 
 
 def place_nodes(document: Document) -> tuple[list[int], Floats]:
@@ -48,7 +60,25 @@ def place_nodes(document: Document) -> tuple[list[int], Floats]:
             model_from_node[parents] @ parent_from_node if depth > 1 else parent_from_node
         )
         level = [(child, index) for index in indices for child in gltf.nodes[index].children]
+    if relative := document.optional_extension(gltf, "CESIUM_RTC", _RelativeToCenter, ""):
+        model_from_node[:, :3, 3] += relative.center
     return sorted(shown), model_from_node
+
+
+def hidden_nodes(document: Document, scene_nodes: list[int]) -> set[int]:
+    """Those of `scene_nodes` that are not visible, or have an ancestor that is not."""
+    nodes = document.gltf.nodes
+    unvisited = []
+    for index in scene_nodes:
+        own = document.optional_extension(nodes[index], "KHR_node_visibility", _Visibility, f"nodes[{index}]")
+        if own and not own.visible:
+            unvisited.append(index)
+    hidden = set()
+    while unvisited:
+        if (index := unvisited.pop()) not in hidden:
+            hidden.add(index)
+            unvisited += nodes[index].children
+    return hidden
 
 
 def read_instances(document: Document, accessors: Accessors, node: Any, place: str) -> Floats | None:
@@ -56,6 +86,8 @@ def read_instances(document: Document, accessors: Accessors, node: Any, place: s
     instancing = document.extension(node, "EXT_mesh_gpu_instancing", _Instancing, place)
     if instancing is None:
         return None
+    if "_COLOR_0" in instancing.attributes:
+        document.warn_once(place, "the colours of instances (_COLOR_0) are left out")
     columns = {
         name: accessors.read(instancing.attributes[name.upper()], (len(resting),), place)
         for name, resting in _RESTING.items()

@@ -75,6 +75,8 @@ class Primitives:
         if primitive.attributes.POSITION is None:
             self._document.warn(place, "has no POSITION, and is left out")
             return None
+        if hasattr(primitive.attributes, "WEIGHTS_1"):
+            self._document.warn_once(place, "only four joints move a vertex; WEIGHTS_1 is left out")
         columns, indices = self._unpack_draco(primitive, place)
         for name, widths in _WIDTHS.items():
             index, where = getattr(primitive.attributes, name), f"{place}.attributes.{name}"
@@ -114,8 +116,10 @@ class Primitives:
                 ):
                     raise document.error(place, f"the Draco data has no usable {name}")
                 document.budget.spend(rows.nbytes, place)
-                is_normalized = document.item("accessors", index, f"{place}.attributes.{name}").normalized
-                columns[name] = from_normalized(rows) if is_normalized else rows
+                accessor = document.item("accessors", index, f"{place}.attributes.{name}")
+                # DracoPy widens some integers and turns others into floats, so its type gives no scale.
+                component = codes.COMPONENT_TYPES.get(accessor.componentType, rows.dtype)
+                columns[name] = from_normalized(rows, component) if accessor.normalized else rows
         if faces is not None and primitive.mode == codes.TRIANGLE_STRIP:
             primitive.mode = codes.TRIANGLES  # Draco gives separate triangles, whatever went in
         return columns, None if faces is None else faces.ravel()

@@ -11,6 +11,7 @@ import msgspec
 from cubelet_core.assets.gltf import codes
 from cubelet_core.assets.gltf.buffers import Buffers
 from cubelet_core.assets.gltf.document import Document
+from cubelet_core.assets.gltf.extensions import UNREAD_IMAGE_FORMATS
 from cubelet_core.assets.gltf.resources import Resources, UnavailableError
 from cubelet_core.assets.images import decode_image, image_size
 from cubelet_core.assets.model import Image, Texture
@@ -18,7 +19,7 @@ from cubelet_core.errors import AssetError
 
 # Where a texture can name its image, best first. None is the plain `source`. The last ones cannot be
 # decoded, and are there so that the warning says why.
-_SOURCES = ("EXT_texture_webp", None, "KHR_texture_basisu", "EXT_texture_avif", "MSFT_texture_dds")
+_SOURCES = ("EXT_texture_webp", None, *UNREAD_IMAGE_FORMATS)
 
 
 class _Source(msgspec.Struct):
