@@ -28,7 +28,7 @@ class Geometry(Derived):
 class Pivot(Derived):
     """Written by the pivot system for each entity with a `Geometry`; picture and collider both use it.
 
-    A point p of the model is at p + `offset` in the entity's space, where `bounds` is its box.
+    A point p of the model is at p + `offset` in the entity's space, where `bounds` is its tight box.
     """
 
     offset: tuple[float, float, float]

@@ -85,7 +85,7 @@ def _entity_facts(world: World, entity: int, transform: Transform) -> Facts:
 def _model_facts(app: App) -> Facts:
     model = next(app.world.query(Geometry))[1].model
     return {
-        "bounds": _box(model.bounds),
+        "bounds": _box(model.tight_bounds),
         "triangles": model.triangle_count,
         "parts": len(model.parts),
         "offsets": {mode: _numbers(pivot_offset(model.bounds, mode)) for mode in get_args(OriginMode)},

@@ -10,7 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.geometry.mesh import Mesh, tight_bounds
 from cubelet_core.geometry.rotations import transform_points
 
 Wrap = Literal["repeat", "clamp", "mirror"]
@@ -77,7 +77,7 @@ class Model:
     """Immutable geometry that any number of entities share.
 
     `bounds` is the box that pivots go by, or None for an empty model. For glTF it is the box that
-    Three.js measures, which can be larger than the vertices need.
+    Three.js measures, which can be larger than the vertices need. All else goes by `tight_bounds`.
     """
 
     parts: tuple[Part, ...]
@@ -95,6 +95,14 @@ class Model:
         with np.errstate(invalid="ignore", over="ignore"):
             boxes = [part.mesh.bounds.transformed(part.model_from_mesh) for part in kept if part.mesh.bounds]
         return cls(kept, reduce(Aabb.union, boxes) if boxes else None, tuple(warnings))
+
+    @cached_property
+    def tight_bounds(self) -> Aabb | None:
+        """The box around the vertices that are drawn, or None if there are none."""
+        drawn = [part for part in self.parts if len(part.mesh.indices) and len(part.model_from_mesh)]
+        with np.errstate(invalid="ignore", over="ignore"):
+            boxes = [tight_bounds(part.mesh, part.model_from_mesh) for part in drawn]
+        return Aabb.around([(box.min, box.max) for box in boxes]) if boxes else None
 
     @cached_property
     def triangle_count(self) -> int:

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet_core import limits
-from cubelet_core.arrays import Floats32, Ints32
+from cubelet_core.arrays import Floats, Floats32, Ints32
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import normalized
 
 _BATCH = 8192  # triangles at a time, so that a large mesh needs no large temporary arrays
+_PRODUCTS = 1 << 20  # of a vertex and a matrix row at a time, for the same reason
 
 
 class Mesh:
@@ -49,6 +50,31 @@ class Mesh:
     def bounds(self) -> Aabb | None:
         """The box around all vertices, or None if there are none."""
         return Aabb.around(self.positions) if len(self.positions) else None
+
+
+def tight_bounds(mesh: Mesh, matrices: Floats) -> Aabb:
+    """The box around the vertices that a mesh's indices name, after each of (K, 4, 4) matrices.
+
+    There must be at least one index and one matrix.
+    """
+    used = np.zeros(len(mesh.positions), np.bool_)
+    used[mesh.indices] = True
+    points = mesh.positions if used.all() else mesh.positions[used]
+    box = Aabb.around(points)
+    rows, shifts = matrices[:, :3, :3], matrices[:, :3, 3]
+    ends = rows * box.min, rows * box.max
+    lows, highs = np.minimum(*ends).sum(axis=2) + shifts, np.maximum(*ends).sum(axis=2) + shifts
+    # The mesh's own box is exact for a row that takes one coordinate. Any other row needs the vertices,
+    # unless its copy lies too far inside the crowd to reach a side.
+    samples = rows @ points[0] + shifts
+    outermost = (lows < samples.min(axis=0)) | (highs > samples.max(axis=0))
+    copies, axes = np.nonzero(outermost & (np.count_nonzero(rows, axis=2) > 1))
+    step = max(_PRODUCTS // len(points), 1)
+    for start in range(0, len(copies), step):
+        batch = copies[start : start + step], axes[start : start + step]
+        along = np.einsum("ri,iv->rv", rows[batch], np.ascontiguousarray(points.T, np.float64))
+        lows[batch], highs[batch] = along.min(axis=1) + shifts[batch], along.max(axis=1) + shifts[batch]
+    return Aabb(lows.min(axis=0), highs.max(axis=0))
 
 
 def smooth_normals(positions: ArrayLike, triangles: ArrayLike) -> Floats32:

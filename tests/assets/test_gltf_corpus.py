@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from cubelet_core.assets.gltf import load_gltf
-from cubelet_core.geometry.rotations import transform_points
 from tests.conftest import CORPUS
 
 LISTING = CORPUS / "gltf" / "expected.json"
@@ -21,17 +20,15 @@ def test_a_real_model_measures_as_in_threejs(corpus, name):
     assert model.triangle_count == expected["triangles"]
     others = [part for part in model.parts if not part.mesh.triangle_count]
     assert sum(len(part.model_from_mesh) for part in others) == expected["lineOrPointPrimitives"]
-    assert bool(model.warnings) == ("KTX2" in name)
+    # quad_skin has more than four joints on a vertex.
+    assert bool(model.warnings) == ("KTX2" in name or "quad_skin" in name)
     if expected["default"] is None:
         assert model.bounds is None
         return
     assert_box(model.bounds.min, model.bounds.max, expected["default"])
     # Three.js's precise box ignores instances' vertices, and counts vertices that no triangle uses.
     if not expected["instancing"] and "Node_NegativeScale" not in name:
-        points = np.concatenate(
-            [transform_points(m, part.mesh.positions) for part in model.parts for m in part.model_from_mesh]
-        )
-        assert_box(points.min(axis=0), points.max(axis=0), expected["precise"])
+        assert_box(model.tight_bounds.min, model.tight_bounds.max, expected["precise"])
 
 
 def assert_box(low, high, expected):
