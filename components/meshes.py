@@ -24,7 +24,7 @@ class MeshRenderer(Component):
     """A scene material. A glTF model keeps its own materials instead."""
     model_path: FilePath = ""
     origin_mode: OriginMode | None = None
-    """By default "bbox_center" for a "custom" model, as in the editor, and otherwise "raw"."""
+    """By default "bbox_center" for a model whose mesh id contains "custom", and otherwise "raw"."""
     material: Material | None = None
     """Overrides the other materials field by field."""
     materials: tuple[str, ...] = ()

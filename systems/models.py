@@ -106,7 +106,7 @@ class ResolveModels:
             return Geometry(custom.model, origin_mode or "raw", own_materials=not renderer.material_id)
         lod = world.try_get(entity, LOD)
         if path := original_path(lod, renderer) if lod else renderer.model_path:
-            centered = renderer.mesh_id.lower() == "custom"
+            centered = "custom" in renderer.mesh_id.lower()
             model = self._library.model(path)
             return Geometry(model, origin_mode or ("bbox_center" if centered else "raw"), own_materials=True)
         model = _primitive_model(self._primitive(world, entity, renderer.mesh_id))

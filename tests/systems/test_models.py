@@ -22,6 +22,8 @@ def box_of(world, entity):
     [
         ({}, [[1, 2, 3], [3, 6, 9]]),
         ({"mesh_id": "sphere"}, [[1, 2, 3], [3, 6, 9]]),
+        ({"mesh_id": "Custom_house"}, [[-1, -2, -3], [1, 2, 3]]),
+        ({"mesh_id": "my-custom-7"}, [[-1, -2, -3], [1, 2, 3]]),
         ({"mesh_id": "custom"}, [[-1, -2, -3], [1, 2, 3]]),
         ({"mesh_id": "custom", "origin_mode": "raw"}, [[1, 2, 3], [3, 6, 9]]),
         ({"origin_mode": "bbox_bottom_center"}, [[-1, 0, -3], [1, 4, 3]]),
