@@ -1,5 +1,6 @@
 """Repeatability, isolation and cost."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +10,12 @@ import pytest
 
 from components.physics import Joint
 from components.transform import Transform
+from cubelet_core.physics.bullet.urdf import write_compound
+from cubelet_core.physics.mass import Mass
+from cubelet_core.physics.poses import ORIGIN, Pose
+from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Sphere
 from systems.physics import ContactBegan
-from tests.physics.lab import Lab
+from tests.physics.lab import TETRAHEDRON, Lab
 
 
 def pile(engine):
@@ -112,3 +117,27 @@ def test_an_engine_starts_late_prints_nothing_and_survives_a_fork(engine):
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", SCRIPT, engine]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("closed", ["2>&-", "<&- >&- 2>&-"])
+def test_pybullet_runs_with_standard_streams_closed(closed):
+    pytest.importorskip("cubelet_core.physics.bullet.library", exc_type=ImportError)
+    command = ["sh", "-c", f'exec "$@" {closed}', "sh", sys.executable, "-c", SCRIPT, "bullet"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_a_compounds_files_have_no_decimal_separator_for_a_locale_to_misread(tmp_path):
+    hull = Hull(np.array(TETRAHEDRON[0]) * 0.1, np.array(TETRAHEDRON[1]))
+    shapes = [Box((0.5, 0.25, 1)), Sphere(1 / 3), Capsule(2.5e-07, 0.75), Cylinder(0.1, 1.5e20), hull]
+    pose = Pose((-0.05, 1.5, 0.0), ORIGIN.rotation)
+    urdf = write_compound(tmp_path, [(shape, pose) for shape in shapes], Mass(0.7, (0.1, 0.2, 0.3), ORIGIN))
+    text = urdf.read_text() + (tmp_path / "4.obj").read_text()
+    assert not re.search(r"[.,]\d", text)
+
+    def numbers(name):
+        return [float(word) for words in re.findall(f' {name}="(.*?)"', text) for word in words.split()]
+
+    assert (numbers("radius"), numbers("length")) == ([1 / 3, 2.5e-07, 0.1], [1.5, 3e20])
+    assert (numbers("value"), numbers("iyy"), numbers("size")) == ([0.7], [0.2], [1, 0.5, 2])
+    assert numbers("xyz") == [-0.05, 1.5, 0] * 5

@@ -1,18 +1,20 @@
 """PyBullet itself, imported without the banner that its C code prints."""
 
 import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 
 def _import_quietly() -> Any:
-    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
+    with ExitStack() as stack:
+        with suppress(OSError):  # standard error is closed, so the banner goes nowhere as it is
+            kept = os.dup(2)
+            stack.callback(os.close, kept)
+            stack.callback(os.dup2, kept, 2, os.get_inheritable(2))
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
         import pybullet
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
-        os.close(nowhere)
     return pybullet
 
 
