@@ -5,14 +5,10 @@ from contextlib import suppress
 import pygame
 from pygame._sdl2 import controller
 
+from cubelet_core.display.controls import PAD_AXES, PAD_BUTTONS
 from cubelet_core.display.interface import Axis, Button, InputEvent
 
-# In the order of SDL's numbers.
-_BUTTONS = (
-    *("a", "b", "x", "y", "back", "guide", "start", "left_stick", "right_stick", "lb", "rb"),
-    *("up", "down", "left", "right"),
-)
-_AXES = (("left_x", 1), ("left_y", -1), ("right_x", 1), ("right_y", -1), ("lt", 1), ("rt", 1))
+_DOWNWARD_AXES = (pygame.CONTROLLER_AXIS_LEFTY, pygame.CONTROLLER_AXIS_RIGHTY)
 _BUTTON_EVENTS = (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP)
 _FULL = 32767
 
@@ -30,11 +26,11 @@ class Gamepads:
                 self._open.append(controller.Controller(event.device_index))
         elif event.type == pygame.CONTROLLERDEVICEREMOVED:  # SDL has released its controls already
             self._open = [pad for pad in self._open if pad.attached()]
-        elif event.type == pygame.CONTROLLERAXISMOTION and event.axis < len(_AXES):
-            name, sign = _AXES[event.axis]
-            return [Axis(f"pad_{name}", sign * max(event.value / _FULL, -1.0))]
-        elif event.type in _BUTTON_EVENTS and event.button < len(_BUTTONS):
-            return [Button(f"pad_{_BUTTONS[event.button]}", event.type == pygame.CONTROLLERBUTTONDOWN)]
+        elif event.type == pygame.CONTROLLERAXISMOTION and event.axis < len(PAD_AXES):
+            sign = -1 if event.axis in _DOWNWARD_AXES else 1
+            return [Axis(PAD_AXES[event.axis], sign * max(event.value / _FULL, -1.0))]
+        elif event.type in _BUTTON_EVENTS and event.button < len(PAD_BUTTONS):
+            return [Button(PAD_BUTTONS[event.button], event.type == pygame.CONTROLLERBUTTONDOWN)]
         return []
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ class Button(NamedTuple):
     """A key, or a button of the mouse or a gamepad. Every display uses the same lower-case names.
 
     Keys: "w", "1", "space", "tab", "enter", "backspace", "left", "home", "shift", "ctrl", "f1" and so on.
+    A character key is named for its place on a US keyboard, wherever the display can tell that.
     The mouse: "mouse_left", "mouse_middle", "mouse_right".
     A gamepad: "pad_a", "pad_b", "pad_x", "pad_y", "pad_lb", "pad_rb", "pad_start", "pad_up" and so on.
     """

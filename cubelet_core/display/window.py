@@ -6,6 +6,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would g
 
 import pygame
 
+from cubelet_core.display.controls import MOUSE_BUTTONS, shortcut_name
 from cubelet_core.display.gamepad import Gamepads
 from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
 from cubelet_core.display.labels import Labels
@@ -15,12 +16,19 @@ from cubelet_core.text import printable
 
 _OPENING_SIZE = (1024, 768)  # a small frame is magnified by the whole factor that comes closest
 _FONT_SIZE = 22
-_MOUSE_BUTTONS = {1: "mouse_left", 2: "mouse_middle", 3: "mouse_right"}
+_MOUSE_BUTTONS = dict(enumerate(MOUSE_BUTTONS, 1))
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back on these where there is no screen
 _RENAMED = {
     "return": "enter",
     **{f"{side} {key}": key for side in ("left", "right") for key in ("shift", "ctrl", "alt")},
     **{f"[{key}]": key for key in "0123456789./*-+"},  # the keypad
+}
+# The character keys of the US layout, by scancode. Other keys go by their keycode, so that Caps Lock can
+# still be made Escape or Ctrl.
+_US_LAYOUT = {
+    **dict(enumerate("abcdefghijklmnopqrstuvwxyz1234567890", pygame.KSCAN_A)),
+    **dict(enumerate("-=[]\\", pygame.KSCAN_MINUS)),
+    **dict(enumerate(";'`,./", pygame.KSCAN_SEMICOLON)),
 }
 
 
@@ -43,7 +51,7 @@ class Window:
         pygame.display.set_caption(printable(title))
         self._labels, self._gamepads = Labels(_FONT_SIZE), Gamepads()
         self._area = screen.get_rect()
-        self._down: dict[int, str] = {}  # the name that each key was pressed under
+        self._down: dict[str, str] = {}  # the name that each key was pressed under
         self._captured = False
 
     def poll(self) -> list[InputEvent]:
@@ -52,10 +60,12 @@ class Window:
             if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and _quits(event)):
                 self.should_exit = True
             elif event.type == pygame.KEYDOWN:
-                self._down[event.key] = "?" if event.dict.get("unicode") == "?" else _name(event.key)
-                events.append(Button(self._down[event.key], True))
+                name = _name(event)
+                self._down[name] = "?" if event.dict.get("unicode") == "?" else name
+                events.append(Button(self._down[name], True))
             elif event.type == pygame.KEYUP:
-                events.append(Button(self._down.pop(event.key, _name(event.key)), False))
+                name = _name(event)
+                events.append(Button(self._down.pop(name, name), False))
             elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
                 if event.button in _MOUSE_BUTTONS:
                     events.append(Button(_MOUSE_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN))
@@ -93,11 +103,18 @@ class Window:
         pygame.display.quit()
 
 
-def _name(key: int) -> str:
+def _name(event: pygame.event.Event) -> str:
+    """The physical key's. An event that a program posts may have no scancode."""
+    return _US_LAYOUT.get(event.dict.get("scancode", 0)) or _label(event.key)
+
+
+def _label(key: int) -> str:
+    """A key's name in the user's layout."""
     name = pygame.key.name(key)
     return _RENAMED.get(name) or name.lower().replace(" ", "_")
 
 
 def _quits(event: pygame.event.Event) -> bool:
     ctrl = event.dict.get("mod", 0) & pygame.KMOD_CTRL
-    return bool(event.key == pygame.K_ESCAPE or (ctrl and event.key == pygame.K_c))
+    name = shortcut_name(_name(event), _label(event.key))
+    return bool(event.key == pygame.K_ESCAPE or (ctrl and name == "c"))

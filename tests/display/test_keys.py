@@ -65,6 +65,17 @@ def test_kitty_reports_releases_and_its_repeats_are_left_out():
     ]
 
 
+def test_kitty_keys_are_named_in_the_base_layout():
+    reader = KeyReader()
+    reader.kitty = True
+    russian_w, french_w, french_question = b"\x1b[1094::119u", b"\x1b[122::119;1:3u", b"\x1b[44:63:109;2u"
+    caps_lock_as_escape = b"\x1b[27::57358u"
+    assert reader.feed(russian_w + french_w + french_question + caps_lock_as_escape, 0) == [
+        *(Key("w", True, label="ц"), Key("w", False, label="z")),
+        *(Key("m", True, shifted="?", label=","), Key("escape", True)),
+    ]
+
+
 def repeats(name, start, end, delay=0.5):
     return [(start, name), *((moment, name) for moment in np.arange(start + delay, end, 0.033))]
 

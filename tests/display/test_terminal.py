@@ -108,7 +108,9 @@ def test_kitty_keys_are_held_until_released_and_ctrl_c_still_interrupts():
         assert "w,False" not in terminal.text
         terminal.type("\x1b[O")
         terminal.wait_for("w,False")
-        terminal.type("\x1b[99;5u")
+        terminal.type("\x1b[119::122;5u")  # a French Ctrl-W, which is where a US Ctrl-Z is
+        terminal.wait_for("z,True")
+        terminal.type("\x1b[1089::99;5u")  # a Russian Ctrl-C
         terminal.wait_for("[status -2]")
         assert (terminal.is_restored, b"\x1b[<u" in terminal.received) == (True, True)
         assert not re.search(rb"\x1b\[[\d;]+m", terminal.received)

@@ -7,17 +7,18 @@ import time
 import numpy as np
 
 from cubelet_core.arrays import Ints32
+from cubelet_core.display.controls import MOUSE_BUTTONS, shortcut_name
 from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
 from cubelet_core.display.terminal import _kernels
 from cubelet_core.display.terminal.cells import blank_cells, fit, paint
 from cubelet_core.display.terminal.holding import Holding
 from cubelet_core.display.terminal.keys import Key, Mouse, Typed
 from cubelet_core.display.terminal.lettering import write_texts
-from cubelet_core.display.terminal.modes import Mode
+from cubelet_core.display.terminal.modes import Mode, has_output
 from cubelet_core.display.terminal.session import Session
+from cubelet_core.errors import DisplayError
 from cubelet_core.frame import Frame
 
-_MOUSE_BUTTONS = ("mouse_left", "mouse_middle", "mouse_right")
 _MOTION, _WHEEL = 32, 64
 
 
@@ -27,6 +28,8 @@ class Terminal:
     is_coarse = True
 
     def __init__(self, mode: Mode) -> None:
+        if not has_output():
+            raise DisplayError("cannot draw in the terminal: standard output is closed")
         self.should_exit = False
         self._mode, self._holding = mode, Holding()
         self._down: dict[str, str] = {}  # the name that each key or mouse button was pressed under
@@ -77,13 +80,14 @@ class Terminal:
 
     def _obeyed(self, key: Typed | Key) -> bool:
         """Act on a key that is the terminal's own. In kitty's protocol, none of them raises a signal."""
-        if key.name == "escape":
+        name = shortcut_name(key.name, key.label) if isinstance(key, Key) else key.name
+        if name == "escape":
             self.should_exit = True
-        elif key.ctrl and key.name == "c":
+        elif key.ctrl and name == "c":
             signal.raise_signal(signal.SIGINT)
-        elif key.ctrl and key.name == "z":
+        elif key.ctrl and name == "z":
             self._session.suspend()
-        elif key.ctrl and key.name == "l":
+        elif key.ctrl and name == "l":
             self._shown = None
         else:
             return False
@@ -110,6 +114,6 @@ class Terminal:
         if mouse.code >= _WHEEL:
             if mouse.code < 2 * _WHEEL and button < 2:  # the rest scroll sideways, or are extra buttons
                 events.append(Scrolled(1 - 2 * button))
-        elif not mouse.code & _MOTION and button < len(_MOUSE_BUTTONS):
-            events += self._button(_MOUSE_BUTTONS[button], mouse.down, _MOUSE_BUTTONS[button])
+        elif not mouse.code & _MOTION and button < len(MOUSE_BUTTONS):
+            events += self._button(MOUSE_BUTTONS[button], mouse.down, MOUSE_BUTTONS[button])
         return events

@@ -14,12 +14,13 @@ class Typed(NamedTuple):
 
 
 class Key(NamedTuple):
-    """A key went down or up, in kitty's protocol. `shifted` is the character that shift makes of it."""
+    """A key went down or up, in kitty's protocol."""
 
-    name: str
+    name: str  # in the base layout, which is the US one
     down: bool
     ctrl: bool = False
-    shifted: str = ""
+    shifted: str = ""  # the character that shift makes of it
+    label: str = ""  # its name in the user's layout, if that differs
 
 
 class Mouse(NamedTuple):
@@ -88,18 +89,21 @@ class KeyReader:
             return "kitty" if final == "u" else "identity" if final == "c" else None
         if final in "nO":
             return "answer" if final == "n" else "unfocused"
-        fields = [[*map(_number, field.split(":")), 0] for field in f"{body.lstrip('<')};;".split(";")]
+        fields = [[*map(_number, field.split(":")), 0, 0] for field in f"{body.lstrip('<')};;".split(";")]
         if body.startswith("<"):
             return Mouse(fields[0][0], fields[1][0] - 1, fields[2][0] - 1, final == "M")
-        (code, shifted, *_), (modifiers, event, *_) = fields[:2]
+        (code, shifted, base, *_), (modifiers, event, *_) = fields[:2]
         name = (
             _kitty_name(code) if final == "u" else _TILDES.get(code) if final == "~" else _FINALS.get(final)
         )
+        label = ""
+        if final == "u" and ord("!") <= base <= ord("~"):  # so that Caps Lock can still be made Escape
+            name, label = chr(base).lower(), name or ""
         if name is None or event == _REPEAT:
             return None
         shift, ctrl = (bool(max(modifiers - 1, 0) & bit) for bit in (1, 4))
         if self.kitty:
-            return Key(name, event != _RELEASE, ctrl, _kitty_name(shifted) or "")
+            return Key(name, event != _RELEASE, ctrl, _kitty_name(shifted) or "", label)
         return Typed(name, shift, ctrl)
 
 

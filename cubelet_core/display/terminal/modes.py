@@ -22,13 +22,18 @@ def choose_mode(style: Style | None = None, colors: Colors | None = None) -> Mod
         if value not in (None, *get_args(kind)):
             raise InvalidValueError(f"{name} can be {', '.join(map(repr, get_args(kind)))}, not {value!r}")
     colors = colors or _colors_offered()
-    unicode = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    unicode = has_output() and (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     return Mode(style or ("blocks" if unicode and colors != "none" else "ascii"), colors, unicode)
+
+
+def has_output() -> bool:
+    """Whether standard output is open."""
+    return sys.stdout is not None and not sys.stdout.closed
 
 
 def is_terminal() -> bool:
     """Whether standard output is a terminal that can move its cursor."""
-    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return has_output() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _colors_offered() -> Colors:
