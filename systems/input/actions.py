@@ -6,13 +6,13 @@ from types import MappingProxyType
 
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.text import did_you_mean
+from ecs.warnings import Warnings
 from ecs.world import World
-from systems.input.bindings import DEFAULT_BINDINGS, unsigned
+from systems.input.bindings import DEFAULT_BINDINGS, MOUSE_AXES, is_known, spelling_hint, unsigned
 from systems.input.devices import Devices
 from systems.input.recording import Moment, Pointer, Recording
 
 _HELD = 0.5  # the least value at which an action counts as held
-_UNBOUNDED = ("pointer_x", "pointer_y", "scroll")  # these are distances, not positions of a lever
 
 
 class Input:
@@ -22,6 +22,7 @@ class Input:
         self.now = self.before = Moment({}, Pointer())
         """This step's input, and the last step's."""
         self._devices = Devices(world)
+        self._warnings = world.ensure_resource(Warnings)
         self._bindings = dict(DEFAULT_BINDINGS)
         self._diverted: Mapping[str, str] = {}
         self._forced: dict[str, float] = {}
@@ -67,11 +68,18 @@ class Input:
         return MappingProxyType(self._bindings)
 
     def bind(self, action: str, *controls: str) -> None:
-        """Make an action, or replace its controls: keys, buttons, axes, or half axes like "-pad_left_x"."""
+        """Make an action, or replace its controls: keys, buttons, axes, or half axes like "-pad_left_x".
+
+        A name that no built-in display reports gets a warning, and is bound all the same.
+        """
         if not all(isinstance(name, str) and name for name in (action, *controls)):
             raise InvalidValueError(f"bind takes an action and its controls as names, not {controls!r:.80}")
         self._bindings[action] = tuple(control.lower() for control in controls)
         self._devices.stirred = True
+        for control in controls:
+            if not is_known(control.lower()):
+                hint = spelling_hint(control.lower())
+                self._warnings.add(f"the action {action!r} is bound to the unknown control {control!r}{hint}")
 
     def set(self, action: str, value: float | None = 1.0) -> None:
         """Hold an action at a value from -1 to 1, from the next step on. None lets go of it."""
@@ -141,7 +149,8 @@ class Input:
                         level = max(level if control[0] == "+" else -level, 0.0)
                     worked = self._diverted.get(action, action)
                     total = actions.get(worked, 0.0) + level
-                    actions[worked] = total if name in _UNBOUNDED else min(max(total, -1.0), 1.0)
+                    # The mouse's axes are distances, not positions of a lever, so they have no bounds.
+                    actions[worked] = total if name in MOUSE_AXES else min(max(total, -1.0), 1.0)
         return actions
 
     def _at_rest(self, action: str) -> float:

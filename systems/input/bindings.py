@@ -1,5 +1,19 @@
 """Which controls work which actions, until a game says otherwise."""
 
+from cubelet_core.display.controls import MOUSE_BUTTONS, NAMED_KEYS, PAD_AXES, PAD_BUTTONS
+from cubelet_core.text import did_you_mean
+
+MOUSE_AXES = ("pointer_x", "pointer_y", "scroll")
+_NAMED_CONTROLS = (*NAMED_KEYS, *MOUSE_BUTTONS, *MOUSE_AXES, *PAD_BUTTONS, *PAD_AXES)
+# What pygame and browsers call them, where that is too far from our spelling to be guessed.
+_FOREIGN_NAMES = {
+    "return": "enter",
+    "control": "ctrl",
+    "wheel": "scroll",
+    **{f"arrow{key}": key for key in ("up", "down", "left", "right")},
+    **{f"{side}_{key}": key for side in ("left", "right") for key in ("shift", "ctrl", "alt")},
+}
+
 DEFAULT_BINDINGS: dict[str, tuple[str, ...]] = {
     "forward": ("w", "+pad_left_y"),
     "backward": ("s", "-pad_left_y"),
@@ -25,3 +39,16 @@ DEFAULT_BINDINGS: dict[str, tuple[str, ...]] = {
 def unsigned(control: str) -> str:
     """The name that events use: without the sign that picks half an axis. "-" and "+" alone are keys."""
     return control[1:] if len(control) > 1 and control[0] in "+-" else control
+
+
+def is_known(control: str) -> bool:
+    """Whether a built-in display can report it. A terminal can report any character."""
+    name = unsigned(control)
+    return name in _NAMED_CONTROLS or (len(name) == 1 and name.isprintable() and name != " ")
+
+
+def spelling_hint(control: str) -> str:
+    """A suffix for a message about a control that is not known."""
+    name = "_".join(unsigned(control).split()) or "space"
+    hint = did_you_mean(_FOREIGN_NAMES.get(name, name), _NAMED_CONTROLS)
+    return hint or "; controls have names like 'w', 'space', 'mouse_left' and 'pad_a'"

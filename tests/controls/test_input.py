@@ -3,8 +3,21 @@ import json
 import numpy as np
 import pytest
 
-from cubelet import AssetError, Axis, Button, InvalidValueError, PointerMoved, Recording, Scrolled
+from cubelet import (
+    App,
+    AssetError,
+    Axis,
+    Button,
+    CharacterController,
+    InputMapping,
+    InvalidValueError,
+    PointerMoved,
+    Recording,
+    Scrolled,
+    Transform,
+)
 from ecs.schedule import Schedule
+from ecs.warnings import Warnings
 from ecs.world import World
 from systems import input as inputs
 from systems.hud import Hud
@@ -44,6 +57,36 @@ def test_a_key_is_pressed_once_held_and_released_once(desk):
         "",
         "",
     ]
+
+
+@pytest.mark.parametrize(
+    ("control", "ending"),
+    [
+        *(("spcae", "'space'?"), (" ", "'space'?"), ("Return", "'enter'?"), ("left shift", "'shift'?")),
+        *(("ArrowUp", "'up'?"), ("esc", "'escape'?"), ("-pad_lfet_y", "'pad_left_y'?")),
+        *(("mouseleft", "'mouse_left'?"), ("theremin", "'pad_a'")),
+    ],
+)
+def test_an_unknown_control_gets_a_warning_and_is_still_bound(desk, control, ending):
+    desk.input.bind("fire", "k", control)
+    [warning] = desk.world.resource(Warnings).messages
+    assert ("'fire'" in warning, repr(control) in warning, warning.endswith(ending)) == (True, True, True)
+    assert desk.input.bindings["fire"] == ("k", control.lower())
+
+
+def test_known_controls_get_no_warning(desk):
+    defaults = [control for controls in desk.input.bindings.values() for control in controls]
+    desk.input.bind("all", *defaults, "F11", "-", "+", "?", "ц", "-scroll", "pad_left_stick", "page_up")
+    assert desk.world.resource(Warnings).messages == []
+
+
+def test_a_characters_misspelt_key_gets_a_warning():
+    with App() as app:
+        mapping = InputMapping(forward="ArrowUp", jump="entr")
+        app.world.spawn(Transform(), CharacterController(input_mapping=mapping))
+        app.step()
+        [warning] = app.warnings
+    assert warning.endswith("'entr'; did you mean 'enter'?")
 
 
 def test_taps_between_two_steps_are_not_lost_and_do_not_pile_up(desk):

@@ -4,6 +4,7 @@ import pytest
 from cubelet import App, Axis, Button, DisplayError, Frame, PointerMoved, Scrolled, Transform
 from cubelet_core.display import window
 from cubelet_core.display.window import Window, pygame
+from systems.input.bindings import is_known
 
 
 @pytest.fixture
@@ -69,6 +70,42 @@ def test_keys_have_the_terminals_names(opened):
     assert [event.name for event in opened.poll()] == ["enter", "shift", "page_up", "1", "f10", "?", "?"]
     post(pygame.KEYDOWN, key=pygame.K_c, mod=pygame.KMOD_LCTRL)
     assert (opened.poll(), opened.should_exit) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "typed", ["wasd1,", "zqsd&;", "цфыв1\u0431", ",aoe1w"], ids=["us", "fr", "ru", "dvorak"]
+)
+def test_keys_are_named_for_their_place_in_any_layout(opened, typed):
+    usb_usage_ids = (0x1A, 0x04, 0x16, 0x07, 0x1E, 0x36)
+    for scancode, char in zip(usb_usage_ids, typed, strict=True):
+        post(pygame.KEYDOWN, key=ord(char), scancode=scancode, unicode=char)
+        post(pygame.KEYUP, key=ord("x"), scancode=scancode)  # the layout may change while a key is down
+    assert opened.poll() == [Button(name, down) for name in "wasd1," for down in (True, False)]
+
+
+@pytest.mark.parametrize(
+    ("key", "scancode", "quits"),
+    [
+        (0x441, pygame.KSCAN_C, True),  # Russian
+        (pygame.K_c, pygame.KSCAN_I, True),  # Dvorak
+        (pygame.K_j, pygame.KSCAN_C, False),
+        (pygame.K_ESCAPE, pygame.KSCAN_CAPSLOCK, True),
+    ],
+)
+def test_ctrl_c_goes_by_the_letter_in_a_latin_layout_and_else_by_the_place(opened, key, scancode, quits):
+    post(pygame.KEYDOWN, key=key, scancode=scancode, mod=pygame.KMOD_LCTRL)
+    opened.poll()
+    assert opened.should_exit == quits
+
+
+def test_every_key_of_a_us_keyboard_keeps_its_name_and_can_be_bound(opened):
+    keys = {name[2:]: key for name, key in vars(pygame).items() if name.startswith("K_")}
+    for name, key in keys.items():
+        post(pygame.KEYDOWN, key=key)
+        post(pygame.KEYDOWN, key=key, scancode=getattr(pygame, f"KSCAN_{name.upper()}", 0))
+    names = [event.name for event in opened.poll()]
+    assert names[::2] == names[1::2]
+    assert {name for name in names if name and not is_known(name)} <= {"currencysubunit"}
 
 
 def test_a_gamepads_sticks_point_up_and_its_buttons_are_named(opened):
