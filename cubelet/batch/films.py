@@ -4,9 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from cubelet.app import App
 from cubelet.batch.circling import CirclingCamera
+from cubelet_core.arrays import Bytes
 from cubelet_core.assets.animations import save_animation
+from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 
 
@@ -17,6 +22,27 @@ def turntable(app: App, count: int = 120) -> Iterator[Frame]:
             yield camera.render(360 * index / count)
 
 
-def save_film(path: str | os.PathLike[str], frames: Iterable[Frame], fps: float = 30) -> None:
-    """Write `frames` atomically as a .gif or .webp that loops."""
-    save_animation(Path(path), (frame.color for frame in frames), fps)
+def save_film(path: str | os.PathLike[str], frames: Iterable[Frame | ArrayLike], fps: float = 30) -> None:
+    """Write `frames` atomically as a .gif or .webp that loops.
+
+    Each is a `Frame`, or a uint8 array of RGB (H, W, 3) or RGBA (H, W, 4). One (N, H, W, 3 or 4) array
+    serves too.
+    """
+    pixels = (_rgba(frame, f"{os.fspath(path)}: frame {index}") for index, frame in enumerate(frames))
+    save_animation(Path(path), pixels, fps)
+
+
+def _rgba(frame: Frame | ArrayLike, place: str) -> Bytes:
+    if isinstance(frame, Frame):
+        return frame.color
+    given = np.asarray(getattr(frame, "color", frame))
+    if given.ndim != 3 or given.shape[2] not in (3, 4) or not given.size:
+        raise InvalidValueError(
+            f"{place} has the shape {given.shape}; give a list or a stack of (H, W, 3) or (H, W, 4)"
+        )
+    if given.dtype != np.uint8:
+        raise InvalidValueError(f"{place} is {given.dtype}; scale it to 0..255 and convert it to uint8")
+    # This is a copy, because the caller may draw the next frame into the same array.
+    pixels = np.full((*given.shape[:2], 4), 255, np.uint8)
+    pixels[..., : given.shape[2]] = given
+    return pixels

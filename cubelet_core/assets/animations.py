@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 # Browsers slow a frame of under 20 ms in a GIF, and of under 11 ms in a WebP, down to 100 ms.
 MOST_FPS = {"gif": 50, "webp": 90}
-_LEAST_FPS = 0.01  # a GIF's frame lasts 655 s at most
+_LEAST_FPS = 0.01
+_GIF_FRAME_MILLISECONDS = 655_350  # A GIF stores a frame's duration as 16 bits of hundredths of a second.
+_WEBP_MILLISECONDS = 2**31 - 1  # libwebp's timestamps are signed 32-bit integers.
+_MOST_SIDE = {"gif": 65_535, "webp": 16_383}
 _TICK_MILLISECONDS = {"gif": 10, "webp": 1}
 _CLEAR = 255  # the palette's transparent entry
 _PALETTE_SAMPLES = 100_000
@@ -39,6 +42,8 @@ def save_animation(path: Path, frames: Iterable[Bytes], fps: float) -> None:
         raise AssetError(f"{path}: an animation's name must end in .gif or .webp")
     check_fps(format, fps)
     kept = _gathered(frames, path)
+    if max(kept[0].shape[:2]) > _MOST_SIDE[format]:
+        raise InvalidValueError(f"{path}: a .{format} has at most {_MOST_SIDE[format]:,} pixels a side")
     # Rounding the times, and not the durations, keeps the whole as long as it should be.
     tick = _TICK_MILLISECONDS[format]
     durations = [
@@ -46,12 +51,15 @@ def save_animation(path: Path, frames: Iterable[Bytes], fps: float) -> None:
     ]
     options: dict[str, Any]
     if format == "webp":
+        if sum(durations) > _WEBP_MILLISECONDS:
+            raise InvalidValueError(f"{path}: a .webp lasts {_WEBP_MILLISECONDS // 1000:,} seconds at most")
         pictures, options = [fromarray(pixels) for pixels in kept], {"quality": 90, "method": 2}
     else:
         clear = any(pixels[..., 3].min() < 128 for pixels in kept)
         # Where frames have holes, each must be wiped before the next.
         options = {"transparency": _CLEAR, "disposal": 2, "optimize": False} if clear else {}
         pictures = _in_one_palette(kept)
+        _split_long_stills(pictures, durations)
     stream = io.BytesIO()
     duration = durations if len(kept) > 1 else durations[0]
     pictures[0].save(
@@ -90,6 +98,28 @@ def _in_one_palette(frames: list[Bytes]) -> list["Image"]:
         picture.putpalette(colors.tobytes())
         pictures.append(picture)
     return pictures
+
+
+def _split_long_stills(pictures: list["Image"], durations: list[int]) -> None:
+    """Pillow merges equal frames into one, whose duration can overflow.
+
+    It has no option against that. So where a still would last too long, one of its colours changes by a
+    single level of green, which starts a new frame.
+    """
+    if sum(durations) <= _GIF_FRAME_MILLISECONDS:
+        return
+    previous, elapsed, is_shifted = b"", 0, False
+    for picture, duration in zip(pictures, durations, strict=True):
+        indices = picture.tobytes()
+        if indices != previous:
+            previous, elapsed, is_shifted = indices, 0, False
+        elif elapsed + duration > _GIF_FRAME_MILLISECONDS:
+            elapsed, is_shifted = 0, not is_shifted
+        elapsed += duration
+        if is_shifted:
+            palette = bytearray(picture.getpalette() or ())
+            palette[3 * indices[0] + 1] ^= 1
+            picture.putpalette(bytes(palette))
 
 
 def _unused(colors: Bytes) -> tuple[int, int, int]:
