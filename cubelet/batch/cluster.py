@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,11 +26,8 @@ def connected(address: str) -> Iterator[Executor]:
     except (OSError, ValueError, TypeError) as error:
         raise BatchError(f"{address}: cannot reach a Dask scheduler: {error}") from None
     try:
-        if not client.nthreads():
-            announce("the scheduler has no workers yet; waiting for one")
-        yield client.get_executor(pure=False)  # else a rerun could be answered from the cluster's memory
-    except (distributed.client.ClosedClientError, distributed.comm.core.CommClosedError):
-        raise BatchError(f"{address}: the scheduler is gone; run again to finish the work") from None
+        with executor_of(client) as executor:
+            yield executor
     finally:
         # Closing while it tries to reconnect makes it log a traceback.
         chatter = logging.getLogger("distributed.client")
@@ -39,7 +36,28 @@ def connected(address: str) -> Iterator[Executor]:
         chatter.disabled = was_disabled
 
 
+def is_client(value: object) -> bool:
+    """Whether this is a Dask `Client`. Asking does not import Dask."""
+    return hasattr(value, "get_executor")
+
+
+@contextmanager
+def executor_of(client: Any) -> Iterator[Executor]:
+    """The client stays open."""
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
+
+    if client.status == "closed":
+        raise BatchError("the Dask client is closed")
+    try:
+        if not client.nthreads():
+            announce("the scheduler has no workers yet; waiting for one")
+        yield client.get_executor(pure=False)  # else a rerun could be answered from the cluster's memory
+    except (ClosedClientError, CommClosedError):
+        raise BatchError("the Dask scheduler is gone; run again to finish the work") from None
+
+
 def is_death(error: BaseException) -> bool:
     from distributed import KilledWorker
 
-    return isinstance(error, KilledWorker)
+    return isinstance(error, KilledWorker | BrokenExecutor)

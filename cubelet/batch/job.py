@@ -4,12 +4,14 @@ import io
 import os
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
 from cubelet.app import App
+from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
 from cubelet.batch.takes import labelled, load, takes
@@ -26,11 +28,19 @@ class Job(NamedTuple):
     name: str  # within the folder, with forward slashes and without a suffix
     shot: Shot
     threads: int | None = 1
+    timeout: float | None = None  # seconds
 
-    def outputs(self) -> set[str]:
-        shot = self.shot
-        frames = (shot.endings(view, number) for view in range(shot.views) for number in range(shot.frames))
-        return {self.name + ending for endings in frames for ending in endings.values()}
+    def outputs(self, suffix: str | None = None) -> set[str]:
+        """The names of all its files. `suffix` is the format's, as the user spelled it."""
+        numbers = product(range(self.shot.views), range(self.shot.frames))
+        return {name for view, number in numbers for name in self.files(view, number, suffix).values()}
+
+    def files(self, view: int, number: int, suffix: str | None) -> dict[str, str]:
+        """The names of one frame's files, for "color" and for each array."""
+        files = {kind: self.name + ending for kind, ending in self.shot.endings(view, number).items()}
+        if suffix:
+            files["color"] = files["color"].removesuffix(f".{self.shot.format}") + suffix
+        return files
 
     def failed(self, *causes: str) -> RenderRecord:
         """A system's message may name only an entity, which is too little in a batch."""
@@ -52,7 +62,9 @@ def render_file(
     """
     path = Path(output)
     shot = replace(shot or Shot(), format=format_of(path))
-    return _make(Job(os.fspath(source), path.parent, path.stem, shot, threads), path.suffix)
+    job = Job(os.fspath(source), path.parent, path.stem, shot, threads)
+    check_outputs((job.folder / name for name in job.outputs(path.suffix)), job.source, shot)
+    return _make(job, path.suffix)
 
 
 def format_of(path: Path) -> Format:
@@ -83,9 +95,7 @@ def _make(job: Job, suffix: str) -> RenderRecord:
     films: dict[str, list[Bytes]] = defaultdict(list)
     with noting_reads(read), load(job.source, shot, job.threads) as app:
         for view, number, frame in takes(app, shot):
-            files = {kind: job.name + ending for kind, ending in shot.endings(view, number).items()}
-            files["color"] = files["color"].removesuffix(f".{shot.format}") + suffix
-            _spare_inputs(job.folder / files["color"], read)
+            files = job.files(view, number, suffix)
             if shot.is_animated:
                 films[files["color"]].append(labelled(app, frame).color)
             else:
@@ -108,10 +118,3 @@ def _lacks_a_file(app: App) -> bool:
     return bool(app.world.resource(AssetLibrary).missing) or any(
         "no such file" in line for line in app.warnings
     )
-
-
-def _spare_inputs(output: Path, read: dict[Path, Stamp]) -> None:
-    """Duck.gltf often has its texture in Duck.png."""
-    stamp = stamp_of(output)
-    if stamp and stamp in read.values():
-        raise AssetError(f"{output}: this is a texture of what is being rendered; write somewhere else")

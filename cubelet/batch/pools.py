@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import AbstractContextManager, nullcontext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from cubelet.batch import cluster, processes
 from cubelet.batch.job import Job, attempt
@@ -13,12 +13,16 @@ from cubelet_core.errors import BatchError, InvalidValueError
 from cubelet_core.raster.rasterizer import usable_processors
 from ecs.warnings import announce
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 _MOST_JOBS = 256
 _AHEAD_ELSEWHERE = 1024  # jobs under way in an executor whose size is not ours to know
 
 
 class Pool(NamedTuple):
     open: Callable[[], AbstractContextManager[Executor]]
+    attempt: Callable[[Job], RenderRecord]  # what the executor runs
     ahead: int  # how many jobs are handed out at a time
     is_death: Callable[[BaseException], bool] = lambda error: isinstance(error, BrokenExecutor)
     is_borrowed: bool = False  # so it goes on after the batch, and must be told to drop the rest
@@ -26,7 +30,7 @@ class Pool(NamedTuple):
     def run(self, jobs: list[Job]) -> Generator[RenderRecord, None, None]:
         """A record for each job, as they finish.
 
-        When a worker dies, every job that was under way is a suspect. Each is then tried alone.
+        Every job that is lost when a worker dies is a suspect. Each is then tried alone.
         """
         suspects: list[Job] = []
         yield from self._run(deque(jobs), self.ahead, suspects.append)
@@ -53,7 +57,7 @@ class Pool(NamedTuple):
             while running or (waiting and not is_broken):
                 try:
                     while waiting and len(running) < ahead and not is_broken:
-                        future = executor.submit(attempt, waiting[0])
+                        future = executor.submit(self.attempt, waiting[0])
                         running[future] = waiting.popleft()
                 except BrokenExecutor as error:
                     if len(waiting) == at_first:
@@ -65,6 +69,8 @@ class Pool(NamedTuple):
                         yield future.result()
                     elif self.is_death(failure):
                         lost(job)
+                    elif isinstance(failure, BatchError):
+                        raise failure
                     else:
                         yield job.failed(f"{type(failure).__name__}: {failure}")
         finally:
@@ -72,19 +78,32 @@ class Pool(NamedTuple):
                 future.cancel()
 
 
-def choose_pool(jobs: int | None, scheduler: str | None, executor: Executor | None) -> Pool:
+def choose_pool(
+    jobs: int | None,
+    scheduler: "str | Client | None",
+    executor: "Executor | Client | None",
+    *,
+    has_timeout: bool,
+) -> Pool:
     """Nothing is started yet."""
-    processes.refuse_inside_worker()
     if sum(choice is not None for choice in (jobs, scheduler, executor)) > 1:
         raise InvalidValueError("give one of jobs, scheduler and executor")
-    if executor is not None:
-        return Pool(lambda: nullcontext(executor), _AHEAD_ELSEWHERE, is_borrowed=True)
+    task = processes.attempt_in_subprocess if has_timeout else attempt
+    if isinstance(scheduler, str):
+        return Pool(lambda: cluster.connected(scheduler), task, _AHEAD_ELSEWHERE, cluster.is_death)
+    if cluster.is_client(client := executor if scheduler is None else scheduler):
+        return Pool(
+            lambda: cluster.executor_of(client), task, _AHEAD_ELSEWHERE, cluster.is_death, is_borrowed=True
+        )
     if scheduler is not None:
-        return Pool(lambda: cluster.connected(scheduler), _AHEAD_ELSEWHERE, cluster.is_death)
+        raise InvalidValueError(f"scheduler must be an address or a Dask Client, not {scheduler!r}")
+    if executor is not None:
+        return Pool(lambda: nullcontext(cast(Executor, executor)), task, _AHEAD_ELSEWHERE, is_borrowed=True)
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
         raise InvalidValueError(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs!r}")
     count = jobs or min(usable_processors(), _MOST_JOBS)
-    return Pool(lambda: processes.started(count), count + 1)  # one more, so that none waits for its next
+    workers = processes.LocalWorkers(count)
+    return Pool(workers.started, workers.attempt, count + 1)  # one more, so that none waits for its next
 
 
 def _failure(future: Future[RenderRecord]) -> BaseException | None:

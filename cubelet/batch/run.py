@@ -1,13 +1,16 @@
 """A batch: works out what is left to do, hands it out, and keeps the manifest."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cubelet.batch.dependencies import conflicts
 from cubelet.batch.job import Job, attempt
 from cubelet.batch.manifest import Manifest, holding, remove_partial_files
 from cubelet.batch.records import RenderRecord
@@ -18,6 +21,8 @@ from cubelet_core.errors import InvalidValueError
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from distributed import Client
+
 PathLike = str | os.PathLike[str]
 
 
@@ -27,9 +32,10 @@ def render_batch(
     shot: Shot | None = None,
     *,
     jobs: int | None = None,
-    scheduler: str | None = None,
-    executor: "Executor | None" = None,
+    scheduler: "str | Client | None" = None,
+    executor: "Executor | Client | None" = None,
     threads: int | None = None,
+    timeout: float | None = None,
     force: bool = False,
     on_record: Callable[[RenderRecord, int], object] = lambda record, total: None,
 ) -> list[RenderRecord]:
@@ -37,20 +43,28 @@ def render_batch(
 
     A file that fails has `errors` in its record, and stops no other. What an earlier run finished is
     skipped, unless `force`. The work goes to `jobs` processes (by default one per processor), or to the
-    Dask cluster whose `scheduler` has this address, or to an `executor` of your own. `threads` draw in
-    each job; by default one. `on_record(record, total)` is called as each file is settled.
+    Dask cluster that `scheduler` gives, as an address or a `Client`, or to an `executor` of your own.
+    `threads` draw in each job; by default one. A file fails if it takes over `timeout` seconds (by default
+    there is no limit), or if one of its outputs would replace a file that any of the sources uses.
+    `on_record(record, total)` is called as each file is settled.
     """
     from cubelet.batch.pools import choose_pool
 
-    pool = choose_pool(jobs, scheduler, executor)
+    if timeout is not None:
+        if not isinstance(timeout, Real) or not 0 < float(timeout) < math.inf:
+            raise InvalidValueError(f"timeout must be more than 0 seconds, not {timeout!r}")
+        timeout = float(timeout)
+    pool = choose_pool(jobs, scheduler, executor, has_timeout=timeout is not None)
     out, shot = Path(folder).absolute(), shot or Shot()
     if shot.assets is not None:
         shot = replace(shot, assets=str(Path(shot.assets).resolve()))
     found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
     if not found:
         raise InvalidValueError("a batch needs at least one file")
-    is_alone = len(found) == 1 and (jobs, scheduler, executor) == (None, None, None)  # so no other to lose
-    wanted = [Job(path, out, name, shot, threads or (None if is_alone else 1)) for path, name, _ in found]
+    # One file can be rendered in this process, since a crash would lose no other.
+    is_alone = len(found) == 1 and all(option is None for option in (jobs, scheduler, executor, timeout))
+    threads = threads or (None if is_alone else 1)
+    wanted = [Job(path, out, name, shot, threads, timeout) for path, name, _ in found]
     settings, manifest = _settings(shot), Manifest(out)
     folders = {out} | {(out / job.name).parent for job in wanted}
 
@@ -63,6 +77,7 @@ def render_batch(
                 settled[job.name] = job.failed(source.fault)
             elif (old := earlier.get((job.source, job.name))) and old.is_current():
                 settled[job.name], old.skipped = old, True
+        settled |= _refused([job for job in wanted if job.name not in settled], wanted, shot)
         left = [job for job in wanted if job.name not in settled]
         others = [old for old in others if not old.skipped]
         # From here on the manifest must not vouch for a file that may be overwritten.
@@ -80,6 +95,21 @@ def render_batch(
         in_order = [settled[job.name] for job in wanted]
         manifest.replace([*(old for old in others if old.is_intact(out)), *in_order])
     return in_order
+
+
+def _refused(jobs: list[Job], batch: list[Job], shot: Shot) -> dict[str, RenderRecord]:
+    """Failed records, by name, for the `jobs` that would replace a file which the `batch` uses.
+
+    This is decided before anything is written, so neither the order nor the number of workers matters.
+    """
+    outputs = (job.folder / name for job in jobs for name in job.outputs())
+    if not (causes := conflicts(outputs, (job.source for job in batch), shot)):
+        return {}
+    return {
+        job.name: job.failed(*map(causes.__getitem__, sorted(used)))
+        for job in jobs
+        if (used := {path for name in job.outputs() if (path := job.folder / name) in causes})
+    }
 
 
 def _here(jobs: list[Job]) -> Generator[RenderRecord, None, None]:

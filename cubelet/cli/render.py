@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from cubelet.batch import RenderRecord, Shot, render_batch, render_file, save_film
+from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.job import format_of, save_array
 from cubelet.batch.shot import ArrayName, Format
 from cubelet.batch.takes import labelled, load, takes
@@ -54,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--format", type=str.lower, choices=get_args(Format), help="of the pictures (default png)")
     add("--jobs", type=_positive, metavar="N", help="processes (default: one per processor)")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, in place of processes")
+    add("--timeout", type=options.amount, metavar="S", help="fail a file that takes over S seconds")
     add("--force", action="store_true", help="also render what an earlier run finished")
 
 
@@ -72,6 +74,10 @@ def execute(arguments: argparse.Namespace) -> int:
         refuse("--arrays and --scheduler do not go with --depth, --ids or -o -")
     if is_batch and output.suffix and not names_folder:
         refuse("with several files, a folder or a scheduler, -o names a folder")
+    if arguments.timeout == 0:
+        refuse("--timeout must be more than 0 seconds")
+    if arguments.timeout and (has_arrays or not is_batch):
+        refuse("--timeout goes with a batch: let -o name a folder, and use --arrays for depth and ids")
     if arguments.jobs and arguments.scheduler:
         refuse("--jobs does not go with --scheduler: the cluster has its own workers")
 
@@ -107,6 +113,8 @@ def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
 
 def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespace) -> None:
     as_text = arguments.output == "-"
+    outputs = (None if as_text else picture, arguments.depth, arguments.ids)
+    check_outputs(filter(None, outputs), file, shot)
     with load(file, shot, arguments.threads) as app:
         app.hud.is_coarse = as_text
         ((_, _, frame),) = takes(app, shot)
@@ -142,9 +150,11 @@ def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Names
         bar.total = total
         bar.update()
 
-    # The bar shows only in a terminal.
-    with warnings_held_back(), tqdm(unit="file", leave=False, disable=None) as bar:
-        ways = {name: getattr(arguments, name) for name in ("jobs", "scheduler", "threads", "force")}
+    # The bar shows only in a terminal. tqdm cannot tell that of a closed standard error.
+    with warnings_held_back(), tqdm(unit="file", leave=False, disable=None if sys.stderr else True) as bar:
+        ways = {
+            name: getattr(arguments, name) for name in ("jobs", "scheduler", "threads", "timeout", "force")
+        }
         records = render_batch(files, folder, shot, on_record=show, **ways)
     skipped, failed = (
         sum(record.skipped for record in records),

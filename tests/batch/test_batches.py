@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from cubelet import AssetError, Shot, render_file
+from cubelet import AssetError, Shot, render_batch, render_file
 from cubelet.batch.sources import _Names
 from tests.batch.material import cube, eye, files_in, manifest, model, pixels_of, scene
 
@@ -126,9 +127,72 @@ def test_a_file_that_was_missing_is_picked_up_when_it_comes(batch):
 
 def test_a_picture_never_replaces_its_own_texture(batch):
     Image.new("RGB", (1, 1), "red").save("duck.png")
-    with pytest.raises(AssetError, match="texture of what is being rendered"):
+    with pytest.raises(AssetError, match=r"duck\.gltf uses it"):
         render_file(textured_triangle("duck.gltf", "duck.png"), "duck.png")
     assert pixels_of("duck.png").shape == (1, 1, 4)
+
+
+def wearing(texture):
+    return {"MeshRenderer": {"material": {"albedoTexture": texture}}}
+
+
+def with_a_far_level_of_detail():
+    Path("lod").mkdir()
+    textured_triangle("lod/tree.low_fidelity.gltf", "../wood.png")
+    Path("assets").mkdir()  # This makes the folder an asset root, so that the model may reach upwards.
+    Path("lod/corners.bin").write_bytes(Path("corners.bin").read_bytes())
+    tree = {"MeshRenderer": {"modelPath": textured_triangle("tree.gltf", "bark.png")}, "LOD": {}}
+    return scene("room.json", Tree=tree)
+
+
+def through_a_link():
+    Path("link.png").symlink_to("wood.png")
+    return scene("room.json", Wall=wearing("link.png"))
+
+
+USERS_OF_WOOD = {
+    "material": lambda: scene("room.json", Wall=wearing("wood.png")),
+    "other letter case": lambda: scene("room.json", Wall=wearing("WOOD.png")),
+    "sky": lambda: scene("room.json", Eye=eye((0, 0, -4), skyboxTexture="wood.png")),
+    "faulty scene": lambda: scene("room.json", Odd=cube(position="up"), Wall=wearing("wood.png")),
+    "model": lambda: textured_triangle("room.gltf", "w%6Fod.png"),
+    "scene's model": lambda: scene(
+        "room.json", Wall={"MeshRenderer": {"modelPath": textured_triangle("wall.gltf", "wood.png")}}
+    ),
+    "level of detail": with_a_far_level_of_detail,
+    "link": through_a_link,
+}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("kind", USERS_OF_WOOD)
+def test_a_batch_never_replaces_a_file_that_another_source_uses(tmp_path, monkeypatch, kind, order):
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (1, 1), "red").save("wood.png")
+    sources = [model("wood.vox"), USERS_OF_WOOD[kind]()]
+    with ThreadPoolExecutor(1) as thread:
+        for _ in range(2):  # The second time, the other source is skipped.
+            records = render_batch(sources[::order], ".", Shot(size=(8, 8)), executor=thread)
+            wood, room = records[::order]
+            assert f"{sources[1]} uses it" in wood.errors[0]
+            assert bool(room.errors) == (kind == "faulty scene")
+            assert pixels_of("wood.png").tolist() == [[[255, 0, 0, 255]]]
+
+
+@pytest.mark.parametrize("words", ["-o wood.png --ids i.npy", "-o a.png --depth wood.png"])
+def test_one_picture_and_its_arrays_spare_the_sources_files(cubelet, words):
+    Image.new("RGB", (1, 1), "red").save("wood.png")
+    status, _, err = cubelet("render", scene("room.json", Wall=wearing("wood.png")), *words.split())
+    assert (status, files_in(".")) == (1, ["room.json", "wood.png"])
+    assert "room.json uses it" in err
+    assert pixels_of("wood.png").shape == (1, 1, 4)
+
+
+def test_rendering_over_an_old_picture_warns_once(tmp_path, caplog):
+    file = scene(tmp_path / "a.json", Box=cube(Unheard={}))
+    (tmp_path / "a.png").touch()
+    render_file(file, tmp_path / "a.png", Shot(size=(8, 8)))
+    assert len(caplog.records) == 1
 
 
 def test_the_manifest_keeps_earlier_batches_while_their_files_last(batch):

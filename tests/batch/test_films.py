@@ -77,6 +77,56 @@ def test_a_gif_keeps_what_differs_only_in_being_there(tmp_path):
     assert [(pixels[..., 3] > 0).sum() for pixels in frames_of(tmp_path / "a.gif")[0]] == [16, 8, 16]
 
 
+@pytest.mark.parametrize("alphas", [(255, 255), (255, 0), (0, 255), (0, 0)])
+@pytest.mark.parametrize(("format", "count"), [("gif", 7), ("gif", 30), ("webp", 400)])
+def test_a_still_may_outlast_the_longest_frame_of_its_format(tmp_path, format, count, alphas):
+    still = np.full((4, 4, 4), (40, 90, 200, alphas[1]), np.uint8)
+    still[0, :, 3] = alphas[0]
+    white = np.full_like(still, 255)
+    save_film(tmp_path / f"a.{format}", [white, *[still] * count, white], fps=0.01)
+    frames, durations = frames_of(tmp_path / f"a.{format}")
+    assert (durations[0], sum(durations[1:-1]), durations[-1]) == (100_000, count * 100_000, 100_000)
+    for pixels in frames[1:-1]:
+        assert (pixels[..., 3] == still[..., 3]).all()
+        if format == "gif":
+            assert (np.abs(pixels.astype(int) - still)[still[..., 3] > 0] <= 1).all()
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("form", ["stacked", "list", "reused"])
+def test_a_film_takes_arrays(tmp_path, form, channels):
+    colors = np.array([(255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255)], np.uint8)
+    expected = np.broadcast_to(colors[:, None, None], (3, 2, 5, 4))
+    stacked = expected[..., :channels]
+
+    def reused():
+        canvas = np.empty_like(stacked[0])
+        for pixels in stacked:
+            canvas[:] = pixels
+            yield canvas
+
+    save_film(tmp_path / "a.gif", {"stacked": stacked, "list": list(stacked), "reused": reused()}[form], 10)
+    frames, durations = frames_of(tmp_path / "a.gif")
+    assert (np.array(frames).tolist(), durations) == (expected.tolist(), [100] * 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "cause"),
+    [
+        ("a.gif", np.zeros((4, 4, 3), np.uint8), r"frame 0 has the shape \(4, 3\)"),
+        ("a.gif", np.zeros((1, 0, 4, 3), np.uint8), "has the shape"),
+        ("a.gif", np.zeros((2, 4, 4, 3)), "is float64"),
+        ("a.gif", np.zeros((1, 1, 65_536, 3), np.uint8), "65,535 pixels a side"),
+        ("a.webp", np.zeros((1, 16_384, 1, 3), np.uint8), "16,383 pixels a side"),
+        ("a.webp", np.zeros((21_475, 1, 1, 3), np.uint8), "2,147,483 seconds at most"),
+    ],
+)
+def test_arrays_that_make_no_film_are_refused(tmp_path, name, frames, cause):
+    with pytest.raises(InvalidValueError, match=cause):
+        save_film(tmp_path / name, frames, fps=0.01)
+    assert files_in(tmp_path) == []
+
+
 def test_a_turntable_of_an_app_leaves_it_as_it_was(tmp_path):
     with App.load(model(tmp_path / "boat.vox"), size=SMALL) as app:
         before = app.render()
@@ -134,6 +184,8 @@ def test_too_long_a_film_is_refused_before_it_starts(fields):
         ("-o - --turntable", "one picture"),
         ("origins -o a.png", "names a folder"),
         ("-o out/ --jobs 0", "1 or more"),
+        ("-o out/ --timeout 0", "more than 0"),
+        ("-o a.png --timeout 5", "goes with a batch"),
     ],
 )
 def test_options_that_cannot_be_met_are_bad_usage(cubelet, words, cause):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cubelet import BatchError, render_batch, render_file
+from cubelet import BatchError, InvalidValueError, render_batch, render_file
 from cubelet.batch.manifest import holding
 from tests.batch.material import files_in, manifest, model, pixels_of, wait_for
 
@@ -53,6 +53,7 @@ def test_a_stopped_batch_takes_its_workers_along_and_is_finished_by_the_next(mis
     lines = Path("out/manifest.jsonl")
     with running("-m", "cubelet", "render", "in", "-o", "out", "--jobs", jobs, stderr=subprocess.PIPE) as run:
         wait_for(lambda: lines.exists() and lines.read_bytes().count(b"\n") == jobs)  # a second job gets past
+        wait_for(Path("in/stuck.vox.gate.reached").exists)
         run.kill() if how == "kill -9" else os.killpg(run.pid, signal.SIGINT)
         _, err = run.communicate(timeout=60)  # which waits for every process that shares the pipe
     assert run.returncode == (-9 if how == "kill -9" else 130)
@@ -71,14 +72,29 @@ def test_a_second_batch_waits_for_the_folder(batch, caplog):
         assert list(second.result()[0].outputs) == ["a.png"]
 
 
-def test_a_worker_cannot_start_a_batch_of_its_own(monkeypatch, tmp_path):
-    monkeypatch.setenv("CUBELET_WORKER", "1")
-    with pytest.raises(BatchError, match="__main__"):
-        render_batch("origins", tmp_path)
+def test_a_file_that_hangs_times_out_and_the_next_is_rendered(cubelet, mishaps):
+    for name in ("stuck", "z"):
+        model(f"in/{name}.vox")
+    Path("in/stuck.vox.gate").touch()
+    status, _, err = cubelet("render", "in", "-o", "out", "--jobs", "1", "--timeout", "1.5")
+    assert (status, err.count("error:")) == (1, 1)
+    assert [line["errors"] for line in manifest()] == [
+        [f"{Path('in/stuck.vox').resolve()}: timed out after 1.5 s"],
+        [],
+    ]
+    assert_as_if_rendered_here("z")
 
 
-def test_a_dask_cluster_gives_the_same_pixels_and_survives_a_deadly_file(cubelet, mishaps, tmp_path):
-    pytest.importorskip("distributed")
+@pytest.mark.parametrize("timeout", [0, -1, float("nan"), float("inf"), "5"])
+def test_a_timeout_is_a_positive_number(tmp_path, timeout):
+    with pytest.raises(InvalidValueError, match="timeout must be"):
+        render_batch("origins", tmp_path, timeout=timeout)
+
+
+def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_files(
+    cubelet, mishaps, tmp_path
+):
+    distributed = pytest.importorskip("distributed")
     for name, kind in (("a", "boat"), ("deadly", "boat"), ("e", "well")):
         model(f"in/{name}.vox", kind)
     (elsewhere := tmp_path / "elsewhere").mkdir()
@@ -103,6 +119,15 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_a_deadly_file(cubelet
         wait_for(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
         address = json.loads(card.read_text())["address"]
         status, _, err = cubelet("render", "in", "-o", "out", "--scheduler", address)
+        with distributed.Client(address, set_as_default=False) as client:
+            model("stuck.vox")
+            Path("stuck.vox.gate").touch()
+            (stuck,) = render_batch("stuck.vox", "more", scheduler=client, timeout=0.2)
+            assert stuck.errors[0].endswith("timed out after 0.2 s")
+            assert list(render_batch("in/a.vox", "more", executor=client)[0].outputs) == ["a.png"]
+            assert client.submit(abs, -3).result() == 3
+        with pytest.raises(BatchError, match="client is closed"):
+            render_batch("in/e.vox", "more", scheduler=client)
     assert (status, err.count("error:")) == (1, 1)
     assert "deadly.vox: its worker died" in err
     assert_as_if_rendered_here("a", "e")
@@ -112,3 +137,10 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_a_deadly_file(cubelet
 def test_an_address_that_is_none_is_a_plain_error(tmp_path, address):
     with pytest.raises(BatchError, match="scheduler"):
         render_batch("origins", tmp_path, scheduler=address)
+
+
+def test_a_batch_runs_with_standard_error_closed(tmp_path):
+    words = ("render", model(tmp_path / "a.vox"), "-o", tmp_path, "--jobs", "1")
+    command = [sys.executable, "-m", "cubelet", *words]
+    subprocess.run(command, preexec_fn=lambda: os.close(2), check=True)
+    assert files_in(tmp_path) == ["a.png", "a.vox", "manifest.jsonl"]
