@@ -78,8 +78,12 @@ class Schedule:
     def step(self) -> None:
         """Advance the simulation by one fixed step."""
         clock = self._world.resource(Clock)
-        self.run(STEP, clock.timestep)
-        clock.tick()
+        self.run(STEP[:-1], clock.timestep)
+        try:
+            self._world.events.flush()
+            self.run(STEP[-1:], clock.timestep)
+        finally:
+            clock.tick()  # the bodies have moved, whatever a handler or a system then raises
 
     def _run_timed(self, system: System, dt: float, report: Callable[[System, float], None]) -> None:
         self._timing, start = True, time.perf_counter()

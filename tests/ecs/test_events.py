@@ -43,3 +43,30 @@ def test_a_handler_that_raises_does_not_jam_later_events():
         events.emit(0)
     events.emit(2)
     assert heard == [3]
+
+
+def test_a_handler_that_raises_costs_no_other_handler_or_event():
+    events, heard = Events(), []
+    events.subscribe(int, lambda number: 6 // number)
+    events.subscribe(int, heard.append)
+    events.defer([1, 0, 0, 2])
+    with pytest.raises(ZeroDivisionError) as raised:
+        events.flush()
+    assert (heard, len(raised.value.__notes__)) == ([1, 0, 0, 2], 1)
+
+
+def test_ctrl_c_stops_at_once_and_leaves_the_other_events_for_later():
+    events, heard = Events(), []
+
+    def handler(number):
+        if not number:
+            raise KeyboardInterrupt
+        heard.append(number)
+
+    events.subscribe(int, handler)
+    events.defer([1, 0, 2])
+    with pytest.raises(KeyboardInterrupt):
+        events.flush()
+    assert heard == [1]
+    events.flush()
+    assert heard == [1, 2]
