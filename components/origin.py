@@ -12,10 +12,10 @@ Those of a nested object are under its key, and those of a list of objects under
 
 @dataclass
 class Origin:
-    """`place` is the file and JSON path, for messages. `id` is the file's own number for the entity."""
+    """`place` is the file and JSON path, for messages. `id` is the file's own id for the entity."""
 
     place: str
-    id: int | None = None
+    id: int | str | None = None
     kept: Kept = field(default_factory=dict)  # the entity's own keys, and whole unknown "components"
     kept_in: dict[type, Kept] = field(default_factory=dict)  # the keys within each known component
 

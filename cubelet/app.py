@@ -26,6 +26,7 @@ from ecs.clock import Clock
 from ecs.schedule import SETTLE, Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
+from scenes import saved_state
 from scenes.catalog import Catalog
 from systems import (
     bounds,
@@ -50,6 +51,7 @@ from systems.camera import Stances, Viewpoint, walls
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
+from systems.physics.backend import BackendChoice
 from systems.raster import Drawing
 from systems.viewports import Viewports
 from systems.voxels import Voxels
@@ -102,13 +104,13 @@ class App:
         world.set_resource(self._schedule)
         if _file:
             self._open(_file)
-        settings = world.ensure_resource(PhysicsSettings)
-        scene_engine, settings.engine = settings.engine, physics or settings.engine
+        world.ensure_resource(PhysicsSettings)
+        world.set_resource(BackendChoice(world, physics))
         for system in _SYSTEMS:
             system.install(world, self._schedule)
         self._viewports = world.ensure_resource(Viewports, world, self._schedule)
-        settings.engine = scene_engine  # the option is for this run, and is not saved
         self.update()
+        saved_state.resume(world)
 
     @classmethod
     def load(
@@ -273,7 +275,7 @@ class App:
         """Write the world as a scene, in JSON or TOML by the suffix. The file is replaced atomically."""
         from scenes.write import write_scene
 
-        write_scene(self.world, Path(path), self.physics)
+        write_scene(self.world, Path(path))
 
     def snapshot(self, resources: Iterable[type] = ()) -> Snapshot:
         """The world as it is now: entities, components, motion, materials, clock and your `resources`."""

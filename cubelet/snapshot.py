@@ -10,6 +10,7 @@ from ecs.clock import Clock
 from ecs.snapshot import EntitySnapshot, Restored, copy_of, overwrite
 from ecs.world import World
 from systems.camera import Stances
+from systems.character import WalkCharacters
 from systems.input import Input
 from systems.interpolation import Poses
 from systems.physics.simulation import Simulate
@@ -21,6 +22,7 @@ class Snapshot:
     def __init__(self, world: World, resources: Iterable[type]) -> None:
         self._world = ref(world)
         self._motions = world.resource(Simulate).motions()
+        self._characters = world.resource(WalkCharacters).builds()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, Stances, *resources)
         self._resources = {kind: copy_of(world.resource(kind)) for kind in kinds}
@@ -44,4 +46,5 @@ class Snapshot:
         world.resource(Input).now = self._input
         world.resource(Poses).stop()
         world.resource(Simulate).start_over(self._motions)
+        world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

@@ -1,8 +1,9 @@
 """Finding, reading and writing files, with errors that name the file."""
 
 import os
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -47,8 +48,12 @@ def read_file(path: Path) -> bytes:
         raise AssetError(f"{path}: {error.strerror}") from None
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Replace `path` atomically: a reader sees the old content or the new, never a part."""
+def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Replace `path` atomically: a reader sees the old content or the new, never a part.
+
+    A `durable` write, for a save, also holds if the power fails, and clears away the temporary files that
+    killed writers of the same path left behind.
+    """
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # a pipe or a device must not be renamed over
@@ -56,18 +61,34 @@ def write_file(path: Path, content: bytes) -> None:
         target = Path(os.path.realpath(path))
         if not target.parent.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{os.urandom(6).hex()}.part")
-        try:
-            partial.write_bytes(content)
-            if target.exists():
-                partial.chmod(target.stat().st_mode)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        prefix = f".{zlib.crc32(os.fsencode(target.name)):08x}-"  # the name itself may be too long
+        while not _replace(target, target.with_name(f"{prefix}{os.urandom(6).hex()}.part"), content, durable):
+            pass
+        for abandoned in target.parent.glob(f"{prefix}*.part") if durable else ():
+            with suppress(OSError):
+                abandoned.unlink()
     except ValueError as error:  # a character that no file name can hold
         raise AssetError(f"{str(path)!r}: cannot write: {error}") from None
     except OSError as error:
         raise AssetError(f"{path}: cannot write: {error.strerror}") from None
+
+
+def _replace(target: Path, partial: Path, content: bytes, durable: bool) -> bool:
+    """False if another writer of `target` finished first, and took `partial` for abandoned."""
+    try:
+        partial.write_bytes(content)
+        try:
+            if durable:
+                with partial.open("r+b") as file:
+                    os.fsync(file.fileno())
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        except FileNotFoundError:
+            return False
+        return True
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def find_file(folder: Path, relative: str) -> Path | None:

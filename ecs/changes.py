@@ -33,6 +33,12 @@ class ChangeLog(dict[int, frozenset[str]]):
         if entity > self._newest_taken:
             self.pop(entity, None)
 
+    def peek(self) -> list[int]:
+        """The entities, lowest first. They stay in the log until the reader removes them."""
+        entities = sorted(self)
+        self._newest_taken = max(self._newest_taken, *entities[-1:], 0)
+        return entities
+
     def take(self) -> dict[int, frozenset[str]]:
         """Empty the log. Gives each entity, lowest first and maybe gone by now, with its changed fields."""
         taken = dict(sorted(self.items()))

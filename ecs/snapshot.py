@@ -43,12 +43,17 @@ class EntitySnapshot:
                 world.set_parent(entity, saved.parent)
         for entity, saved in self._entities.items():
             present = {type(component): component for component in world.components(entity)}
-            for kind in present:
-                if kind not in saved.components and not issubclass(kind, Derived) and world.has(entity, kind):
-                    world.remove(entity, kind)
+            _remove_others(world, entity, saved)
             new = [part for kind, part in saved.components.items() if not overwrite(present.get(kind), part)]
             if new:
                 world.add(entity, *deepcopy(new))
+                _remove_others(world, entity, saved)  # a required component may have been removed
+
+
+def _remove_others(world: World, entity: int, saved: _Entity) -> None:
+    for kind in map(type, world.components(entity)):
+        if kind not in saved.components and not issubclass(kind, Derived) and world.has(entity, kind):
+            world.remove(entity, kind)
 
 
 def _copies(world: World, entity: int) -> dict[type, Any]:

@@ -26,8 +26,8 @@ D = TypeVar("D")
 class World:
     """A set of entities. Any number of worlds can live in one process; each serves one thread at a time.
 
-    An entity is an integer that is never used again. A despawned entity is not `alive`, `has` nothing
-    and may be despawned again; anything else done with it raises `EntityError`.
+    An entity is an integer that is not used again, unless a snapshot is restored. A despawned entity is not
+    `alive`, `has` nothing and may be despawned again; anything else done with it raises `EntityError`.
     """
 
     def __init__(self) -> None:

@@ -8,11 +8,12 @@ from components.light import Light
 from components.material import Material
 from components.meshes import GeometryAsset, GeometryOptions, Instance, Instanced
 from components.physics import RigidBody
+from components.voxels import CubeObject
 
 # These are kept for saving, and not warned about.
 DOCUMENT_KEYS = (
     *("$schema", "formatVersion", "metadata", "name", "version", "prefabs"),
-    *("inputAssets", "lockedEntityIds", "meshes", "assetReferences"),
+    *("timestamp", "totalEntities", "inputAssets", "lockedEntityIds", "meshes", "assetReferences"),
 )
 ENTITY_KEYS = ("tags", "persistentId")
 BOOKKEEPING_COMPONENTS = ("PersistentId", "PrefabInstance")
@@ -28,6 +29,7 @@ UNUSED_KEYS: dict[type, tuple[str, ...]] = {
         "pushStrength",
         "maxPushMass",
     ),
+    CubeObject: ("voxelData",),  # read by edited_voxels.py
     Light: ("shadowBias", "shadowRadius"),
     Material: ("id", "name", "materialType", "type"),
     GeometryAsset: ("geometryId",),

@@ -13,6 +13,7 @@ from scenes.report import Report, shown
 
 FORMAT_VERSION = 1
 VERSION_KEY = "formatVersion"
+ASSET_ROOT_KEY = "assetRoot"
 SUFFIXES = (".json", ".toml")
 
 Document = dict[str, Any]
@@ -74,7 +75,7 @@ def write_document(path: Path, document: Document, report: Report) -> None:
     except (TypeError, ValueError) as error:
         raise SceneError(f"{path}: cannot write: {error}") from None
     report.raise_errors()
-    write_file(path, content)
+    write_file(path, content, durable=True)
 
 
 def _json_cause(error: json.JSONDecodeError) -> str:

@@ -1,36 +1,63 @@
-"""Saves the voxels that a scene's own fields do not describe, in files beside it."""
+"""Voxels that a CubeObject's fields do not describe are stored in the scene file itself.
 
-from pathlib import Path
+The document's `voxelData` lists each distinct box as a .cubebox file in Base64, and a CubeObject's
+`voxelData` is its place in that list. One file can be replaced atomically, copied and renamed.
+"""
+
+import base64
+from typing import Any
 
 from components.voxels import CubeObject
-from cubelet_core.assets.library import AssetLibrary
-from cubelet_core.files import write_file
+from cubelet_core.errors import CubeletError
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.snapshot import SUFFIX, encode_snapshot
+from cubelet_core.voxel.snapshot import SUFFIX, decode_snapshot, encode_snapshot
 from ecs.world import World
 from scenes.document import Document
-from systems.voxels.resolve import Unedited
+from scenes.report import Report, shown
+from systems.voxels.resolve import ResolveVoxels
+
+KEY = "voxelData"
 
 
-def save_edited_voxels(world: World, document: Document, scene: Path) -> None:
-    """Write each distinct edited box to `SCENE.voxels/`, and point its entity in `document` at the file."""
-    folder = scene.with_name(f"{scene.name}.voxels")
-    unedited, library = world.ensure_resource(Unedited), world.ensure_resource(AssetLibrary)
-    names: dict[CubeBox, str] = {}
+def embed_edited_voxels(world: World, document: Document) -> None:
+    source = world.resource(ResolveVoxels)
+    indices: dict[CubeBox, int] = {}
     for entity, written in zip(world.entities(), document["entities"], strict=True):
         voxels = world.try_get(entity, CubeObject)
         if voxels is None or voxels.box is None:
             continue
-        source = library.find(voxels.model_path) if voxels.model_path else None
-        # A file that an earlier save made may be replaced by this one or the next, so it is not relied on.
-        saved_before = (
-            source is not None and source.parent.suffix == folder.suffix and source.suffix == SUFFIX
-        )
-        if voxels.box != unedited.get(entity) or saved_before:
-            name = names.setdefault(voxels.box, f"{len(names) + 1}{SUFFIX}")
-            fields = written["components"]["CubeObject"]
-            fields.pop("terrain", None)
-            fields.pop("placements", None)
-            fields["modelPath"] = f"{folder.name}/{name}"
-    for box, name in names.items():
-        write_file(folder / name, encode_snapshot(box))
+        fields, side_file = written["components"]["CubeObject"], _is_side_file(voxels.model_path)
+        if side_file:
+            del fields["modelPath"]
+        if side_file or source.is_edited(entity, voxels):
+            fields[KEY] = indices.setdefault(voxels.box, len(indices))
+    if indices:
+        document[KEY] = [base64.b64encode(encode_snapshot(box)).decode() for box in indices]
+
+
+class EmbeddedVoxels:
+    """The boxes of a document that is being read."""
+
+    def __init__(self, given: Any, report: Report) -> None:
+        self._report = report
+        texts = report.optional(given, list, f"$.{KEY}")
+        self._boxes = [self._decode(text, f"$.{KEY}[{index}]") for index, text in enumerate(texts)]
+
+    def box(self, index: Any, place: str) -> CubeBox | None:
+        if type(index) is int and 0 <= index < len(self._boxes):
+            return self._boxes[index]
+        self._report.error(place, f"the scene's {KEY} has no entry {shown(index)}")
+        return None
+
+    def _decode(self, text: Any, place: str) -> CubeBox | None:
+        try:
+            return decode_snapshot(base64.b64decode(text)) if self._report.expect(text, str, place) else None
+        except (CubeletError, ValueError) as error:
+            self._report.error(place, f"the voxels cannot be read: {error}")
+            return None
+
+
+def _is_side_file(path: str) -> bool:
+    """Release 0.1.0 saved edits as SCENE.voxels/N.cubebox. A new save does not depend on that folder."""
+    folder, _, name = path.replace("\\", "/").rpartition("/")
+    return folder.endswith(".voxels") and name.endswith(SUFFIX)

@@ -14,7 +14,6 @@ from components.origin import Kept, Origin
 from components.physics import PhysicsSettings, RigidBody
 from components.transform import Transform
 from cubelet_core.arrays import Floats
-from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
 from ecs.clock import Clock
 from ecs.component import Component
@@ -22,26 +21,27 @@ from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document
 from scenes.fields import REQUIRED, Field, fields_of
-from scenes.outline import PARENT_KEYS
+from scenes.outline import PARENT_KEYS, STATE_KEY
 from scenes.read import SceneExtras
 from scenes.report import Report
+from scenes.saved_state import Capture
 from scenes.values import converted
-from systems.physics import Physics
 
 _NO_ORIGIN = Origin("")
 
 
 class Encoder:
-    def __init__(self, world: World, report: Report, physics: Physics | None) -> None:
+    def __init__(self, world: World, report: Report) -> None:
         self._world, self._report = world, report
         self._kinds = set(world.ensure_resource(Catalog).kinds.values())
-        self._bodies = _as_they_move(world, physics, report) if physics else {}
+        capture = Capture(world, report)
+        self._bodies, self._states = capture.bodies, capture.states
         self._rotations = _readable(world.columns(Transform).rotation)
         self._ids = _file_ids(world)
         # A parent that was never found must not turn up as one of the new ids.
         parents = [origin.kept.get(key) for _, origin in world.query(Origin) for key in PARENT_KEYS]
-        taken = {*self._ids.values(), *parents}
-        self._new_ids = (number for number in itertools.count(1) if number not in taken)
+        taken = set(map(str, (*self._ids.values(), *parents)))
+        self._new_ids = (number for number in itertools.count(1) if str(number) not in taken)
 
     def document(self) -> Document:
         world, extras = self._world, self._world.ensure_resource(SceneExtras)
@@ -80,7 +80,12 @@ class Encoder:
                     described, f"{kind.__name__} is not in components=[...], so it is not saved"
                 )
         unknown = origin.kept.get("components", {}).items()
-        return written | {"components": components | {k: v for k, v in unknown if k not in components}}
+        written["components"] = components | {k: v for k, v in unknown if k not in components}
+        if lacking := _lacking(world.components(entity)):
+            self._states[entity].without = lacking
+        if entity in self._states:
+            written[STATE_KEY] = self._fields(self._states[entity], {}, f"{described}: {STATE_KEY}")
+        return written
 
     def _fields(self, component: object, kept: Kept, place: str) -> Document:
         """The fields that differ from their defaults, and then the kept keys."""
@@ -128,13 +133,13 @@ class Encoder:
             return None
         return list(plain) if isinstance(plain, tuple) else plain
 
-    def _id(self, entity: int) -> int:
+    def _id(self, entity: int) -> int | str:
         if entity not in self._ids:
             self._ids[entity] = next(self._new_ids)
         return self._ids[entity]
 
 
-def _file_ids(world: World) -> dict[int, int]:
+def _file_ids(world: World) -> dict[int, int | str]:
     """The ids that entities keep: those from their file, each for its first owner."""
     owners = {origin.id: entity for entity, origin in reversed(list(world.query(Origin)))}
     if any(camera.follow_target == owners.get(0, -1) for _, camera in world.query(Camera)):
@@ -142,21 +147,15 @@ def _file_ids(world: World) -> dict[int, int]:
     return {entity: number for number, entity in owners.items() if number is not None}
 
 
-def _as_they_move(world: World, physics: Physics, report: Report) -> dict[int, RigidBody]:
-    """Copies of the bodies, with their present velocities as the starting ones."""
-    bodies = {}
-    try:
-        for entity, body in world.query(RigidBody):
-            start = (body.velocity, body.angular_velocity)
-            # A kinematic body that a system moves would otherwise drift on by itself once loaded.
-            if body.enabled and (body.body_type == "dynamic" or np.any(start) or physics.coasts(entity)):
-                now = np.array([physics.velocity(entity), physics.angular_velocity(entity)])
-                if not np.allclose(now, start, rtol=1e-6, atol=0):  # an engine may hold 32-bit numbers
-                    linear, angular = map(tuple, now.tolist())
-                    bodies[entity] = msgspec.structs.replace(body, velocity=linear, angular_velocity=angular)
-    except CubeletError as error:  # the rest of the world is still worth saving
-        report.warn("physics", f"bodies are saved with their starting velocities, since {error}")
-    return bodies
+def _lacking(components: list[Any]) -> tuple[str, ...]:
+    """The names of the components that loading would add to these."""
+    wanted: list[type] = [Transform]
+    for kind in itertools.chain(map(type, components), wanted):
+        wanted += (
+            [other for other in kind.requires if other not in wanted] if issubclass(kind, Component) else []
+        )
+    present = set(map(type, components))
+    return tuple(kind.__name__ for kind in wanted if kind not in present)
 
 
 def _readable(quats: Floats) -> list[list[float]]:

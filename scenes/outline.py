@@ -1,5 +1,6 @@
 """A scene's entities before their components are read: names, ids and who is whose parent."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,8 @@ from scenes.report import Report, shown
 from scenes.values import whole_numbers
 
 PARENT_KEYS = ("parentId", "parentPersistentId", "parent")
-_KEYS = ("id", "name", "components", *PARENT_KEYS)
+STATE_KEY = "savedState"
+_KEYS = ("id", "name", "components", STATE_KEY, *PARENT_KEYS)
 
 
 @dataclass(eq=False)
@@ -20,7 +22,8 @@ class Node:
     place: str
     name: str
     components: dict[str, Any]
-    id: int | None = None
+    id: int | str | None = None
+    state: Any = None
     kept: Kept = field(default_factory=dict)
     parent: "Node | None" = None
 
@@ -30,10 +33,12 @@ class Outline:
         limits.ENTITIES.check(len(entities), str(report.path))
         self._report = report
         self.nodes: list[Node] = []
-        self._by_id: dict[float, Node] = {}
+        self._by_id: dict[float | str, Node] = {}
+        self._by_quoted_id: dict[str, Node] = {}
         self._by_stable_id: dict[str, Node] = {}
         parents = [self._read(given, f"$.entities[{index}]") for index, given in enumerate(entities)]
-        self._by_text = {node.name: node for node in reversed(self.nodes) if node.name} | self._by_stable_id
+        self._by_text = {node.name: node for node in reversed(self.nodes) if node.name}
+        self._by_text |= self._by_stable_id | self._by_quoted_id
         for node, given in zip(self.nodes, parents, strict=True):
             self._link(node, given)
         self._break_cycles()
@@ -42,7 +47,8 @@ class Outline:
         """The first entity with this id, stable id or name. Warns if there is none."""
         report, node = self._report, None
         if isinstance(reference, str):
-            if reference and not (node := self._by_text.get(reference)):
+            node = self._by_text.get(reference) or self._by_id.get(_unquoted(reference))
+            if reference and not node:
                 report.unknown(place, f"no entity is called {reference!r}", reference, self._by_text)
         elif type(reference) not in (int, float):
             report.error(place, f"expected an entity's id or name, not {shown(reference)}")
@@ -57,9 +63,12 @@ class Outline:
         found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report, advice.for_entity)
         name = report.optional(found.get("name"), str, f"{place}.name")
         components = report.optional(found.get("components"), dict, f"{place}.components")
-        self.nodes.append(node := Node(place, name, components, kept=kept))
+        self.nodes.append(node := Node(place, name, components, state=found.get(STATE_KEY), kept=kept))
         number = whole_numbers(found.get("id"))
-        if number is not None and report.expect(number, int, f"{place}.id"):
+        if isinstance(number, str):  # the editor's export quotes its ids
+            self._by_quoted_id.setdefault(number, node)
+            number = _unquoted(number) if number else None
+        if number is not None and (isinstance(number, str) or report.expect(number, int, f"{place}.id")):
             node.id = number
             if self._by_id.setdefault(number, node) is not node:
                 report.warn(f"{place}.id", f"the id {number} is used twice; references go to the first")
@@ -92,3 +101,8 @@ class Outline:
                 names = [repr(link.name or link.place) for link in [*path[path.index(node) :][:8], node]]
                 self._report.error(node.place, f"it is its own ancestor: {' -> '.join(names)}")
                 node.parent = None
+
+
+def _unquoted(text: str) -> int | str:
+    """The id "7" is the id 7."""
+    return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,15}", text) else text

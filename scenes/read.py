@@ -8,16 +8,20 @@ from components.elapsed import Elapsed
 from components.material import Material, Materials
 from components.origin import Kept, Mentions, Origin
 from components.physics import PhysicsSettings
+from components.saved_state import SavedState
 from components.transform import Transform
+from components.voxels import CubeObject
+from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import CubeletError, LimitError
 from ecs.clock import Clock
 from ecs.warnings import Warnings
 from ecs.world import World
+from scenes import edited_voxels, saved_state
 from scenes.catalog import Catalog
 from scenes.decode import Decoder, split_keys
 from scenes.dialect import BOOKKEEPING_COMPONENTS, COMPONENTS_NOT_RUN, DOCUMENT_KEYS
-from scenes.document import Document, read_document
-from scenes.outline import Node, Outline
+from scenes.document import ASSET_ROOT_KEY, Document, read_document
+from scenes.outline import STATE_KEY, Node, Outline
 from scenes.prefabs import Prefabs
 from scenes.report import Report
 
@@ -57,7 +61,7 @@ class _Reader:
 
     def read(self, document: Document) -> None:
         report, world, extras = self._report, self._world, self._extras
-        known = ("entities", "materials", "physics", "clock")
+        known = ("entities", "materials", "physics", "clock", ASSET_ROOT_KEY, edited_voxels.KEY)
         found, extras.document = split_keys(document, known, DOCUMENT_KEYS, "$", report)
         if found.get("entities") is None:
             report.error("$", 'a scene needs a list of "entities"')
@@ -65,6 +69,9 @@ class _Reader:
         prefabs = Prefabs(report.optional(document.get("prefabs"), list, "$.prefabs"), self._catalog, report)
         nodes = self._outline.nodes + prefabs.expand(self._outline.nodes)
 
+        self._voxels = edited_voxels.EmbeddedVoxels(found.get(edited_voxels.KEY), report)
+        if root := report.optional(found.get(ASSET_ROOT_KEY), str, f"$.{ASSET_ROOT_KEY}"):
+            world.ensure_resource(AssetLibrary).add_root(root)
         self._read_materials(report.optional(found.get("materials"), list, "$.materials"))
         physics = report.optional(found.get("physics"), dict, "$.physics")
         settings, extras.physics = self._decoder.decode(PhysicsSettings, physics, "$.physics")
@@ -80,6 +87,8 @@ class _Reader:
         for node in nodes:
             try:
                 world.add(self._entities[node], *self._components(node))
+                if node.state is not None:
+                    self._read_state(node)
             except CubeletError as error:
                 report.error(node.place, str(error))
         try:
@@ -104,7 +113,7 @@ class _Reader:
 
     def _components(self, node: Node) -> list[object]:
         origin = Origin(f"{self._report.path}: {node.place}", node.id, node.kept)
-        components: dict[type, object] = {Origin: origin}
+        components: dict[type, Any] = {Origin: origin}
         for name, given in node.components.items():
             place, kind = f"{node.place}.components.{name}", self._catalog.find(name)
             if kind is None:
@@ -114,11 +123,26 @@ class _Reader:
                 self._report.error(place, f"the entity has a {kind.__name__} already")
             elif given is not None:
                 components[kind], kept = self._decoder.decode(kind, given, place)
+                if kind is CubeObject and edited_voxels.KEY in kept:
+                    box = self._voxels.box(kept.pop(edited_voxels.KEY), f"{place}.{edited_voxels.KEY}")
+                    components[kind].box = box
                 if kept:
                     origin.kept_in[kind] = kept
         if components.get(Transform) is None:
             components[Transform] = Transform()
         return [component for component in components.values() if component is not None]
+
+    def _read_state(self, node: Node) -> None:
+        world, entity = self._world, self._entities[node]
+        state, _ = self._decoder.decode(SavedState, node.state, f"{node.place}.{STATE_KEY}")
+        if state is None:
+            return
+        saved_state.check(state)
+        world.ensure_resource(saved_state.SavedStates)[entity] = state
+        for kind in map(type, world.components(entity)):
+            given = any(self._catalog.find(name) is kind for name in node.components)
+            if kind.__name__ in state.without and not given:
+                world.remove(entity, kind)
 
     def _report_unused(self, name: str, place: str) -> None:
         if name in COMPONENTS_NOT_RUN:

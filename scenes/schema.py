@@ -8,11 +8,12 @@ import msgspec
 from components.elapsed import Elapsed
 from components.material import DEFAULT_MATERIAL, Material
 from components.physics import PhysicsSettings
+from components.saved_state import SavedState
 from scenes.catalog import Catalog
 from scenes.dialect import OLD_VALUES
 from scenes.document import FORMAT_VERSION, VERSION_KEY
 from scenes.fields import REQUIRED, Field, fields_of
-from scenes.outline import PARENT_KEYS
+from scenes.outline import PARENT_KEYS, STATE_KEY
 
 Schema = dict[str, Any]
 
@@ -27,13 +28,19 @@ def scene_schema(components: Iterable[type] = ()) -> Schema:
     named = {"name": _TEXT, "components": _link("components")}
     definitions["components"] = _object(kinds | {"MeshCollider": kinds["Collider"]})
     definitions["prefabNode"] = _object(named | {"children": _list(_link("prefabNode"))})
-    entity = _object({"id": {"type": "integer"}} | named | dict.fromkeys(PARENT_KEYS, _REFERENCE))
+    entity = _object(
+        {"id": {"type": ["integer", "string"]}, STATE_KEY: _class(SavedState, definitions)}
+        | named
+        | dict.fromkeys(PARENT_KEYS, _REFERENCE)
+    )
     material = _class(Material, definitions) | _object({"id": _TEXT, "name": _TEXT}, "id")
     document = {
         VERSION_KEY: {"const": FORMAT_VERSION},
         "entities": _list(entity),
         "materials": _or_null(_list(material)),
         "prefabs": _or_null(_list(_object({"id": _TEXT, "root": _link("prefabNode")}, "id", "root"))),
+        "assetRoot": _TEXT,
+        "voxelData": _list(_TEXT),
         "clock": _class(Elapsed, definitions),
         "physics": _class(PhysicsSettings, definitions),
     }

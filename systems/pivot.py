@@ -11,7 +11,6 @@ from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.places import warn_at
-from systems.voxels.model import VoxelModel
 
 
 class CenterPivots:
@@ -34,7 +33,7 @@ class CenterPivots:
             bounds = geometry.model.bounds
             x, y, z = offset = pivot_offset(bounds, geometry.origin_mode).tolist()
             if bounds is not None and np.isfinite(bounds.size).all():
-                box = _tight_bounds(geometry.model)
+                box = geometry.model.tight_bounds
                 if box is None or not np.isfinite(box.size).all():
                     box = bounds  # the entity keeps its extent while it has nothing to measure
                 known[geometry.origin_mode] = Pivot((x, y, z), Aabb(box.min + offset, box.max + offset))
@@ -43,14 +42,6 @@ class CenterPivots:
                 cause = "is empty" if bounds is None else "has bounds that are not finite"
                 warn_at(world, entity, f"its model {cause}, so its origin stays raw")
         return known[geometry.origin_mode]
-
-
-def _tight_bounds(model: Model) -> Aabb | None:
-    if not isinstance(model, VoxelModel):
-        return model.tight_bounds
-    # The octree knows this box, so an edit does not have to mesh every chunk.
-    cells = model.box.cube.occupied_box(model.box.depth)
-    return Aabb(*np.multiply(cells, model.voxel_size)) if cells else None
 
 
 def install(world: World, schedule: Schedule) -> None:

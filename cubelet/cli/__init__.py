@@ -18,6 +18,7 @@ _FORMATTER = partial(argparse.HelpFormatter, width=100)  # to measure the termin
 
 def main(argv: list[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 bad input, 2 bad usage."""
+    _open_closed_streams()
     try:
         arguments = _parsed(sys.argv[1:] if argv is None else argv)
         with warnings_on_stderr():
@@ -40,6 +41,15 @@ def main(argv: list[str] | None = None) -> int:
         remark("error: out of memory")
         return 1
     return status
+
+
+def _open_closed_streams() -> None:
+    """A stream is None if the process started with it closed, and the next file would take its descriptor."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            null = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(null, True)
+            setattr(sys, name, os.fdopen(null, mode))
 
 
 class _Parser(argparse.ArgumentParser):

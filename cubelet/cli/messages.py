@@ -9,14 +9,12 @@ from ecs.warnings import diverted
 
 
 def result(line: str) -> None:
-    if sys.stdout is not None:  # a stream is None if the process started with it closed
-        encoding = sys.stdout.encoding or "utf-8"
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def remark(line: str) -> None:
-    if sys.stderr is not None:  # or `print` would put it among the results
-        print(printable(line), file=sys.stderr)
+    print(printable(line), file=sys.stderr)
 
 
 def causes(error: CubeletError) -> list[str]:

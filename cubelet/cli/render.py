@@ -56,6 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=_positive, metavar="N", help="processes (default: one per processor)")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, in place of processes")
     add("--timeout", type=options.amount, metavar="S", help="fail a file that takes over S seconds")
+    # These abbreviations of --time worked before there was a --timeout.
+    add("--ti", "--tim", dest="time", type=options.amount, default=0.0, help=argparse.SUPPRESS)
     add("--force", action="store_true", help="also render what an earlier run finished")
 
 
@@ -150,8 +152,8 @@ def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Names
         bar.total = total
         bar.update()
 
-    # The bar shows only in a terminal. tqdm cannot tell that of a closed standard error.
-    with warnings_held_back(), tqdm(unit="file", leave=False, disable=None if sys.stderr else True) as bar:
+    # The bar shows only in a terminal.
+    with warnings_held_back(), tqdm(unit="file", leave=False, disable=None) as bar:
         ways = {
             name: getattr(arguments, name) for name in ("jobs", "scheduler", "threads", "timeout", "force")
         }

@@ -1,5 +1,6 @@
 """Finds the files that a scene names, and reads each once."""
 
+import os
 import re
 from collections.abc import Callable, Hashable
 from copy import copy
@@ -31,10 +32,22 @@ class AssetLibrary:
             raise AssetError(f"{root}: the asset root is not a folder")
         self.folder = (folder or Path()).resolve()
         self.root = root.resolve() if root else nearest_asset_root(self.folder)
+        self._root_was_given = root is not None
+        self._other_roots: list[Path] = []
         self.missing: set[str] = set()  # paths, as written, that were wanted and not found
         self._found: dict[str, Path] = {}
         self._loaded: dict[Hashable, Any] = {}
         self._failed: dict[Hashable, CubeletError] = {}
+
+    def add_root(self, written: str) -> None:
+        """Take note of a scene's own `assetRoot`. A root that the user gave is searched first."""
+        root = self.folder / written.replace("\\", "/")
+        if _REMOTE.match(written) or not os.path.isdir(root):  # noqa: PTH112 - it never raises
+            return
+        if self._root_was_given:
+            self._other_roots.append(root.resolve())
+        else:
+            self.root = root.resolve()
 
     def find(self, written: str) -> Path | None:
         if written not in self._found and (path := self._search(written.replace("\\", "/"))):
@@ -85,9 +98,9 @@ class AssetLibrary:
             return None
         rooted = _ROOT_PREFIX.sub("", written)
         places = [] if written.startswith("/") else [(self.folder, written)]
-        if self.root:
+        for root in filter(None, (self.root, *self._other_roots)):
             # The second is for a root that is the assets folder itself.
-            places += [(self.root, rooted), (self.root, rooted.removeprefix("assets/"))]
+            places += [(root, rooted), (root, rooted.removeprefix("assets/"))]
         if (path := Path(written)).is_absolute():
             places.append((Path(path.anchor), "/".join(path.parts[1:])))
         return next(filter(None, (find_file(folder, relative) for folder, relative in places)), None)

@@ -1,39 +1,72 @@
-"""Which engines there are. None is imported until it is started."""
+"""Which engines there are, and what each can do. None is imported until it is started."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.engine import Engine
 
 EngineName = Literal["bullet", "rapier"]
 
-_PACKAGES: dict[EngineName, str] = {"bullet": "pybullet", "rapier": "rapier3d"}
+
+class Backend(NamedTuple):
+    name: EngineName
+    title: str  # for messages
+    package: str
+    start: Callable[[], Engine]
+    has_hinge_motors: bool  # and limits
+    has_collider_materials: bool  # each collider of a dynamic body keeps its own material and layers
+    prefers_box_ground: bool  # bodies catch on the seams between triangles, and not on those between boxes
+
+
+def _start_bullet() -> Engine:
+    from cubelet_core.physics.bullet.engine import BulletEngine
+
+    return BulletEngine()
+
+
+def _start_rapier() -> Engine:
+    from cubelet_core.physics.rapier.engine import RapierEngine
+
+    return RapierEngine()
+
+
+_BACKENDS = {
+    "bullet": Backend(
+        "bullet",
+        "PyBullet",
+        "pybullet",
+        _start_bullet,
+        has_hinge_motors=False,
+        has_collider_materials=False,
+        prefers_box_ground=True,
+    ),
+    "rapier": Backend(
+        "rapier",
+        "Rapier",
+        "rapier3d",
+        _start_rapier,
+        has_hinge_motors=True,
+        has_collider_materials=True,
+        prefers_box_ground=False,
+    ),
+}
 
 
 def installed_engines() -> list[EngineName]:
     """The default comes first."""
-    return [name for name, package in _PACKAGES.items() if find_spec(package)]
+    return [backend.name for backend in _BACKENDS.values() if find_spec(backend.package)]
 
 
-def choose_engine(name: EngineName | None) -> EngineName:
-    """The engine that was asked for, or else the default, once it is known to be installed."""
-    if name is None:
-        name = "bullet" if find_spec("pybullet") else "rapier"
-    if name not in _PACKAGES:
-        raise PhysicsError(f"there is no physics engine {name!r}; the engines are {', '.join(_PACKAGES)}")
-    if not find_spec(_PACKAGES[name]):
+def choose_backend(name: EngineName | None) -> Backend:
+    """The engine that was asked for, or else the default. Raises `PhysicsError` if it is not installed."""
+    name = name or next(iter(installed_engines()), "rapier")
+    if name not in _BACKENDS:
+        raise PhysicsError(f"there is no physics engine {name!r}; the engines are {', '.join(_BACKENDS)}")
+    backend = _BACKENDS[name]
+    if not find_spec(backend.package):
         raise PhysicsError(
-            f"the physics engine {name!r} is not installed; run: pip install {_PACKAGES[name]}"
+            f"the physics engine {name!r} is not installed; run: pip install {backend.package}"
         )
-    return name
-
-
-def start_engine(name: EngineName) -> Engine:
-    if name == "rapier":
-        from cubelet_core.physics.rapier.engine import RapierEngine
-
-        return RapierEngine()
-    from cubelet_core.physics.bullet.engine import BulletEngine
-
-    return BulletEngine()
+    return backend

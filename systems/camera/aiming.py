@@ -12,7 +12,7 @@ from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import following
-from systems.camera.state import Stance, Stances, Viewpoint, main_camera, own_mode, target_of
+from systems.camera.state import Stance, Stances, Viewpoint, has_target, main_camera, own_mode, target_of
 from systems.camera.views import fitted_view, rotation_of, view_from, view_in
 from systems.interpolation import Poses
 from systems.places import place_of
@@ -37,7 +37,9 @@ class AimCamera:
         entity = self._main if viewpoint.wanted is None else viewpoint.wanted
         viewpoint.is_main = entity == self._main
         camera = viewpoint.camera = self._stand_in if entity is None else world.get(entity, Camera)
-        mode = viewpoint.mode_in_use = (viewpoint.mode if viewpoint.is_main else None) or own_mode(camera)
+        mode = viewpoint.mode_in_use = (viewpoint.mode if viewpoint.is_main else None) or own_mode(
+            world, camera
+        )
         viewpoint.fitted = entity is None or mode == "fit"
         aspect = viewpoint.size[0] / viewpoint.size[1]
         if entity is None:
@@ -67,9 +69,7 @@ class AimCamera:
             return view_in(camera, moved), None
 
         focus = None if camera.look_at is None else np.array(camera.look_at, np.float64)
-        follows = mode in ("first_person", "third_person") or (
-            mode == "orbit" and camera.follow_target is not None
-        )
+        follows = mode in ("first_person", "third_person") or (mode == "orbit" and has_target(world, camera))
         if follows and (target := target_of(world, camera)) is not None:
             pose = matrices[world.get(target, Transform).row]
             if mode == "first_person":

@@ -69,7 +69,7 @@ class MoveCameras:
         self._changed.take()
         self._main, self._listed_for, self._moving = main_camera(world), self._viewpoint.mode, []
         for entity, camera, _ in world.query(Camera, Transform):
-            mode = (self._listed_for if entity == self._main else None) or own_mode(camera)
+            mode = (self._listed_for if entity == self._main else None) or own_mode(world, camera)
             target = target_of(world, camera) if mode in ("first_person", "third_person") else None
             if mode and _moves(world, camera, mode, target):
                 self._moving.append((entity, camera, mode, target))
@@ -107,7 +107,7 @@ class MoveCameras:
         asked = [action for action in ("next_camera", *_SWITCHES) if self._input.pressed(action)]
         if not asked:
             return
-        own = own_mode(camera)
+        own = own_mode(world, camera)
         now = self._viewpoint.mode or own
         modes: list[CameraMode | None] = list(_SWITCHES.values())
         if target_of(world, camera) is None:

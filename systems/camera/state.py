@@ -68,9 +68,14 @@ def main_camera(world: World) -> int | None:
     return min(cameras)[1] if cameras else None
 
 
-def own_mode(camera: Camera) -> CameraMode | None:
+def has_target(world: World, camera: Camera) -> bool:
+    """A despawned `follow_target` counts as none, which is also how a save records it."""
+    return camera.follow_target is not None and world.alive(camera.follow_target)
+
+
+def own_mode(world: World, camera: Camera) -> CameraMode | None:
     """Its `mode`, or else what the editor makes of its follow settings."""
-    if camera.mode or camera.follow_target is None:
+    if camera.mode or not has_target(world, camera):
         return camera.mode
     if camera.control_mode == "free":
         return "orbit"
@@ -79,7 +84,7 @@ def own_mode(camera: Camera) -> CameraMode | None:
 
 def target_of(world: World, camera: Camera) -> int | None:
     """Its `follow_target`, or else the oldest drone or character."""
-    if camera.follow_target is not None:
+    if camera.follow_target is not None and has_target(world, camera):
         return camera.follow_target if world.has(camera.follow_target, Transform) else None
     players = (match[0] for kind in (Drone, CharacterController) for match in world.query(kind, Transform))
     return min(players, default=None)

@@ -8,8 +8,8 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.character.walking import WalkCharacters, gaze
 
-__all__ = ["gaze", "install"]
+__all__ = ["WalkCharacters", "gaze", "install"]
 
 
 def install(world: World, schedule: Schedule) -> None:
-    schedule.add(WalkCharacters(world, schedule), "control")
+    schedule.add(world.ensure_resource(WalkCharacters, world, schedule), "control")

@@ -38,12 +38,7 @@ def fit_body(world: World, entity: int, character: CharacterController) -> Build
     elif character.height is not None and world.has(entity, Pivot):
         middle += (character.height - height) / 2  # it still stands where its mesh does
     height, radius = character.height or height, character.radius or radius
-    if None in (
-        character.height,
-        character.radius,
-        character.middle_height,
-    ):  # or it would ask for another fit
-        character.height, character.radius, character.middle_height = height, radius, middle
+    character.height, character.radius, character.middle_height = height, radius, middle
     legs = min(max(character.step_offset, _SHORTEST_LEGS * height), 0.9 * height)
 
     if not world.has(entity, RigidBody):

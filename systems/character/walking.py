@@ -5,10 +5,10 @@ import math
 from components.character import CharacterController, InputMapping
 from components.physics import Collider, PhysicsSettings, RigidBody
 from components.transform import Transform
+from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.poses import ZERO, Vec, add, cross, product, scaled
 from ecs.changes import WHOLE
 from ecs.schedule import SETTLE, Schedule
-from ecs.snapshot import Restored
 from ecs.world import World
 from systems.character.body import SHAPING_FIELDS, Build, fit_body, release_body
 from systems.character.ground import Barrier, Feelers, Footing
@@ -37,12 +37,12 @@ def gaze(world: World, entity: int) -> tuple[Vec, Vec]:
 
 class WalkCharacters:
     def __init__(self, world: World, schedule: Schedule) -> None:
+        self._world = world
         self._schedule, self._physics = schedule, world.resource(Physics)
         self._input, self._columns = world.ensure_resource(Input, world), world.columns(Transform)
         self._changed = world.watch(CharacterController)
         self._builds: dict[int, Build] = {}
         self._actions: dict[int, list[str]] = {}  # each one's, for the _DIRECTIONS
-        world.events.subscribe(Restored, self._refit)
         if self._changed:
             self._explain(world)
 
@@ -56,25 +56,48 @@ class WalkCharacters:
                 if body.enabled and entity in self._builds:
                     self._walk(world, entity, character, collider, transform, dt)
 
-    def _refit(self, event: Restored) -> None:
-        """A snapshot may be from before the bodies were set up."""
-        for entity in self._builds:
-            self._changed.mark(entity)
+    def builds(self) -> dict[int, Build]:
+        """The characters whose bodies are set up, and are not due to be set up again."""
+        return {
+            entity: build
+            for entity, build in self._builds.items()
+            if self._changed.get(entity, frozenset()).isdisjoint((WHOLE, *SHAPING_FIELDS))
+            or not self._world.has(entity, CharacterController)
+        }
+
+    def resume(self, builds: dict[int, Build]) -> None:
+        """Go on from a snapshot or a save. Setting a body up again would undo what a game has set on it."""
+        self._changed.take()
+        self._builds, self._actions = dict(builds), {}
+        for entity in builds:
+            self._changed.mark(entity, "input_mapping")
+        for entity, _ in self._world.query(CharacterController):
+            if entity not in builds:
+                self._changed.mark(entity)
 
     def _take_changes(self, world: World) -> None:
-        for entity, fields in self._changed.take().items():
-            character = world.try_get(entity, CharacterController)
-            if character is None or not world.has(entity, Transform):
-                self._actions.pop(entity, None)
-                if build := self._builds.pop(entity, None):
-                    release_body(world, entity, build)
-                continue
-            if not fields.isdisjoint((WHOLE, "input_mapping")):
-                self._actions[entity] = [self._action(name, character.input_mapping) for name in _DIRECTIONS]
-            if not fields.isdisjoint((WHOLE, *SHAPING_FIELDS)):
-                self._schedule.run(SETTLE)
-                self._builds[entity] = fit_body(world, entity, character)
-                self._explain(world)
+        """An entity leaves the log once it is done, which also drops the marks that fitting it makes."""
+        for entity in self._changed.peek():
+            try:
+                self._update(world, entity, self._changed.get(entity, frozenset()))
+            except PhysicsError:  # it is reported once, and the other characters wait for the next step
+                self._changed.pop(entity, None)
+                raise
+            self._changed.pop(entity, None)
+
+    def _update(self, world: World, entity: int, fields: frozenset[str]) -> None:
+        character = world.try_get(entity, CharacterController)
+        if character is None or not world.has(entity, Transform):
+            self._actions.pop(entity, None)
+            if build := self._builds.pop(entity, None):
+                release_body(world, entity, build)
+            return
+        if not fields.isdisjoint((WHOLE, "input_mapping")):
+            self._actions[entity] = [self._action(name, character.input_mapping) for name in _DIRECTIONS]
+        if not fields.isdisjoint((WHOLE, *SHAPING_FIELDS)):
+            self._schedule.run(SETTLE)
+            self._builds[entity] = fit_body(world, entity, character)
+            self._explain(world)
 
     def _explain(self, world: World) -> None:
         if any(character.control_mode == "auto" for _, character in world.query(CharacterController)):

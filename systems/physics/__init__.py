@@ -21,7 +21,6 @@ __all__ = [
 
 
 def install(world: World, schedule: Schedule) -> None:
-    """Raises `PhysicsError` if the engine that `PhysicsSettings` names is not installed."""
     simulation = Simulate(world, schedule)
     schedule.add(simulation, "physics")
     world.set_resource(simulation)

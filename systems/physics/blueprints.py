@@ -17,6 +17,7 @@ from cubelet_core.physics.poses import Pose, scaled
 from cubelet_core.physics.shapes import Triangles
 from ecs.world import World
 from systems.physics import checks
+from systems.physics.backend import BackendChoice
 from systems.physics.frames import body_from_entity, check_transform, pose_of
 from systems.physics.grounds import GroundPart
 from systems.physics.parts import Parts
@@ -56,9 +57,9 @@ def blame(world: World, entity: int) -> Iterator[None]:
 
 
 class Blueprints:
-    def __init__(self, world: World, engine_name: str) -> None:
-        self._world, self._engine_name = world, engine_name
-        self._parts = Parts(world, engine_name)
+    def __init__(self, world: World, backend: BackendChoice) -> None:
+        self._world, self._backend = world, backend
+        self._parts = Parts(world, backend)
 
     def draw(self, owner: int) -> Blueprint:
         """Raises `PhysicsError` for anything that must not reach an engine."""
@@ -111,12 +112,12 @@ class Blueprints:
 
     def _dynamic(self, owner: int, settings: RigidBody, parts: tuple[Part, ...], mass: Mass) -> Body:
         surfaces = {(part.friction, part.restitution, part.layer, part.mask) for part in parts}
-        if len(surfaces) > 1 and self._engine_name == "bullet":
+        if len(surfaces) > 1 and not (backend := self._backend.get()).has_collider_materials:
             warn_at(
                 self._world,
                 owner,
-                "on PyBullet a dynamic body has one material and one filter, so its colliders share their "
-                "mean friction and restitution, and all their layers and masks",
+                f"on {backend.title} a dynamic body has one material and one filter, so its colliders share "
+                "their mean friction and restitution, and all their layers and masks",
             )
         return Body(
             "dynamic",

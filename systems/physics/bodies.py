@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.backends import EngineName, start_engine
 from cubelet_core.physics.engine import Body, Engine, Part
 from cubelet_core.physics.poses import ZERO, Pose, Vec, velocities_between
+from systems.physics.backend import BackendChoice
 from systems.physics.blueprints import Blueprint
 from systems.physics.grounds import GroundPart, Grounds, PlacedGround
 
 Velocities = tuple[Vec, Vec]
 AT_REST: Velocities = (ZERO, ZERO)
+
+
+class KinematicMove(NamedTuple):
+    origin: Pose | None  # where it stood after the last step, if it has been moved since
+    velocities: Velocities | None  # in the last step, if it moved then
 
 
 @dataclass(eq=False, slots=True)
@@ -29,8 +35,8 @@ class Record:
 
 
 class Bodies:
-    def __init__(self, engine_name: EngineName) -> None:
-        self.engine_name = engine_name
+    def __init__(self, backend: BackendChoice) -> None:
+        self.backend = backend
         self.before_removal: Callable[[Record], None] = lambda record: None
         self.clear()
 
@@ -55,7 +61,7 @@ class Bodies:
     @property
     def engine(self) -> Engine:
         if self.started is None:
-            self.started = start_engine(self.engine_name)
+            self.started = self.backend.get().start()
         return self.started
 
     def build(self, entity: int, row: int, blueprint: Blueprint, *, moved: bool) -> bool:
@@ -108,6 +114,22 @@ class Bodies:
             self.coasting[record.entity] = linear, angular
             if (linear, angular) == AT_REST:
                 del self.coasting[record.entity]
+
+    def kinematic_moves(self) -> dict[int, KinematicMove]:
+        return {
+            entity: KinematicMove(self._origins.get(entity), self._driven.get(entity))
+            for entity in self._origins.keys() | self._driven.keys()
+        }
+
+    def resume_move(self, entity: int, move: KinematicMove) -> None:
+        """Have a kinematic body that was just built go on as its predecessor would have."""
+        record = self.by_entity.get(entity)
+        if record and record.body.kind == "kinematic":
+            self._fresh.discard(entity)
+            if move.origin:
+                self._origins[entity] = move.origin
+            if move.velocities:
+                self._driven[entity] = move.velocities
 
     def age(self) -> None:
         """A step begins: from now on, a new kinematic body that moves has a velocity."""

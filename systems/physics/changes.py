@@ -20,7 +20,7 @@ _VELOCITIES = ("velocity", "angular_velocity")
 class Changes:
     def __init__(self, world: World, bodies: Bodies) -> None:
         self._world, self._bodies = world, bodies
-        self._blueprints = Blueprints(world, bodies.engine_name)
+        self._blueprints = Blueprints(world, bodies.backend)
         self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)
         self._body_log, self._collider_log = world.watch(RigidBody), world.watch(Collider)
         self._mesh_log, self._tree_log = (
@@ -36,6 +36,7 @@ class Changes:
         self._paused: dict[int, Velocities] = {}  # how disabled bodies were moving
         self.nested: dict[int, Record] = {}  # bodies that have a dynamic body above them
         self.rebuilt: list[int] = []  # the entities whose engine bodies the last `apply` replaced or made
+        self.regrouped: set[int] = set()  # those that it found may now belong to another body, or to none
 
     @property
     def pending(self) -> bool:
@@ -45,7 +46,7 @@ class Changes:
 
     def apply(self) -> list[str]:
         """Returns the faults. World matrices must be up to date."""
-        self.rebuilt = []
+        self.rebuilt, self.regrouped = [], set()
         if self.pending:
             self._read_logs()
         if self._seen_tick != self._motion.tick:
@@ -96,11 +97,13 @@ class Changes:
                 self._assigned.setdefault(entity, set()).update(_VELOCITIES if WHOLE in fields else fields)
         for entity in self._collider_log.take():
             self._reshape(entity)
+            self.regrouped.add(entity)
         for entity in self._mesh_log.take():
             if entity in members:
                 self._reshape(entity)
         for top in regrouped:
             for entity in (top, *world.descendants(top)) if world.alive(top) else (top,):
+                self.regrouped.add(entity)
                 if entity in members or world.has(entity, Collider) or world.has(entity, RigidBody):
                     self._reshape(entity)
 

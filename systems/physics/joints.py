@@ -1,7 +1,9 @@
 """Keeps an engine joint for each `Joint` whose two bodies are there."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,90 +21,117 @@ from systems.physics.bodies import Bodies, Record
 from systems.physics.frames import pose_of
 
 Frames = tuple[Pose, Pose]  # of a joint in each of its bodies
+Ends = tuple[int, int | None]  # the entities of its two bodies; None is the world
 
 _PLACING_FIELDS = (WHOLE, "joint_type", "connected_body", "anchor", "axis", "enabled")
 
 
+class JointState(NamedTuple):
+    """What a snapshot or a save keeps of a joint, beside its component."""
+
+    frames: Frames | None  # None where they follow from the bodies' present poses
+    detached: bool  # it has lost one of its bodies
+
+
 @dataclass(slots=True)
-class _Tie:
+class _Attachment:
     """It outlasts the engine's joint, so that a body can be rebuilt without its joints shifting."""
 
-    ends: tuple[int, int | None]  # the bodies' entities; None is the world
+    ends: Ends | None = None
     frames: Frames | None = None
-    number: int | None = None
+    handle: int | None = None  # the engine's
+    named: tuple[int, ...] = ()  # the entities whose place in the hierarchy decides the ends
+    # A joint that never had two bodies is a fault. One that loses a body only stops acting.
+    was_whole: bool = False
+    detached: bool = False
 
 
 class Joints:
     def __init__(self, world: World, bodies: Bodies) -> None:
         self._world, self._bodies = world, bodies
         self._log = world.watch(Joint)
-        self._ties: dict[int, _Tie] = {}
-        self._at_body: dict[int | None, set[int]] = {}
+        self._attachments: dict[int, _Attachment] = {}
+        self._by_entity: dict[int, set[int]] = {}  # the joints that name an entity, or end at it
         self._stale: set[int] = set()
-        self._remembered: dict[int, Frames] = {}  # from a snapshot
         self._ground: int | None = None
-        bodies.before_removal = self._loosen_all
+        bodies.before_removal = self._remove_from_body
 
-    def apply(self, rebuilt: list[int]) -> list[str]:
-        """Returns the faults. `rebuilt` has the entities with new engine bodies."""
-        if not (self._log or self._stale or rebuilt):
+    def apply(self, rebuilt: list[int], regrouped: Iterable[int]) -> list[str]:
+        """Returns the faults. `rebuilt` have new engine bodies; `regrouped` may belong to other bodies."""
+        for entity in (*rebuilt, *regrouped) if self._by_entity else ():
+            self._stale.update(self._by_entity.get(entity, ()))
+        if not (self._log or self._stale):
             return []
         for entity, fields in self._log.take().items():
-            self._loosen(entity)
+            self._remove(entity)
             if not fields.isdisjoint(_PLACING_FIELDS):
-                self._forget(entity)
-        for owner in rebuilt:
-            self._stale.update(self._at_body.get(owner, ()))
+                self._unindex(entity)
+                self._attachments.pop(entity, None)
         faults = []
         for entity in sorted(self._stale):
             try:
                 with blame(self._world, entity):
-                    self._tighten(entity)
+                    self._update(entity)
             except PhysicsError as fault:
                 faults.append(str(fault))
             else:
                 self._stale.discard(entity)
         return faults
 
-    def frames(self) -> dict[int, Frames]:
-        return {entity: tie.frames for entity, tie in self._ties.items() if tie.frames}
+    def states(self) -> dict[int, JointState]:
+        return {
+            entity: JointState(attachment.frames, attachment.detached)
+            for entity, attachment in self._attachments.items()
+        }
 
-    def start_over(self, frames: dict[int, Frames]) -> None:
+    def is_as_posed(self, entity: int) -> bool:
+        """Whether a joint that was made now would have the frames that this one has."""
+        attachment = self._attachments[entity]
+        if attachment.detached or not (attachment.frames and attachment.ends):
+            return True
+        now = self._frames(entity, self._world.get(entity, Joint), attachment.ends)
+        pairs = zip(now, attachment.frames, strict=True)
+        return all(math.dist((*a[0], *a[1]), (*b[0], *b[1])) < 1e-9 for a, b in pairs)
+
+    def start_over(self, states: dict[int, JointState]) -> None:
         """Have every joint made anew in another engine, as it once sat in its bodies."""
         self._log.take()
-        self._ties, self._at_body, self._ground, self._remembered = {}, {}, None, dict(frames)
+        self._by_entity, self._ground = {}, None
+        self._attachments = {
+            entity: _Attachment(frames=None if state.detached else state.frames, was_whole=state.detached)
+            for entity, state in states.items()
+        }
         self._stale = {entity for entity, _ in self._world.query(Joint)}
 
-    def _loosen_all(self, record: Record) -> None:
-        for entity in sorted(self._at_body.get(record.entity, ())):
-            self._loosen(entity)
+    def _remove_from_body(self, record: Record) -> None:
+        for entity in sorted(self._by_entity.get(record.entity, ())):
+            self._remove(entity)
 
-    def _loosen(self, entity: int) -> None:
+    def _remove(self, entity: int) -> None:
+        """Take a joint out of the engine, and have it looked at again."""
         self._stale.add(entity)
-        if (tie := self._ties.get(entity)) and tie.number is not None:
-            self._bodies.engine.remove_joint(tie.number)
-            tie.number = None
+        if (attachment := self._attachments.get(entity)) and attachment.handle is not None:
+            self._bodies.engine.remove_joint(attachment.handle)
+            attachment.handle = None
 
-    def _forget(self, entity: int) -> None:
-        for end in self._ties.pop(entity).ends if entity in self._ties else ():
-            self._at_body[end].discard(entity)
-            if not self._at_body[end]:
-                del self._at_body[end]
+    def _unindex(self, entity: int) -> None:
+        for key in self._attachments[entity].named if entity in self._attachments else ():
+            self._by_entity[key].discard(entity)
+            if not self._by_entity[key]:
+                del self._by_entity[key]
 
-    def _tighten(self, entity: int) -> None:
+    def _update(self, entity: int) -> None:
         joint, bodies = self._world.try_get(entity, Joint), self._bodies
-        if not (joint and joint.enabled and self._world.has(entity, Transform)):
+        if not (joint and joint.enabled):
+            return
+        attachment = self._attach(entity, joint)
+        if attachment.detached or attachment.ends is None or attachment.handle is not None:
             return
         self._check(joint)
-        tie = self._ties.get(entity) or self._tie(entity, joint)
-        if tie is None or tie.number is not None:
-            return
-        records = [bodies.by_entity.get(end) for end in tie.ends if end is not None]
+        attachment.frames = frames = attachment.frames or self._frames(entity, joint, attachment.ends)
+        records = [bodies.by_entity.get(end) for end in attachment.ends if end is not None]
         present = [record for record in records if record]
-        if len(present) < len(records):
-            return
-        tie.frames = tie.frames or self._frames(entity, joint, present)
-        if all(record.body.kind != "dynamic" for record in present):
+        if len(present) < len(records) or all(record.body.kind != "dynamic" for record in present):
             return
         if len(present) == 1 and self._ground is None:
             self._ground = bodies.engine.add(Body("fixed", ()), ORIGIN)
@@ -110,18 +139,41 @@ class Joints:
         assert other is not None
         limits = joint.limits and (math.radians(joint.limits[0]), math.radians(joint.limits[1]))
         motor = None if joint.motor_speed is None else (joint.motor_speed, joint.motor_torque or 1e30)
-        tie.number = bodies.engine.add_joint(
+        attachment.handle = bodies.engine.add_joint(
             Link(
                 joint.joint_type,
                 present[0].number,
-                tie.frames[0],
+                frames[0],
                 other,
-                tie.frames[1],
+                frames[1],
                 joint.collide_connected,
                 limits,
                 motor,
             )
         )
+
+    def _attach(self, entity: int, joint: Joint) -> _Attachment:
+        """Find a joint's bodies. Between other bodies than before, it is a new joint."""
+        attachment = self._attachments.setdefault(entity, _Attachment())
+        try:
+            ends = self._ends(entity, joint)
+        except InvalidValueError:
+            if not attachment.was_whole:
+                raise
+            ends = None
+        if ends != attachment.ends:
+            self._remove(entity)
+        if ends and attachment.ends not in (None, ends):
+            attachment.frames = None
+        attachment.ends, attachment.detached = ends or attachment.ends, ends is None
+        attachment.was_whole |= ends is not None
+        self._unindex(entity)
+        attachment.named = tuple(
+            key for key in {entity, joint.connected_body, *(ends or ())} if key is not None
+        )
+        for key in attachment.named:
+            self._by_entity.setdefault(key, set()).add(entity)
+        return attachment
 
     def _check(self, joint: Joint) -> None:
         if joint.limits is not None or joint.motor_speed is not None:
@@ -129,8 +181,10 @@ class Joints:
                 raise InvalidValueError(
                     f"only a hinge has limits or a motor, and this joint is {joint.joint_type}"
                 )
-            if self._bodies.engine_name == "bullet":
-                raise InvalidValueError("PyBullet has no hinge limits or motors; choose the engine 'rapier'")
+            if not (backend := self._bodies.backend.get()).has_hinge_motors:
+                raise InvalidValueError(
+                    f"{backend.title} has no hinge limits or motors; choose the engine 'rapier'"
+                )
         if joint.limits and joint.limits[0] > joint.limits[1]:
             raise InvalidValueError(f"Joint.limits must have the least angle first, not {joint.limits}")
         if not any(joint.axis):
@@ -138,26 +192,25 @@ class Joints:
         checks.vector(joint.anchor, "Joint.anchor", checks.SIZES[1])
         checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.FASTEST, checks.FASTEST))
 
-    def _tie(self, entity: int, joint: Joint) -> _Tie | None:
+    def _ends(self, entity: int, joint: Joint) -> Ends | None:
+        """None if the connected entity is gone, or if the joint or a body has no Transform to place it by."""
         world, connected = self._world, joint.connected_body
+        if not world.has(entity, Transform) or not (connected is None or world.alive(connected)):
+            return None
         owner, other = owner_of(world, entity), None
         if owner is None:
             raise InvalidValueError("a Joint needs a RigidBody on its entity or above it")
         if connected is not None:
-            if not world.alive(connected):
-                return None
             if (other := owner_of(world, connected)) is None:
                 raise InvalidValueError(
                     f"its Joint is connected to {world.describe(connected)}, which has no body"
                 )
             if other == owner:
                 raise InvalidValueError("its Joint connects a body to itself")
-        self._ties[entity] = _Tie((owner, other), self._remembered.pop(entity, None))
-        for end in (owner, other):
-            self._at_body.setdefault(end, set()).add(entity)
-        return self._ties[entity]
+        placed = world.has(owner, Transform) and (other is None or world.has(other, Transform))
+        return (owner, other) if placed else None
 
-    def _frames(self, entity: int, joint: Joint, ends: list[Record]) -> Frames:
+    def _frames(self, entity: int, joint: Joint, ends: Ends) -> Frames:
         matrix = self._world.get(entity, Transform).world_from_local
         anchor = checks.vector(matrix[:3] @ (*joint.anchor, 1), "its joint's anchor", checks.FURTHEST)
         axis = checks.vector(
@@ -166,5 +219,5 @@ class Joints:
         along_x = np.roll(look_matrix(axis), 1, axis=1)
         world_from_joint = Pose(anchor, tuple(quat_from_matrix(along_x).tolist()))
         columns = self._world.columns(Transform)
-        poses = [pose_of(columns, self._bodies.rows[record.number]) for record in ends] + [ORIGIN]
+        poses = [ORIGIN if e is None else pose_of(columns, self._world.get(e, Transform).row) for e in ends]
         return poses[0].inverse() @ world_from_joint, poses[1].inverse() @ world_from_joint

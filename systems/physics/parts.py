@@ -9,6 +9,7 @@ from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Shape
 from ecs.world import World
 from systems.physics import checks, fitting
+from systems.physics.backend import BackendChoice
 from systems.physics.grounds import GroundPart
 from systems.physics.voxels import VoxelShapes, frame_and_scale
 from systems.places import warn_at
@@ -19,9 +20,9 @@ _MOST_FRICTION = 10.0  # PyBullet's cap
 
 
 class Parts:
-    def __init__(self, world: World, engine_name: str) -> None:
+    def __init__(self, world: World, backend: BackendChoice) -> None:
         self._world = world
-        self._meshes, self._voxels = fitting.MeshShapes(), VoxelShapes(engine_name)
+        self._meshes, self._voxels = fitting.MeshShapes(), VoxelShapes(backend)
 
     def own_kind(self, entity: int) -> ColliderType | None:
         if source := self._world.try_get(entity, GroundSource):

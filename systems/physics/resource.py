@@ -33,7 +33,7 @@ class Physics(Queries):
     @property
     def engine(self) -> str:
         """The name of the engine in use: "bullet" or "rapier"."""
-        return self._bodies.engine_name
+        return self._bodies.backend.peek().name
 
     def sync(self) -> None:
         """Build every body and joint now, without simulating. `PhysicsError` has a line for each fault."""
@@ -54,11 +54,6 @@ class Physics(Queries):
         """Every entity's body as the engine has it, with its pose in the world."""
         self.sync()
         return [(record, self._pose(record)) for record in self._bodies.by_entity.values()]
-
-    def coasts(self, entity: int) -> bool:
-        """Whether it is a kinematic body that goes on by itself, at a velocity that it was given."""
-        record = self._record(entity)
-        return record is not None and record.entity in self._bodies.coasting
 
     def mass(self, entity: int) -> float:
         """In kg; inf for a body that forces do not move."""

@@ -8,16 +8,16 @@ from components.physics import PhysicsSettings
 from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import PhysicsError
-from cubelet_core.physics.backends import choose_engine
 from cubelet_core.physics.poses import Pose, Vec, advanced
 from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
 from systems.physics import checks
-from systems.physics.bodies import Bodies, Record, Velocities
+from systems.physics.backend import BackendChoice
+from systems.physics.bodies import Bodies, KinematicMove, Record, Velocities
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
-from systems.physics.joints import Frames, Joints
+from systems.physics.joints import Joints, JointState
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
 
 
@@ -26,23 +26,25 @@ class Motions(NamedTuple):
 
     velocities: dict[int, Velocities]
     pushes: dict[int, tuple[Vec, Vec]]
-    joints: dict[int, Frames]
+    joints: dict[int, JointState]
+    moves: dict[int, KinematicMove]
 
 
 class Simulate:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world, self._schedule = world, schedule
         self._columns = world.columns(Transform)
-        self.bodies = Bodies(choose_engine(world.ensure_resource(PhysicsSettings).engine))
+        self.bodies = Bodies(world.ensure_resource(BackendChoice, world))
         self.changes = Changes(world, self.bodies)
         self.pushes: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
         self.awake: Ints = np.empty(
             0, np.int64
         )  # the numbers of the bodies that the last step may have moved
-        self._joints = Joints(world, self.bodies)
+        self.joints = Joints(world, self.bodies)
         self._contacts: Contacts | None = None  # while anyone listens
         self._triggers: Triggers | None = None
         self._gravity: Vec | None = None
+        self._moves: dict[int, KinematicMove] = {}  # to be resumed once the bodies are built
         self._settling = False
         self.closed = False
 
@@ -89,16 +91,22 @@ class Simulate:
 
     def motions(self) -> Motions:
         self.sync()
-        return Motions(self.changes.motions(), dict(self.pushes), self._joints.frames())
+        moves = self.bodies.kinematic_moves()
+        return Motions(self.changes.motions(), dict(self.pushes), self.joints.states(), moves)
+
+    def resume(self, motions: Motions) -> None:
+        """Take up a save's state before any body is built. The velocities are in its `RigidBody`s."""
+        self.joints.start_over(motions.joints)
+        self.pushes, self._moves = dict(motions.pushes), dict(motions.moves)
 
     def start_over(self, motions: Motions) -> None:
         """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
         self.changes.start_over(motions.velocities)
-        self._joints.start_over(motions.joints)
+        self.resume(motions)
         if self.bodies.started:
             self.bodies.started.close()
         self.bodies.clear()
-        self.pushes, self.awake = dict(motions.pushes), self.awake[:0]
+        self.awake = self.awake[:0]
         self._contacts = self._triggers = self._gravity = None
 
     def close(self) -> None:
@@ -110,10 +118,15 @@ class Simulate:
         if self.closed:
             raise PhysicsError("the physics engine has been closed")
         faults = self.changes.apply()
-        faults += self._joints.apply(self.changes.rebuilt)
+        faults += self.joints.apply(self.changes.rebuilt, self.changes.regrouped)
+        while self._moves:
+            self.bodies.resume_move(*self._moves.popitem())
         if faults:
-            raise PhysicsError("\n".join(faults))
-        gravity = self._world.ensure_resource(PhysicsSettings).gravity
+            raise PhysicsError("\n".join(dict.fromkeys(faults)))
+        settings = self._world.ensure_resource(PhysicsSettings)
+        if settings.engine:
+            self.bodies.backend.warn_if_ignored(settings)
+        gravity = settings.gravity
         if self.bodies.started and gravity is not self._gravity:
             self.bodies.started.set_gravity(checks.vector(gravity, "gravity", checks.FASTEST))
             self._gravity = gravity
@@ -158,8 +171,7 @@ class Simulate:
         for now, before in ((self._contacts, contacts), (self._triggers, triggers)):
             if now and (stirred or not before):
                 events += now.update(stirred if before else set(bodies.by_member))
-        for event in events:
-            self._world.events.emit(event)
+        self._world.events.defer(events)
 
 
 def _table(poses: list[Pose]) -> Floats:

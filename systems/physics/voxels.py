@@ -12,6 +12,7 @@ from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes
 from cubelet_core.physics.voxels import VoxelGround, moving_shape
 from cubelet_core.voxel.box import CubeBox
+from systems.physics.backend import BackendChoice
 from systems.physics.checks import SIZES, within
 from systems.voxels.model import VoxelModel
 
@@ -29,14 +30,15 @@ def frame_and_scale(body_from_entity: Floats, center: Vec) -> tuple[Pose, Vec]:
 class VoxelShapes:
     """Entities that have the same voxels and scale share their boxes."""
 
-    def __init__(self, engine_name: str) -> None:
-        # Boxes catch on Rapier's seams, and triangles on PyBullet's.
-        self._solid_ground = engine_name == "bullet"
+    def __init__(self, backend: BackendChoice) -> None:
+        self._backend = backend
         self._known: WeakValueDictionary[tuple[CubeBox, Vec], Boxes] = WeakValueDictionary()
 
     def ground(self, model: VoxelModel, pivot: Pivot, scale: Vec) -> VoxelGround:
         origin = _times(pivot.offset, scale)
-        return VoxelGround(model.box, _cell_size(model, scale), origin, solid=self._solid_ground)
+        return VoxelGround(
+            model.box, _cell_size(model, scale), origin, solid=self._backend.get().prefers_box_ground
+        )
 
     def moving(self, model: VoxelModel, pivot: Pivot, frame: Pose, scale: Vec) -> tuple[Boxes, Pose] | None:
         """None if it has no voxels."""

@@ -11,5 +11,5 @@ __all__ = ["VoxelHit", "VoxelModel", "Voxels", "VoxelsChanged", "install"]
 
 def install(world: World, schedule: Schedule) -> None:
     """It comes between the models system and the pivot system. `drawing` is installed by itself."""
-    schedule.add(ResolveVoxels(world), "prepare")
+    schedule.add(world.ensure_resource(ResolveVoxels, world), "prepare")
     world.set_resource(Voxels(world, schedule))

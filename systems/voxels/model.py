@@ -37,6 +37,11 @@ class VoxelModel(Model):
         object.__setattr__(self, "bounds", bounds)
 
     @cached_property
+    def tight_bounds(self) -> Aabb | None:
+        """The whole grid, so that an edit moves neither the framing nor a fitted collider."""
+        return self.bounds
+
+    @cached_property
     def chunks(self) -> list[Cell]:
         return surface_chunks(self.box)
 

@@ -73,10 +73,17 @@ class ResolveVoxels:
         for entity, fields in self._changed.take().items():
             for field in fields - {"box"}:
                 self._changed.mark(entity, field)
-        for event in events:
-            world.events.emit(event)
+        world.events.defer(events)
+        world.events.flush()
         if faults:
             raise SceneError(*faults.values())
+
+    def is_edited(self, entity: int, voxels: CubeObject) -> bool:
+        """Whether the next update will leave it with a box that its fields do not describe."""
+        fields = self._changed.get(entity, frozenset())
+        if not fields.isdisjoint(SOURCE_FIELDS):
+            return "box" in fields
+        return WHOLE in fields or voxels.box != self._unedited.get(entity)
 
     def _box(self, entity: int, voxels: CubeObject, fields: frozenset[str]) -> CubeBox:
         """A box that the user gave wins over a change of the fields that describe one."""

@@ -6,18 +6,20 @@ import sys
 import pytest
 
 from cubelet import DisplayError
-from cubelet.cli.messages import remark, result
+from cubelet.cli import main
 from cubelet.play.displays import open_display
 from cubelet_core.display.terminal.modes import is_terminal
 
 
-@pytest.mark.parametrize(("closed", "expected"), [("stderr", ("result\n", "")), ("stdout", ("", "remark\n"))])
-def test_what_is_meant_for_a_closed_stream_goes_nowhere(capsys, closed, expected):
+@pytest.mark.parametrize("closed", ["stdout", "stderr"])
+def test_what_is_meant_for_a_closed_stream_goes_nowhere(capsys, tmp_path, closed):
+    (scene := tmp_path / "scene.json").write_text('{"entities": [], "odd": 1}')
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, closed, None)
-        result("result")
-        remark("remark")
-    assert capsys.readouterr() == expected
+        assert main(["check", str(scene)]) == 0
+        getattr(sys, closed).close()
+    out, err = capsys.readouterr()
+    assert (": ok" in out, "odd" in err, "odd" in out) == (closed != "stdout", closed != "stderr", False)
 
 
 @pytest.mark.parametrize("output", [None, io.StringIO()])

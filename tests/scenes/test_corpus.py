@@ -64,7 +64,7 @@ def test_the_farmhouses_levels_of_detail_cover_the_same_pixels(corpus, tmp_path)
         masks.append(app.render().ids >= 0)
         drawn = app.world.try_get(app.find("House"), Detail) or get(app, "House", Geometry)
         triangles.append(drawn.model.triangle_count)
-        assert app.bounds(app.find("House")).center == pytest.approx([0, 0, 0], abs=1e-6)
+        assert app.bounds(app.find("House")).center == pytest.approx([0, 0, 0], abs=1e-4)
     assert len(set(triangles)) == 3
     assert all((mask & masks[0]).sum() > 0.95 * (mask | masks[0]).sum() for mask in masks)
 

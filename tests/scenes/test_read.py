@@ -74,7 +74,7 @@ def test_every_fault_is_told_with_its_place(tmp_path):
         tmp_path,
         entity("A", Transform={"position": [0, "up", 0], "scale": [1, 1]}, Camera={"fov": 200, "isMain": 1}),
         7,
-        {"id": "x", "name": 3, "components": {"Light": [], "Terrain": {"noiseSeed": 1.5}}},
+        {"id": 1.5, "name": 3, "components": {"Light": [], "Terrain": {"noiseSeed": 1.5}}},
         entity(
             "B", Transform={"position": [math.nan, 0, 0], "scale": {"q": 1}}, MeshRenderer={"modelPath": 5}
         ),
@@ -83,7 +83,7 @@ def test_every_fault_is_told_with_its_place(tmp_path):
     ) == [
         "$.entities[1]: expected an object, not 7",
         "$.entities[2].name: expected text, not 3",
-        '$.entities[2].id: expected a whole number, not "x"',
+        "$.entities[2].id: expected a whole number, not 1.5",
         '$.materials[0].color: expected a colour such as "#ff8800", not "red"',
         '$.materials[1]: a material needs an "id"',
         "$.physics.timestep: expected a number >= 1e-05, not 0",

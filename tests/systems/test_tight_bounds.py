@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cubelet import App, Collider, CubeBox, CubeObject, Mesh, MeshRenderer, Model, Part
+from cubelet import App, Collider, Mesh, MeshRenderer, Model, Part
 from cubelet.cli import main
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose, normalized
@@ -49,15 +49,6 @@ def test_inspect_gives_the_tight_box_and_the_pivots_of_the_loose_one(tmp_path, c
     facts = json.loads(capsys.readouterr().out)
     assert facts["bounds"] == {"min": [0, 0, 0], "max": [1, 1, 1]}
     assert facts["offsets"]["bbox_bottom_center"] == [4, 9, 4]
-
-
-def test_voxels_are_bounded_by_their_occupied_cells_through_edits():
-    with App() as app:
-        voxels = CubeObject(box=CubeBox.empty((20, 20, 20)).set((2, 3, 4), "#ffffff"), voxel_size=0.5)
-        entity = app.world.spawn(voxels)
-        assert app.bounds(entity) == Aabb((-4, -3.5, -3), (-3.5, -3, -2.5))
-        voxels.box = voxels.box.set((19, 3, 4), "#ffffff")
-        assert app.bounds(entity) == Aabb((-4, -3.5, -3), (5, -3, -2.5))
 
 
 @pytest.mark.parametrize("seed", range(12))

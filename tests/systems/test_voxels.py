@@ -156,9 +156,10 @@ def test_edited_and_generated_voxels_survive_saving(app, tmp_path):
     assert boxes_in(saved) == [voxels.box for voxels in every]
     written = [entity["components"]["CubeObject"] for entity in json.loads(saved.read_text())["entities"]]
     assert written[0]["placements"] == [{"modelPath": "../block.vox"}]
-    assert written[1:] == [{"modelPath": f"game.json.voxels/{number}.cubebox"} for number in (1, 2, 2)]
+    assert [fields["voxelData"] for fields in written[1:]] == [0, 1, 1]
+    assert list(saved.parent.iterdir()) == [saved]
 
-    with App.load(saved) as again:  # a new edit takes the name of a file that an unedited entity came from
+    with App.load(saved) as again:
         every = [voxels for _, voxels in again.world.query(CubeObject)]
         every[0].box = BLOCK
         for path in (saved, tmp_path / "copy/game.json"):

@@ -1,0 +1,33 @@
+"""Which engine a world uses."""
+
+from components.physics import PhysicsSettings
+from cubelet_core.physics.backends import Backend, EngineName, choose_backend
+from ecs.warnings import Warnings
+from ecs.world import World
+
+
+class BackendChoice:
+    """A resource. The choice is open until the first body needs an engine.
+
+    `override` is the App's `physics=` option. It beats `PhysicsSettings.engine`, and is not saved.
+    """
+
+    def __init__(self, world: World, override: EngineName | None = None) -> None:
+        self._world, self._override = world, override
+        self._chosen = choose_backend(override) if override else None
+
+    def peek(self) -> Backend:
+        """The backend in use, or the one that a body would get now."""
+        return self._chosen or choose_backend(self._world.ensure_resource(PhysicsSettings).engine)
+
+    def get(self) -> Backend:
+        """The same, which is then kept for good."""
+        self._chosen = self.peek()
+        return self._chosen
+
+    def warn_if_ignored(self, settings: PhysicsSettings) -> None:
+        if self._chosen and not self._override and settings.engine not in (None, self._chosen.name):
+            self._world.ensure_resource(Warnings).add(
+                f"PhysicsSettings.engine is now {settings.engine!r}, but the bodies are already in "
+                f"{self._chosen.name!r} and stay there; choose the engine before the first body"
+            )
