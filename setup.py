@@ -2,6 +2,7 @@
 
 import os
 import platform
+import runpy
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -24,6 +25,13 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
+# The records that the kernels share with Python and the shaders. An unchanged file causes no rebuild.
+LAYOUTS = Path("build/generated/layouts.pxi")
+layouts = runpy.run_path("cubelet_core/raster/layouts.py")["cython_source"]()
+if not LAYOUTS.is_file() or LAYOUTS.read_text("utf-8") != layouts:
+    LAYOUTS.parent.mkdir(parents=True, exist_ok=True)
+    LAYOUTS.write_text(layouts, "utf-8")
+
 variants = {"_baseline": []}
 if platform.machine().lower() in ("x86_64", "amd64") and "arm64" not in os.environ.get("ARCHFLAGS", ""):
     variants["_avx2"] = ["-mavx2", "-mfma"]
@@ -43,7 +51,10 @@ extensions += [
 ]
 setup(
     ext_modules=cythonize(
-        extensions, build_dir="build", include_path=[str(KERNELS)], compiler_directives=DIRECTIVES
+        extensions,
+        build_dir="build",
+        include_path=[str(KERNELS), str(LAYOUTS.parent)],
+        compiler_directives=DIRECTIVES,
     ),
     options={"build_ext": {"parallel": True}},
 )

@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-NAMES = ("render", "scaling", "entities", "headless", "batch", "physics", "voxels", "collision", "terminal")
+NAMES = (
+    "render",
+    "scaling",
+    "entities",
+    "spawning",
+    "assets",
+    "headless",
+    "batch",
+    "physics",
+    "voxels",
+    "collision",
+    "terminal",
+)
 
 for name in sys.argv[1:] or NAMES:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

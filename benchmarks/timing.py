@@ -1,8 +1,10 @@
 """Timing that is fair on a busy machine, and the tables that show it."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 ROUNDS = 7
 ROUND_SECONDS = 0.15
@@ -24,6 +26,11 @@ def race(contestants: dict[str, Callable[[int], object]], rounds: int = ROUNDS) 
                 call(len(times[name]))
                 times[name].append(time.perf_counter() - start)
     return {name: 1000 * statistics.median(taken) for name, taken in times.items()}
+
+
+def resident_bytes() -> int:
+    """The process's memory. Linux only."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -17,7 +17,7 @@ from components.values import (
     Rgba,
     Vec3,
 )
-from cubelet_core.raster.setting import ToneMapping
+from cubelet_core.raster.settings import ToneMapping
 from ecs.component import Component
 
 CameraMode = Literal["first_person", "third_person", "free", "orbit", "fit"]

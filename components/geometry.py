@@ -1,10 +1,11 @@
 """What systems work out about an entity's shape. None of it is stored in a scene."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from components.material import MaterialFields
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode
@@ -14,14 +15,34 @@ from ecs.component import Derived
 NaturalCollider = Literal["box", "sphere", "capsule", "cylinder", "convex", "mesh"]
 
 
-@dataclass(frozen=True)
-class Geometry(Derived):
-    """The entity's model at full detail, whichever component names it. Written by the models system."""
+class Appearance(NamedTuple):
+    """An entity's materials, visibility and shadow flags, whichever components give them."""
 
-    model: Model
+    material_id: str | None = None  # None keeps the model's own materials
+    part_material_ids: tuple[str, ...] = ()  # "" leaves a part to `material_id`
+    overrides: MaterialFields = ()  # those of an inline material
+    visible: bool = True
+    cast_shadows: bool = True
+    receive_shadows: bool = True
+
+
+class LodLevel(NamedTuple):
+    """A lighter file, which is drawn from `distance` metres on and read only once it is."""
+
+    distance: float
+    path: str
+    is_named: bool  # by the user; otherwise the path is a guess
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry(Derived):
+    """All that other systems know of what an entity draws. Entities that draw the same share one."""
+
+    model: Model  # at full detail
     origin_mode: OriginMode = "raw"
     natural_collider: NaturalCollider = "box"  # what a body without a Collider collides as
-    own_materials: bool = False  # its parts keep their surfaces, whatever material the entity names
+    levels: tuple[LodLevel, ...] = ()
+    appearance: Appearance = Appearance()  # noqa: RUF009 - it is immutable
 
 
 @dataclass(frozen=True)
@@ -44,16 +65,9 @@ class Bounds(ColumnComponent, Derived):
     max = Column((0, 0, 0), derived=True)
     local_min = Column((0, 0, 0), derived=True)
     local_max = Column((0, 0, 0), derived=True)
-    transform_row = Column(0, np.int64, derived=True)
+    transform_row = Column(-1, np.int32, derived=True)
 
     @property
     def aabb(self) -> Aabb:
         """The box in the world, in metres."""
         return Aabb(self.min, self.max)
-
-
-@dataclass(frozen=True)
-class Detail(Derived):
-    """A lighter model to draw in place of the entity's `Geometry`. Written by the level-of-detail system."""
-
-    model: Model

@@ -1,7 +1,9 @@
 """Materials, and the table in which entities find them by id."""
 
 from collections.abc import Iterator, MutableMapping
-from typing import Literal
+from typing import Any, Literal
+
+from msgspec.structs import astuple
 
 from components.values import FilePath, Finite, Fraction, HexColor, NonNegative
 from ecs.component import Component, check, unwatch, watch
@@ -40,6 +42,15 @@ class Material(Component):
     double_sided: bool | None = None
 
 
+MaterialFields = tuple[tuple[str, Any], ...]
+
+
+def given_fields(material: Material | None) -> MaterialFields:
+    """The names and values of the fields that are not None, as they are now."""
+    pairs = zip(material.__struct_fields__, astuple(material), strict=True) if material else ()
+    return tuple([pair for pair in pairs if pair[1] is not None])
+
+
 DEFAULT_MATERIAL = Material(
     shader="standard",
     color="#cccccc",
@@ -65,44 +76,41 @@ class Materials(MutableMapping[str, Material]):
     """A resource: materials by id. Replacing one, or assigning to its fields, shows in the next frame."""
 
     def __init__(self) -> None:
-        self._entries: dict[str, _Entry] = {}
-        self._changed: set[str] = set()
+        self._by_id: dict[str, Material] = {}
+        self._changes = _Changes()
 
     def __getitem__(self, material_id: str) -> Material:
-        return self._entries[material_id].material
+        return self._by_id[material_id]
 
     def __setitem__(self, material_id: str, material: Material) -> None:
-        entry = _Entry(material_id, material, self._changed)
-        check(material, entry)
+        check(material, self._changes, material_id)
         self.pop(material_id, None)
-        self._entries[material_id] = entry
-        self._changed.add(material_id)
-        watch(material, entry)
+        self._changes.ids.add(material_id)
+        self._by_id[material_id] = material
+        watch(material, self._changes, material_id)
 
     def __delitem__(self, material_id: str) -> None:
-        entry = self._entries.pop(material_id)
-        self._changed.add(material_id)
-        unwatch(entry.material, entry)
+        unwatch(self._by_id.pop(material_id), self._changes, material_id)
+        self._changes.ids.add(material_id)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._entries)
+        return iter(self._by_id)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._by_id)
 
-    def take_changed(self) -> set[str]:
-        """The ids that were set, changed or deleted since the last call."""
-        changed = self._changed.copy()
-        self._changed.clear()
-        return changed
+    @property
+    def changed_ids(self) -> set[str]:
+        """Those that were set, changed or deleted since the draw list last cleared this."""
+        return self._changes.ids
 
 
-class _Entry:
-    def __init__(self, material_id: str, material: Material, changed_ids: set[str]) -> None:
-        self.material_id, self.material, self._changed_ids = material_id, material, changed_ids
+class _Changes:
+    def __init__(self) -> None:
+        self.ids: set[str] = set()
 
-    def changed(self, field: str) -> None:
-        self._changed_ids.add(self.material_id)
+    def changed(self, key: str, field: str) -> None:
+        self.ids.add(key)
 
-    def describe(self) -> str:
-        return f"material {self.material_id!r}"
+    def describe(self, key: str) -> str:
+        return f"material {key!r}"

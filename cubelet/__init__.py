@@ -29,6 +29,7 @@ from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
+from cubelet.opening import load_model
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
@@ -56,11 +57,12 @@ from cubelet_core.voxel.formats import load_vox_to_cube, load_vox_to_cubebox, lo
 from cubelet_core.voxel.raycast import CellHit
 from ecs.changes import ChangeLog
 from ecs.clock import Clock
-from ecs.columns import Column, ColumnComponent, Columns
+from ecs.columns import Column, ColumnComponent
 from ecs.component import Component
 from ecs.events import Events
 from ecs.schedule import Phase, System
 from ecs.snapshot import Restored
+from ecs.table import Columns
 from ecs.world import World
 from systems.character import gaze
 from systems.hud import Hud
@@ -202,6 +204,7 @@ __all__ = [
     "VoxelsChanged",
     "World",
     "gaze",
+    "load_model",
     "load_vox_to_cube",
     "load_vox_to_cubebox",
     "load_voxels",

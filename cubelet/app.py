@@ -23,47 +23,22 @@ from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from ecs.clock import Clock
-from ecs.schedule import SETTLE, Phase, Processor, Schedule, System
+from ecs.schedule import Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
 from scenes import saved_state
 from scenes.catalog import Catalog
-from systems import (
-    bounds,
-    camera,
-    character,
-    draws,
-    drone,
-    fields,
-    lights,
-    lod,
-    models,
-    orbit,
-    physics,
-    pivot,
-    raster,
-    regions,
-    transform,
-    voxels,
-)
-from systems import input as inputs
-from systems.camera import Stances, Viewpoint, walls
+from systems.camera import Cameras, Stances
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
 from systems.physics.backend import BackendChoice
-from systems.raster import Drawing
-from systems.viewports import Viewports
+from systems.plugins import install_systems
+from systems.render.raster import ActiveRenderer
+from systems.render.viewports import Viewports
 from systems.voxels import Voxels
-from systems.voxels import drawing as voxel_draws
 
 PathLike = str | os.PathLike[str]
-
-_SYSTEMS = (
-    *(fields, models, voxels, pivot, transform, bounds, physics, regions),
-    *(inputs, drone, character),
-    *(camera, orbit, walls, lod, draws, lights, voxel_draws, raster),
-)
 
 
 class App:
@@ -93,22 +68,17 @@ class App:
         self.title = _file.name if _file else "Cubelet"
         """What a window is called."""
         self.world = world = World()
-        self._schedule = Schedule(world)
         self._closed = False
         world.set_resource(Catalog(components))
         world.set_resource(AssetLibrary(_file and _file.parent, None if assets is None else Path(assets)))
-        world.set_resource(Viewpoint(self.size))
+        world.set_resource(Cameras(world))
         self.camera_mode = camera
-        world.set_resource(Drawing(open_renderer(renderer, threads)))
-        world.set_resource(Hud())
-        world.set_resource(self._schedule)
+        world.set_resource(ActiveRenderer(open_renderer(renderer, threads)))
+        world.set_resource(BackendChoice(world, physics))
         if _file:
             self._open(_file)
-        world.ensure_resource(PhysicsSettings)
-        world.set_resource(BackendChoice(world, physics))
-        for system in _SYSTEMS:
-            system.install(world, self._schedule)
-        self._viewports = world.ensure_resource(Viewports, world, self._schedule)
+        self._schedule = install_systems(world)
+        self._viewports = world.resource(Viewports)
         self.update()
         saved_state.resume(world)
 
@@ -174,13 +144,13 @@ class App:
     @property
     def camera_mode(self) -> CameraMode | None:
         """What overrides the main camera's own mode: `camera=`, the last camera key, or an assignment."""
-        return self.world.resource(Viewpoint).mode
+        return self.world.resource(Cameras).mode
 
     @camera_mode.setter
     def camera_mode(self, mode: CameraMode | None) -> None:
         if mode not in (None, *get_args(CameraMode)):
             raise InvalidValueError(f"camera can be {', '.join(get_args(CameraMode))}, not {mode!r}")
-        self.world.resource(Viewpoint).mode = mode
+        self.world.resource(Cameras).mode = mode
 
     @property
     def hud(self) -> Hud:
@@ -195,7 +165,7 @@ class App:
     @overlays.setter
     def overlays(self, names: Iterable[str]) -> None:
         if names or self.overlays:
-            from systems.overlays import Overlays
+            from systems.render.overlays import Overlays
 
             self.world.ensure_resource(Overlays, self.world, self._schedule).show(names)
 
@@ -229,7 +199,7 @@ class App:
 
     def update(self) -> None:
         """Bring world matrices and bounds up to date with every change so far, without simulating."""
-        self._open_schedule().run(SETTLE)
+        self._open_schedule().settle()
 
     def bounds(self, entity: int) -> Aabb | None:
         """The world box of an entity's geometry as it is now, or None if it has none."""
@@ -292,7 +262,7 @@ class App:
         """Stop the threads and the physics engine. The world and earlier frames can still be read."""
         if not self._closed:
             self._closed = True
-            self.world.resource(Drawing).renderer.close()
+            self.world.resource(ActiveRenderer).renderer.close()
             self.physics.close()
 
     def __enter__(self) -> Self:

@@ -7,14 +7,16 @@ from components.camera import FRAMING_FOV, Camera
 from components.meshes import MeshRenderer
 from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.model import Model
 from cubelet_core.errors import AssetError, MissingAssetError
 from cubelet_core.text import did_you_mean
 from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
-from cubelet_core.voxel.formats import load_voxels
 from ecs.world import World
 from scenes import samples
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
 from scenes.read import read_scene
+from systems.voxels.building import VoxelFile
+from systems.voxels.model import VoxelModels
 
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm")
 _SLATE = (0.23, 0.25, 0.29)
@@ -43,6 +45,29 @@ def is_voxel_model(path: Path) -> bool:
     return path.suffix.lower() in VOXEL_SUFFIXES
 
 
+def load_model(path: str | os.PathLike[str], assets: str | os.PathLike[str] | None = None) -> Model:
+    """The model in a glTF, `.shape.json` or voxel file, for a `CustomMesh` or to look into.
+
+    Every App that shows the file shares the same data, so leave it unchanged. `assets` is the asset root,
+    under which a glTF file's own files may lie. A voxel is 0.1 m wide.
+    """
+    given = Path(path)
+    library = AssetLibrary(given.parent, None if assets is None else Path(assets))
+    name = given.name if library.find(given.name) else os.fspath(path)
+    if is_model(given):
+        return library.model(name)
+    if is_voxel_model(given):
+        file = library.load(name, VoxelFile.read)
+        voxels = VoxelModels().get(file.box, CubeObject().voxel_size, ambient_occlusion=True)
+        return Model(voxels.parts, voxels.bounds, file.warnings)
+    if given.name.lower().endswith(".shape.json"):
+        from cubelet_core.assets.shape_json import load_shape
+
+        return library.load(name, load_shape)
+    kinds = ", ".join((*MODEL_SUFFIXES, ".shape.json", *VOXEL_SUFFIXES))
+    raise AssetError(f"{path}: a model's name ends in {kinds}")
+
+
 def open_file(path: Path, world: World) -> None:
     if path.suffix.lower() in SCENE_SUFFIXES:
         read_scene(path, world)
@@ -53,7 +78,7 @@ def open_file(path: Path, world: World) -> None:
             library.model(file)
             world.spawn(MeshRenderer(model_path=file), name=path.stem)
         else:
-            library.load(file, load_voxels)
+            library.load(file, VoxelFile.read)
             world.spawn(CubeObject(model_path=file), name=path.stem)
         world.spawn(Camera(fov=FRAMING_FOV, mode="fit", background_color=_SLATE), name="Camera")
     else:

@@ -33,6 +33,13 @@ def noting_reads(stamps: dict[Path, Stamp]) -> Iterator[None]:
         _reads.reset(token)
 
 
+def note_reads(stamps: dict[Path, Stamp]) -> None:
+    """Count these files as read now, for what comes out of a cache."""
+    if (noted := _reads.get()) is not None:
+        for path, stamp in stamps.items():
+            noted.setdefault(path, stamp)
+
+
 def read_file(path: Path) -> bytes:
     """The content of a regular file of at most `limits.FILE_BYTES`."""
     if (stamps := _reads.get()) is not None:

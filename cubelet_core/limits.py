@@ -18,7 +18,7 @@ class Limit(NamedTuple):
 
 FILE_BYTES = Limit(1 << 30, "bytes")
 NESTING = Limit(128, "levels of nesting")
-ENTITIES = Limit(1_000_000, "entities")
+ENTITIES = Limit(4_000_000, "entities")
 HIERARCHY_DEPTH = Limit(256, "levels of hierarchy")
 TRIANGLES = Limit(50_000_000, "triangles")
 DRAWN_TRIANGLES = Limit(1_000_000_000, "triangles with their copies")

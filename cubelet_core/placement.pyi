@@ -1,20 +1,22 @@
-from cubelet_core.arrays import Floats, Ints
+from cubelet_core.arrays import Bytes, Floats, Ints, Ints32
 
 def update_matrices(
     position: Floats,
     rotation: Floats,
     scale: Floats,
-    seen: Floats,
     world_from_local: Floats,
-    parent_row: Ints,
+    parent_row: Ints32,
+    is_parent: Bytes,
     moved_at: Ints,
+    written: Ints | None,
     children: Ints,
     tick: int,
-) -> bool:
-    """Recompute the rows that differ from `seen` or are already stamped `tick`, and their descendants.
+    moved: Ints,
+) -> int:
+    """Work out the matrices of the `written` rows (None for all) and of their descendants.
 
-    `seen` is (at least N, 10), and is kept up to date. `children` are the rows that have a parent, each
-    after its own. Recomputed rows are stamped `tick`. Returns whether there were any.
+    `children` are all rows that have a parent, each after its parent. The rows whose matrix changes, or
+    whose `moved_at` is 0, are stamped with `tick` and listed in `moved`. Returns how many they are.
     """
 
 def update_boxes(
@@ -22,9 +24,9 @@ def update_boxes(
     local_max: Floats,
     low: Floats,
     high: Floats,
-    matrix_row: Ints,
+    transform_row: Ints32,
     world_from_local: Floats,
-    moved_at: Ints,
-    since: int,
+    bounds_row: Ints32,
+    moved: Ints,
 ) -> None:
-    """Write `low` and `high` for each local box whose matrix was stamped after `since`."""
+    """Work out the world boxes that go with the `moved` rows of matrices."""

@@ -4,66 +4,82 @@ These run several times a step. In NumPy their calls alone cost more than the ph
 """
 
 from libc.math cimport fabs
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp, memcpy
 
 
 def update_matrices(
-    const double[:, ::1] position, const double[:, ::1] rotation, const double[:, ::1] scale, double[:, ::1] seen,
-    double[:, :, ::1] world_from_local, const int64_t[::1] parent_row, int64_t[::1] moved_at,
-    const int64_t[::1] children, int64_t tick,
+    const double[:, ::1] position, const double[:, ::1] rotation, const double[:, ::1] scale,
+    double[:, :, ::1] world_from_local, const int32_t[::1] parent_row, const unsigned char[::1] is_parent,
+    int64_t[::1] moved_at, const int64_t[::1] written, const int64_t[::1] children, int64_t tick,
+    int64_t[::1] moved not None,
 ):
-    cdef Py_ssize_t count = position.shape[0], row, parent, index
+    cdef Py_ssize_t count = position.shape[0], row, parent, index, found = 0
+    cdef Py_ssize_t written_count = count if written is None else written.shape[0]
     cdef double parent_from_local[12]
-    cdef bint moved = False
+    cdef double matrix[12]
+    cdef bint visit_children = False
     if not (
         count == rotation.shape[0] == scale.shape[0] == world_from_local.shape[0] == parent_row.shape[0]
-        and count == moved_at.shape[0] <= seen.shape[0] and position.shape[1] == scale.shape[1] == 3
-        and rotation.shape[1] == world_from_local.shape[1] == world_from_local.shape[2] == 4 and seen.shape[1] == 10
+        and count == moved_at.shape[0] == is_parent.shape[0] and position.shape[1] == scale.shape[1] == 3
+        and rotation.shape[1] == world_from_local.shape[1] == world_from_local.shape[2] == 4
+        and moved.shape[0] >= written_count + children.shape[0]
     ):
         raise ValueError("the columns do not match")
-    for row in range(count):
-        # Bytes are compared, so that a NaN equals itself.
-        if (
-            moved_at[row] == tick or memcmp(&position[row, 0], &seen[row, 0], 24)
-            or memcmp(&rotation[row, 0], &seen[row, 3], 32) or memcmp(&scale[row, 0], &seen[row, 7], 24)
-        ):
-            memcpy(&seen[row, 0], &position[row, 0], 24)
-            memcpy(&seen[row, 3], &rotation[row, 0], 32)
-            memcpy(&seen[row, 7], &scale[row, 0], 24)
-            compose(&seen[row, 0], &world_from_local[row, 0, 0])
+    for index in range(written_count):
+        row = index if written is None else written[index]
+        if not 0 <= row < count:
+            raise IndexError(f"there is no row {row}")
+        if parent_row[row] >= 0:
+            # A child waits for its parent. A negative stamp says that it was written to.
+            moved_at[row] = -abs(moved_at[row])
+            visit_children = True
+            continue
+        compose(&position[row, 0], &rotation[row, 0], &scale[row, 0], matrix)
+        if replace(&world_from_local[row, 0, 0], matrix) or moved_at[row] == 0:
             moved_at[row] = tick
-            moved = True
-    for index in range(children.shape[0] if moved else 0):
+            moved[found] = row
+            found += 1
+            visit_children |= is_parent[row]
+    for index in range(children.shape[0] if visit_children else 0):
         row = children[index]
         parent = parent_row[row] if 0 <= row < count else -1
         if not 0 <= parent < count:
             raise IndexError(f"row {row} has no parent row")
-        if moved_at[row] == tick or moved_at[parent] == tick:
-            compose(&seen[row, 0], parent_from_local)
-            multiply(&world_from_local[parent, 0, 0], parent_from_local, &world_from_local[row, 0, 0])
-            moved_at[row] = tick
-    return moved
+        if moved_at[row] <= 0 or moved_at[parent] == tick:
+            moved_at[row] = abs(moved_at[row])
+            compose(&position[row, 0], &rotation[row, 0], &scale[row, 0], parent_from_local)
+            multiply(&world_from_local[parent, 0, 0], parent_from_local, matrix)
+            if replace(&world_from_local[row, 0, 0], matrix) or moved_at[row] == 0 or moved_at[parent] == tick:
+                moved_at[row] = tick
+                moved[found] = row
+                found += 1
+    return found
 
 
 def update_boxes(
     const double[:, ::1] local_min, const double[:, ::1] local_max, double[:, ::1] low, double[:, ::1] high,
-    const int64_t[::1] matrix_row, const double[:, :, ::1] world_from_local, const int64_t[::1] moved_at, int64_t since,
+    const int32_t[::1] transform_row, const double[:, :, ::1] world_from_local, const int32_t[::1] bounds_row,
+    const int64_t[::1] moved not None,
 ):
-    cdef Py_ssize_t count = matrix_row.shape[0], row, source
+    cdef Py_ssize_t count = transform_row.shape[0], index, row, source
     cdef double center, reach, entry
     cdef int axis, column
     if not (
         count == local_min.shape[0] == local_max.shape[0] == low.shape[0] == high.shape[0]
         and local_min.shape[1] == local_max.shape[1] == low.shape[1] == high.shape[1] == 3
-        and world_from_local.shape[0] == moved_at.shape[0] and world_from_local.shape[1] == world_from_local.shape[2] == 4
+        and world_from_local.shape[0] == bounds_row.shape[0]
+        and world_from_local.shape[1] == world_from_local.shape[2] == 4
     ):
         raise ValueError("the columns do not match")
-    for row in range(count):
-        source = matrix_row[row]
-        if not 0 <= source < moved_at.shape[0]:
+    for index in range(moved.shape[0]):
+        source = moved[index]
+        if not 0 <= source < bounds_row.shape[0]:
             raise IndexError(f"there is no matrix {source}")
-        for axis in range(3 if moved_at[source] > since else 0):
+        row = bounds_row[source]
+        if not (0 <= row < count and transform_row[row] == source):  # its box may have gone to another entity
+            continue
+        for axis in range(3):
             center = world_from_local[source, axis, 3]
             reach = 0
             for column in range(3):  # halving first keeps the sum of two huge bounds finite
@@ -74,23 +90,31 @@ def update_boxes(
             high[row, axis] = center + reach
 
 
-cdef inline void compose(const double* pose, double* out) noexcept nogil:
+cdef inline bint replace(double* old, const double* new) noexcept nogil:
+    """Copies three rows, and tells whether they differ. Bytes are compared, so that a NaN equals itself."""
+    if memcmp(old, new, 96) == 0:
+        return False
+    memcpy(old, new, 96)
+    return True
+
+
+cdef inline void compose(const double* position, const double* quat, const double* scale, double* out) noexcept nogil:
     """Three rows of T·R·S, from a position, a quaternion of any length and a scale."""
-    cdef double x = pose[3], y = pose[4], z = pose[5], w = pose[6]
+    cdef double x = quat[0], y = quat[1], z = quat[2], w = quat[3]
     cdef double twice = 2 / (x * x + y * y + z * z + w * w + 1e-300)
     cdef double xx = twice * x * x, yy = twice * y * y, zz = twice * z * z
     cdef double xy = twice * x * y, xz = twice * x * z, yz = twice * y * z
     cdef double wx = twice * x * w, wy = twice * y * w, wz = twice * z * w
-    set_row(out, pose, 0, 1 - yy - zz, xy - wz, xz + wy)
-    set_row(out, pose, 1, xy + wz, 1 - xx - zz, yz - wx)
-    set_row(out, pose, 2, xz - wy, yz + wx, 1 - xx - yy)
+    set_row(out, position[0], scale, 1 - yy - zz, xy - wz, xz + wy)
+    set_row(out + 4, position[1], scale, xy + wz, 1 - xx - zz, yz - wx)
+    set_row(out + 8, position[2], scale, xz - wy, yz + wx, 1 - xx - yy)
 
 
-cdef inline void set_row(double* out, const double* pose, int row, double a, double b, double c) noexcept nogil:
-    out[4 * row] = a * pose[7]
-    out[4 * row + 1] = b * pose[8]
-    out[4 * row + 2] = c * pose[9]
-    out[4 * row + 3] = pose[row]
+cdef inline void set_row(double* row, double shift, const double* scale, double a, double b, double c) noexcept nogil:
+    row[0] = a * scale[0]
+    row[1] = b * scale[1]
+    row[2] = c * scale[2]
+    row[3] = shift
 
 
 include "matrices.pxi"

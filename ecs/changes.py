@@ -1,5 +1,6 @@
 """How systems learn what changed, so that an unchanged entity costs them nothing."""
 
+from collections.abc import Collection, Iterable
 from functools import cache
 
 WHOLE = "*"
@@ -17,10 +18,10 @@ class ChangeLog(dict[int, frozenset[str]]):
     grows no larger than the world. It is a dict so that asking whether it is empty calls no Python.
     """
 
-    __slots__ = ("_newest_taken",)
+    __slots__ = ("newest_seen",)
 
     def __init__(self) -> None:
-        self._newest_taken = 0
+        self.newest_seen = 0  # the reader knows of no entity with a higher id
 
     def mark(self, entity: int, field: str = WHOLE) -> None:
         known = self.get(entity)
@@ -29,21 +30,32 @@ class ChangeLog(dict[int, frozenset[str]]):
         elif field not in known:
             self[entity] = known | _only(field)
 
-    def note_despawn(self, entity: int) -> None:
-        if entity > self._newest_taken:
-            self.pop(entity, None)
+    def mark_all(self, entities: Collection[int]) -> None:
+        if not self or self.keys().isdisjoint(entities):
+            self.update(dict.fromkeys(entities, _only(WHOLE)))
+        else:
+            for entity in entities:
+                self.mark(entity)
+
+    def drop_unseen(self, despawned: Iterable[int]) -> None:
+        for entity in despawned:
+            if entity > self.newest_seen:
+                self.pop(entity, None)
 
     def peek(self) -> list[int]:
-        """The entities, lowest first. They stay in the log until the reader removes them."""
+        """The entities, lowest first. They stay in the log until the reader removes them.
+
+        A system that clears its log only when it has finished loses nothing if it is interrupted.
+        """
         entities = sorted(self)
-        self._newest_taken = max(self._newest_taken, *entities[-1:], 0)
+        if entities and entities[-1] > self.newest_seen:
+            self.newest_seen = entities[-1]
         return entities
 
     def take(self) -> dict[int, frozenset[str]]:
         """Empty the log. Gives each entity, lowest first and maybe gone by now, with its changed fields."""
-        taken = dict(sorted(self.items()))
+        taken = {entity: self[entity] for entity in self.peek()}
         self.clear()
-        self._newest_taken = max(self._newest_taken, max(taken, default=0))
         return taken
 
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from cubelet_core.arrays import Array, Ints
+from cubelet_core.arrays import Array
 from cubelet_core.errors import EntityError, InvalidValueError
 
-DETACHED = -1  # a handle that is in no world keeps its own values
-_GONE = -2
+DETACHED = -1  # the row of a handle that is in no world, and keeps its own values
+DESPAWNED = -2
 
 
 class Column:
@@ -17,6 +17,9 @@ class Column:
 
     A `derived` column is a system's output: it is not part of a scene, and not a constructor argument.
     """
+
+    tracked: ClassVar[bool] = False
+    """Whether `take_written` tells the rows of it that may have been written to."""
 
     def __init__(self, default: ArrayLike, dtype: DTypeLike = np.float64, *, derived: bool = False) -> None:
         self.default: Array = np.array(default, dtype)
@@ -29,6 +32,10 @@ class Column:
     def coerce(self, value: ArrayLike) -> ArrayLike:
         """What to store for an assigned value. Subclasses accept other spellings here."""
         return value
+
+    def coerce_rows(self, values: Array) -> Array:
+        """The same for an array with a row for each of many entities."""
+        return values
 
     def wanted(self) -> str:
         """What can be assigned, for messages."""
@@ -47,6 +54,9 @@ class Column:
 
     def __set__(self, handle: "ColumnComponent", value: ArrayLike) -> None:
         array, row = self._cell(handle)
+        self._store(handle, value, array, row)
+
+    def _store(self, handle: "ColumnComponent", value: ArrayLike, array: Array, row: int) -> None:
         try:
             numbers = np.asarray(self.coerce(value))
             # Left to itself, NumPy would store None as NaN, read "12" as a number and repeat (1,).
@@ -59,13 +69,14 @@ class Column:
             ) from None
 
     def _cell(self, handle: "ColumnComponent") -> tuple[Array, int]:
-        if handle.row >= 0:
-            return handle._arrays[self.name], handle.row
-        if handle.row == _GONE:
+        row, storage = handle.row, handle._storage
+        if row >= 0:
+            return storage._lend(self.name, row) if self.tracked else storage._arrays[self.name], row
+        if row == DESPAWNED:
             raise EntityError(f"this {type(handle).__name__} belonged to an entity that was despawned")
-        if self.name not in handle._arrays:
-            handle._arrays[self.name] = self.default[None].copy()
-        return handle._arrays[self.name], 0
+        if self.name not in storage:
+            storage[self.name] = self.default[None].copy()
+        return storage[self.name], 0
 
 
 class _Slotted(type):
@@ -82,7 +93,7 @@ class ColumnComponent(metaclass=_Slotted):
     as long as its entity lives; a view is good until another entity gets this type of component.
     """
 
-    __slots__ = ("_arrays", "row")
+    __slots__ = ("_storage", "row")
     columns: ClassVar[dict[str, Column]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -90,7 +101,8 @@ class ColumnComponent(metaclass=_Slotted):
         cls.columns = cls.columns | own
 
     def __init__(self, **values: ArrayLike) -> None:
-        self._arrays: dict[str, Array] = {}
+        # In a world, its `Columns`. Outside one, a one-row array for each field that has been used.
+        self._storage: Any = {}
         self.row = DETACHED
         for name, value in values.items():
             if name not in self.columns:
@@ -108,75 +120,10 @@ class ColumnComponent(metaclass=_Slotted):
         return _rebuild, (type(self), self.values())
 
     def __repr__(self) -> str:
-        fields = (
-            "<despawned>" if self.row == _GONE else ", ".join(f"{k}={v}" for k, v in self.values().items())
-        )
-        return f"{type(self).__name__}({fields})"
+        if self.row == DESPAWNED:
+            return f"{type(self).__name__}(<despawned>)"
+        return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.values().items())})"
 
 
 def _rebuild(kind: type[ColumnComponent], values: dict[str, Any]) -> ColumnComponent:
     return kind(**values)
-
-
-class Columns:
-    """All rows of one `ColumnComponent` type in one world. Each column is an attribute.
-
-    An entity keeps its row for life. A despawned entity leaves a hole, which is -1 in `entities`,
-    is harmless to write to, and is given to a later entity. Fetch a column afresh after a spawn.
-    """
-
-    def __init__(self, kind: type[ColumnComponent]) -> None:
-        self._columns = kind.columns | {"entities": Column(-1, np.int64)}
-        self._arrays = {
-            name: column.default[None].repeat(16, axis=0) for name, column in self._columns.items()
-        }
-        self._free: list[int] = []
-        self._count = 0
-
-    def __len__(self) -> int:
-        """The number of rows, holes included."""
-        return self._count
-
-    def __getattr__(self, name: str) -> Array:
-        if name.startswith("_") or name not in self._arrays:
-            raise AttributeError(f"no column is called {name!r}")
-        view = self.__dict__[name] = self._arrays[name][: self._count]  # kept until a row is appended
-        return view
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("_"):
-            super().__setattr__(name, value)
-        else:
-            getattr(self, name)[...] = value  # NumPy skips the copy onto itself that `+=` ends with
-
-    def attach(self, handle: ColumnComponent, entity: int) -> None:
-        """Give `handle` a row, filled with its values. The row freed last is used first."""
-        row = self._free.pop() if self._free else self._append_row()
-        for name, column in self._columns.items():
-            own = None if column.derived else handle._arrays.get(name)
-            self._arrays[name][row] = column.default if own is None else own[0]
-        self._arrays["entities"][row] = entity
-        handle._arrays, handle.row = self._arrays, row
-
-    def detach(self, handle: ColumnComponent, *, despawned: bool) -> None:
-        """Free the row. The handle keeps its last values, unless its entity was despawned."""
-        row = handle.row
-        self._free.append(row)
-        self._arrays["entities"][row] = -1
-        handle._arrays = {} if despawned else {name: self._arrays[name][[row]] for name in handle.columns}
-        handle.row = _GONE if despawned else DETACHED
-
-    def _append_row(self) -> int:
-        if self._count == len(self._arrays["entities"]):
-            for name, array in self._arrays.items():
-                self._arrays[name] = np.concatenate([array, np.zeros_like(array)])
-        for name in self._arrays:
-            self.__dict__.pop(name, None)
-        self._count += 1
-        return self._count - 1
-
-
-def rows_of(handles: list[ColumnComponent]) -> Ints:
-    rows = np.array([handle.row for handle in handles], np.int64)
-    rows.flags.writeable = False
-    return rows

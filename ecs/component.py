@@ -1,10 +1,12 @@
 """Components that check their values and notice assignments."""
 
+import operator
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from copy import deepcopy
 from functools import cache
-from typing import Any, ClassVar, Protocol, get_args
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -12,12 +14,12 @@ import numpy as np
 from cubelet_core.errors import InvalidValueError
 
 
-class Watcher(Protocol):
-    """Whoever holds a component and must hear of changes to it."""
+class Observer(Hashable, Protocol):
+    """Whoever holds components, each under a key, and must hear of assignments to them."""
 
-    def changed(self, field: str) -> None: ...
+    def changed(self, key: Any, field: str) -> None: ...
 
-    def describe(self) -> str: ...
+    def describe(self, key: Any) -> str: ...
 
 
 class Derived:
@@ -26,7 +28,19 @@ class Derived:
     __slots__ = ()
 
 
-class Component(msgspec.Struct, dict=True, rename="camel"):
+class _Watch(NamedTuple):
+    observer: Observer
+    key: Hashable
+    outer_field: str  # that of the outermost component, for a nested one
+
+
+class _Observed:
+    """Nearly every component has one holder, which costs two slots. A table lists any others."""
+
+    __slots__ = ("_key", "_observer", "_watches")
+
+
+class Component(msgspec.Struct, _Observed, dict=True, rename="camel"):
     """A base for components whose annotated fields are checked, and whose changes systems can watch.
 
     A value is checked against its annotation when it is assigned, and when the component is added to
@@ -42,46 +56,105 @@ class Component(msgspec.Struct, dict=True, rename="camel"):
         fields = _fields(type(self))
         if name not in fields:
             raise AttributeError(f"{type(self).__name__} has no field {name!r}; it has {', '.join(fields)}")
-        watchers = self.__dict__.get("watchers", {})
-        value = _checked(self, name, value, next(iter(watchers), (None,))[0])
+        if self.__struct_config__.frozen:
+            raise AttributeError(f"{type(self).__name__} is frozen, so {name!r} cannot be assigned")
+        watches = list(getattr(self, "_watches", {}).items())
+        if observer := getattr(self, "_observer", None):
+            watches.insert(0, (_Watch(observer, _get_key(self), ""), 1))
+        value = _checked(self, name, value, watches[0][0] if watches else None)
+        for (observer, key, outer_field), _ in watches:
+            observer.changed(key, outer_field or name)
         old = getattr(self, name)
-        super().__setattr__(name, value)
-        for (watcher, outer_field), ways in list(watchers.items()):
-            _count_ways(old, watcher, outer_field or name, -ways)
-            _count_ways(value, watcher, outer_field or name, ways)
-            watcher.changed(outer_field or name)
+        msgspec.structs.force_setattr(self, name, value)
+        if name in _nesting_fields(type(self)):
+            for watch, count in watches:
+                nested = watch._replace(outer_field=watch.outer_field or name)
+                _count_watches(old, nested, -count)
+                _count_watches(value, nested, count)
 
 
-_HOLDERS = (Component, tuple)
+# `Component.__setattr__` takes only fields, so the slots are reached through their descriptors.
+_set_observer, _set_watches = (vars(_Observed)[name].__set__ for name in ("_observer", "_watches"))
+_get_key, _set_key = vars(_Observed)["_key"].__get__, vars(_Observed)["_key"].__set__
 
 
-def check(component: Component, watcher: Watcher | None = None) -> None:
-    """Check and normalise every field, as an assignment would."""
-    for name, field in _fields(type(component)).items():
-        value = getattr(component, name)
-        if value is not field.default:
-            msgspec.structs.force_setattr(component, name, _checked(component, name, value, watcher))
+def check(component: Component, observer: Observer | None = None, key: Hashable = None) -> None:
+    """Check and normalise every field, as an assignment would. Messages name the `observer`'s `key`."""
+    values = msgspec.structs.astuple(component)
+    if all(map(operator.is_, values, _defaults(type(component)))):
+        return
+    for field, value in zip(_fields(type(component)).values(), values, strict=True):
+        if value is not field.default and (type(value) is not field.type or isinstance(value, Component)):
+            checked = _checked(component, field.name, value, _Watch(observer, key, "") if observer else None)
+            msgspec.structs.force_setattr(component, field.name, checked)
 
 
-def watch(component: Component, watcher: Watcher) -> None:
-    """Report assignments to `watcher`, those in nested components too."""
-    _count_ways(component, watcher, "", 1)
+def watch(component: Component, observer: Observer, key: Hashable) -> None:
+    """Report assignments to `observer`, those in nested components too."""
+    if getattr(component, "_observer", None) is None:
+        _set_key(component, key)
+        _set_observer(component, observer)
+        _count_nested(component, observer, key, 1)
+    else:
+        _count_watches(component, _Watch(observer, key, ""), 1)
 
 
-def unwatch(component: Component, watcher: Watcher) -> None:
-    _count_ways(component, watcher, "", -1)
+def unwatch(component: Component, observer: Observer, key: Hashable) -> None:
+    if getattr(component, "_observer", None) is observer and _get_key(component) == key:
+        _set_observer(component, None)
+        _count_nested(component, observer, key, -1)
+    else:
+        _count_watches(component, _Watch(observer, key, ""), -1)
 
 
-def _count_ways(value: object, watcher: Watcher, outer_field: str, more: int) -> None:
+def watched_copies(component: Component, observer: Observer, keys: list[int]) -> list[Any]:
+    """A copy for each key, which `observer` watches under it."""
+    plain = _is_immutable(msgspec.structs.astuple(component))
+    copy = component.__copy__ if plain else lambda: _copied(component)  # type: ignore[attr-defined]
+    copies = [copy() for _ in keys]
+    for each, key in zip(copies, keys, strict=True):
+        if plain:
+            _set_key(each, key)
+            _set_observer(each, observer)
+        else:
+            watch(each, observer, key)
+    return copies
+
+
+def _copied(value: Any) -> Any:
+    """As `deepcopy`, which is twenty times as slow on nested components."""
+    if not isinstance(value, Component):
+        return deepcopy(value)
+    copy = value.__copy__()  # type: ignore[attr-defined]
+    for name, inner in zip(value.__struct_fields__, msgspec.structs.astuple(value), strict=True):
+        if not _is_immutable(inner):
+            msgspec.structs.force_setattr(copy, name, _copied(inner))
+    return copy
+
+
+def _is_immutable(value: object) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_immutable, value))
+    return value is None or isinstance(value, int | float | str | bytes)
+
+
+def _count_nested(component: Component, observer: Observer, key: Hashable, more: int) -> None:
+    for name in _nesting_fields(type(component)):
+        if (inner := getattr(component, name)) is not None:
+            _count_watches(inner, _Watch(observer, key, name), more)
+
+
+def _count_watches(value: object, watch: _Watch, more: int) -> None:
     """One component can be nested in several places, and is watched until it has left them all."""
     for component in _components_in(value):
-        watchers = component.__dict__.setdefault("watchers", {})
-        watchers[watcher, outer_field] = ways = watchers.get((watcher, outer_field), 0) + more
-        if ways <= 0:
-            del watchers[watcher, outer_field]
-        for name, inner in zip(component.__struct_fields__, msgspec.structs.astuple(component), strict=True):
-            if isinstance(inner, _HOLDERS):
-                _count_ways(inner, watcher, outer_field or name, more)
+        if (watches := getattr(component, "_watches", None)) is None:
+            _set_watches(component, watches := {})
+        watches[watch] = count = watches.get(watch, 0) + more
+        if count <= 0:
+            del watches[watch]
+        for name in _nesting_fields(type(component)):
+            nested = watch if watch.outer_field else watch._replace(outer_field=name)
+            _count_watches(getattr(component, name), nested, more)
 
 
 def _components_in(value: object) -> Iterator[Component]:
@@ -89,7 +162,7 @@ def _components_in(value: object) -> Iterator[Component]:
         yield value
     elif isinstance(value, tuple):
         for item in value:
-            if isinstance(item, _HOLDERS):
+            if isinstance(item, Component | tuple):
                 yield from _components_in(item)
 
 
@@ -98,16 +171,38 @@ def _fields(kind: type[Component]) -> dict[str, msgspec.structs.FieldInfo]:
     return {field.name: field for field in msgspec.structs.fields(kind)}
 
 
-def _checked(component: Component, name: str, value: object, watcher: Watcher | None) -> Any:
+@cache
+def _defaults(kind: type[Component]) -> tuple[object, ...]:
+    return tuple(field.default for field in _fields(kind).values())
+
+
+@cache
+def _nesting_fields(kind: type[Component]) -> tuple[str, ...]:
+    """The fields whose annotation allows a component in them."""
+    return tuple(name for name, field in _fields(kind).items() if not _is_plain(field.type))
+
+
+def _is_plain(annotation: Any) -> bool:
+    if get_origin(annotation) is Literal:
+        return True
+    if get_origin(annotation) is Annotated:
+        return _is_plain(annotation.__origin__)
+    if arguments := get_args(annotation):
+        return all(map(_is_plain, arguments))
+    return annotation in (bool, int, float, str, bytes, type(None), ...)
+
+
+def _checked(component: Component, name: str, value: object, watch: _Watch | None) -> Any:
     try:
         checked = _converted(value, annotation := _fields(type(component))[name].type)
     except msgspec.ValidationError as error:
-        owner = f"{watcher.describe()}: " if watcher else ""
+        owner = f"{watch.observer.describe(watch.key)}: " if watch else ""
         raise InvalidValueError(
             f"{owner}{type(component).__name__}.{name} cannot be {value!r:.80}: {_cause(error, annotation)}"
         ) from None
-    for inner in _components_in(checked):
-        check(inner, watcher)
+    if name in _nesting_fields(type(component)):
+        for inner in _components_in(checked):
+            check(inner, watch and watch.observer, watch and watch.key)
     return checked
 
 

@@ -1,5 +1,17 @@
 """Who is whose parent."""
 
+from collections.abc import Callable
+
+
+class RelativeToParent:
+    """A base for a component whose values are relative to the entity's parent."""
+
+    __slots__ = ()
+
+    def hold_in_world(self) -> Callable[[], None]:
+        """A function to call once the parent has changed, which undoes the effect of that change."""
+        raise NotImplementedError
+
 
 class Forest:
     """The links between entities. It checks nothing: `World` does."""
@@ -17,6 +29,20 @@ class Forest:
         if parent is not None:
             self.parents[entity] = parent
             self._children.setdefault(parent, {})[entity] = None
+
+    def __bool__(self) -> bool:
+        return bool(self.parents)
+
+    def __contains__(self, entity: int) -> bool:
+        """Whether it has a parent or a child."""
+        return entity in self.parents or entity in self._children
+
+    def rebuild(self) -> None:
+        """Work out the children from `parents`, after a `link` that was interrupted."""
+        children: dict[int, dict[int, None]] = {}
+        for entity, parent in self.parents.items():
+            children.setdefault(parent, {})[entity] = None
+        self._children = children
 
     def linked(self) -> set[int]:
         """The entities that have a parent or a child."""

@@ -1,16 +1,20 @@
-"""Answers to queries, kept until an entity gains or loses one of the types that they name."""
+"""Cached queries. Each is patched for the entities that gained or lost one of the types that it names."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from bisect import bisect_left
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
 
 from cubelet_core.arrays import Ints
 from cubelet_core.errors import InvalidValueError
-from ecs.columns import rows_of
-from ecs.ledger import Ledger
-from ecs.store import Store
+from ecs.registry import Kinds, Registry
 
-T = TypeVar("T")
-Kinds = tuple[type, ...]
+Match = tuple[Any, ...]  # an entity and its components
+
+_ENTITY = itemgetter(0)
+_FEW = 32  # changes; with more than these and a sixty-fourth of the matches, a new search is quicker
 
 
 def check_kinds(kinds: Kinds) -> None:
@@ -21,51 +25,77 @@ def check_kinds(kinds: Kinds) -> None:
             raise InvalidValueError(f"components are asked for by class, as in Transform, not {kind!r:.80}")
 
 
-class Queries:
-    def __init__(self, store: Store, ledger: Ledger) -> None:
-        self._store, self._ledger = store, ledger
-        self._answers: dict[tuple[str, Kinds, Kinds], tuple[int, Any]] = {}
+class Query:
+    def __init__(self, registry: Registry, kinds: Kinds, without: Kinds) -> None:
+        check_kinds(kinds)
+        check_kinds(without)
+        self._registry, self._kinds, self._without = registry, kinds, without
+        # A query for cameras with a Transform need not hear of every other Transform.
+        self._changed = registry.subscribe((*kinds, *without), self._rarest(), fields=False)
+        self._matches: list[Match] | None = None  # lowest entity first
+        self._rows: Ints | None = None
+        self._loops = 0  # under way over the matches, which are then patched in a copy
 
-    def iterate(self, kinds: Kinds, without: Kinds) -> Iterator[tuple[Any, ...]]:
-        ledger, version = self._ledger, self._ledger.version
-        for match in self._matches(kinds, without):
-            if ledger.version == version:
-                yield match
-                continue
-            now = self._store.entities.get(match[0], {})
-            if all(kind in now for kind in kinds) and now.keys().isdisjoint(without):
-                yield (match[0], *(now[kind] for kind in kinds))
-
-    def rows(self, kinds: Kinds, without: Kinds) -> Ints:
-        """The rows of the first of `kinds`."""
-        return self._cached(
-            "rows", kinds, without, lambda: rows_of([match[1] for match in self._matches(kinds, without)])
-        )
-
-    def clear(self) -> None:
-        self._answers.clear()
-
-    def _matches(self, kinds: Kinds, without: Kinds) -> list[tuple[Any, ...]]:
-        def search() -> list[tuple[Any, ...]]:
-            return [
-                (entity, *parts)
-                for entity, parts in self._store.match(kinds)
-                if not without or self._store.entities[entity].keys().isdisjoint(without)
-            ]
-
-        return self._cached("matches", kinds, without, search)
-
-    def _cached(self, purpose: str, kinds: Kinds, without: Kinds, compute: Callable[[], T]) -> T:
-        key = (purpose, kinds, without)
+    def __iter__(self) -> Iterator[Match]:
+        registry, matches = self._registry, self._current()
+        version = registry.version
         try:
-            known = self._answers[key]
-        except (KeyError, TypeError):
-            known = None
-        if known is None:
-            check_kinds(kinds)
-            check_kinds(without)
-        version = sum(self._ledger.accounts[kind].version for kind in (*kinds, *without))
-        if known is None or known[0] != version:
-            known = self._answers[key] = (version, compute())
-        answer: T = known[1]
-        return answer
+            self._loops += 1
+            for match in matches:
+                if registry.version == version:
+                    yield match
+                elif now := self._match(match[0]):
+                    yield now
+        finally:
+            self._loops -= 1
+
+    def rows(self) -> Ints:
+        """The rows of the first type."""
+        matches = self._current()
+        if self._rows is None:
+            self._rows = np.array([match[1].row for match in matches], np.int64)
+        self._rows.flags.writeable = False
+        return self._rows
+
+    def _current(self) -> list[Match]:
+        if self._matches is not None and not self._changed:
+            return self._matches
+        matches, self._matches = self._matches, None  # so that an interrupted patch is not trusted
+        if matches is None or len(self._changed) > _FEW + len(matches) // 64:
+            matches, self._rows = self._search(), None
+        else:
+            matches = self._patched(matches[:] if self._loops else matches)
+        self._changed.clear()
+        self._changed.newest_seen = max(self._changed.newest_seen, matches[-1][0] if matches else 0)
+        self._matches = matches
+        return matches
+
+    def _search(self) -> list[Match]:
+        candidates = [entity for kind in self._rarest() for entity in self._registry.index(kind)]
+        return list(filter(None, map(self._match, sorted(candidates))))
+
+    def _rarest(self) -> Kinds:
+        """The type that the fewest entities have; nothing in a query for nothing."""
+        return tuple(sorted(self._kinds, key=lambda kind: self._registry.info(kind).count)[:1])
+
+    def _patched(self, matches: list[Match]) -> list[Match]:
+        rows = self._rows if len(self._changed) <= _FEW else None
+        for entity in self._changed.peek():
+            at, match = bisect_left(matches, entity, key=_ENTITY), self._match(entity)
+            end = at + (at < len(matches) and matches[at][0] == entity)
+            matches[at:end] = new = [match] if match else []
+            if rows is not None and (new or end > at):
+                rows = np.concatenate(
+                    [rows[:at], np.array([each[1].row for each in new], np.int64), rows[end:]]
+                )
+        self._rows = rows
+        return matches
+
+    def _match(self, entity: int) -> Match | None:
+        present = self._registry.entities.get(entity, {})
+        if self._without and not present.keys().isdisjoint(self._without):
+            return None
+        try:
+            return (entity, *map(present.__getitem__, self._kinds))
+        except KeyError:
+            return None

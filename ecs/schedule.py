@@ -1,18 +1,23 @@
 """Which system runs when."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from inspect import signature
-from typing import Literal, Protocol, get_args
+from typing import Any, Literal, Protocol, TypeVar, get_args
 
-from cubelet_core.errors import InvalidValueError
+from cubelet_core.errors import CubeletError, InvalidValueError
 from ecs.clock import Clock
 from ecs.world import World
+
+T = TypeVar("T")
 
 Phase = Literal[
     "input",
     "control",
+    "geometry",
+    "pivots",
     "prepare",
     "transforms",
     "bounds",
@@ -26,12 +31,22 @@ Phase = Literal[
 ]
 System = Callable[[World, float], object]
 
-SETTLE: tuple[Phase, ...] = ("prepare", "transforms", "bounds")
-"""Brings everything that is derived up to date, without simulating."""
-STEP: tuple[Phase, ...] = ("input", "control", *SETTLE, "regions", "physics", "react")
-BEFORE_FRAME: tuple[Phase, ...] = ("frame", *SETTLE)
-PER_CAMERA: tuple[Phase, ...] = ("camera", "draws", "raster")
-FRAME: tuple[Phase, ...] = (*BEFORE_FRAME, *PER_CAMERA)
+# The engine's systems of one phase do not depend on one another's order.
+_SETTLE: tuple[Phase, ...] = ("geometry", "pivots", "prepare", "transforms", "bounds")
+# "prepare" is where handlers and users' systems run, so it is the phase that can ask to settle.
+_SETTLE_WITHIN = tuple(phase for phase in _SETTLE if phase != "prepare")
+
+
+class Rebuildable(ABC):
+    """A system that keeps derived state, which a pass that does not finish may leave half changed.
+
+    After any exception but a `CubeletError`, which a system raises only when its state is sound, the
+    schedule calls `rebuild` before it runs anything else.
+    """
+
+    @abstractmethod
+    def rebuild(self) -> None:
+        """Forget what was derived, so that the next pass works it all out again."""
 
 
 class Processor(Protocol):
@@ -45,9 +60,11 @@ class Schedule:
     """Systems run by phase, and within a phase in the order in which they were added."""
 
     def __init__(self, world: World) -> None:
-        self.on_timed: Callable[[System, float], None] | None = None
+        self.on_timed: Callable[[object, float], None] | None = None
         """If set, it is told each system that has run and the seconds that it took."""
         self._timing = False
+        self._settling = 0  # how many calls of `settle` are under way
+        self._interrupted: list[object] = []
         self._world = world
         world.ensure_resource(Clock)
         self._systems: dict[Phase, dict[Hashable, System]] = {phase: {} for phase in get_args(Phase)}
@@ -65,33 +82,83 @@ class Schedule:
 
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
+        if self._interrupted:
+            self._recover()
+        world = self._world
         for phase in phases:
             systems = self._systems[phase]
             for key, system in systems.items():
                 if self._systems[phase] is not systems and key not in self._systems[phase]:
                     continue
-                if self.on_timed and not self._timing:  # phases that a system runs count as its own time
-                    self._run_timed(system, dt, self.on_timed)
-                else:
-                    system(self._world, dt)
+                try:
+                    if self.on_timed:
+                        self._timed(system, world, dt)
+                    else:
+                        system(world, dt)
+                except BaseException as error:
+                    self.note_failure(system, error)
+                    raise
+
+    def call(self, stage: Callable[..., T], *arguments: Any) -> T:
+        """Run what is in no phase, such as a stage of one view, timed and guarded as a system is."""
+        try:
+            return self._timed(stage, *arguments) if self.on_timed else stage(*arguments)
+        except BaseException as error:
+            self.note_failure(stage, error)
+            raise
+
+    def note_failure(self, system: object, error: BaseException) -> None:
+        if not isinstance(error, CubeletError):
+            self._interrupted.append(getattr(system, "__self__", system))
+
+    @property
+    def is_interrupted(self) -> bool:
+        return bool(self._interrupted)
+
+    def settle(self, dt: float = 0.0) -> None:
+        """Bring geometry, world matrices and bounds up to date, without simulating.
+
+        It may be called from anywhere, also from a system or a handler that it runs.
+        """
+        depth = self._settling
+        try:
+            self._settling = depth + 1
+            self.run((_SETTLE, _SETTLE_WITHIN)[depth] if depth < 2 else (), dt)
+        finally:
+            self._settling = depth
 
     def step(self) -> None:
         """Advance the simulation by one fixed step."""
         clock = self._world.resource(Clock)
-        self.run(STEP[:-1], clock.timestep)
+        dt = clock.timestep
+        self.run(("input", "control"), dt)
+        self.settle(dt)
+        self.run(("regions", "physics"), dt)
         try:
             self._world.events.flush()
-            self.run(STEP[-1:], clock.timestep)
+            self.run(("react",), dt)
         finally:
             clock.tick()  # the bodies have moved, whatever a handler or a system then raises
 
-    def _run_timed(self, system: System, dt: float, report: Callable[[System, float], None]) -> None:
-        self._timing, start = True, time.perf_counter()
+    def _recover(self) -> None:
+        while self._interrupted:
+            if isinstance(self._interrupted[-1], Rebuildable):
+                self._interrupted[-1].rebuild()
+            self._interrupted.pop()
+        self._world.run_hooks()
+
+    def _timed(self, system: Callable[..., T], *arguments: Any) -> T:
+        """What a system runs in turn counts as its own time."""
+        report, start = self.on_timed, time.perf_counter()
+        if self._timing or report is None:
+            return system(*arguments)
         try:
-            system(self._world, dt)
+            self._timing = True
+            result = system(*arguments)
         finally:
             self._timing = False
         report(system, time.perf_counter() - start)
+        return result
 
 
 def _key(system: System | Processor) -> Hashable:

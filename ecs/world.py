@@ -1,21 +1,32 @@
 """Entities, their components and their hierarchy, with the resources and events that go with them."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import gc
+import weakref
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
 from numbers import Integral
 from typing import Any, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from cubelet_core import limits
 from cubelet_core.arrays import Ints
 from cubelet_core.errors import EntityError, InvalidValueError
 from cubelet_core.text import did_you_mean
-from ecs.changes import ChangeLog, Hierarchy
-from ecs.columns import ColumnComponent, Columns
+from ecs import processors
+from ecs.changes import ChangeLog
+from ecs.columns import ColumnComponent
+from ecs.component import Derived
 from ecs.events import Events
-from ecs.hierarchy import Forest
-from ecs.ledger import ByKind, Ledger, admit, describe
-from ecs.queries import Kinds, Queries, check_kinds
-from ecs.store import Changes, Store
+from ecs.hierarchy import RelativeToParent
+from ecs.hooks import Hooks
+from ecs.queries import Query, check_kinds
+from ecs.registry import ColumnValues, Kinds, Registry, describe
+from ecs.store import ByKind
+from ecs.table import Columns
+from ecs.validation import column_values, validate
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -32,12 +43,10 @@ class World:
 
     def __init__(self) -> None:
         self.events = Events()
-        self._store = Store()
-        self._entities = self._store.entities
-        self._names: dict[int, str] = {}
-        self._ledger = Ledger(self._names)
-        self._queries = Queries(self._store, self._ledger)
-        self._forest = Forest()
+        self._registry = registry = Registry(weakref.ref(self))
+        self._entities, self._names, self._forest = registry.entities, registry.names, registry.forest
+        self._hooks = Hooks(self._entities)
+        self._queries: dict[tuple[Kinds, Kinds], Query] = {}
         self._resources: dict[type, Any] = {}
         self._dying: set[int] = set()
 
@@ -45,36 +54,92 @@ class World:
 
     def spawn(self, *components: object, name: str = "", parent: int | None = None) -> int:
         """A new entity. Add hooks run once it has all its components, its name and its parent."""
+        self._catch_up()
         if parent is not None:
             self._check_depth(parent, 1)
         limits.ENTITIES.check(len(self._entities) + 1, "world")
-        complete = admit(components, {}, lambda: repr(name) if name else "new entity")
-        entity = self._store.create(complete.values())
+        try:
+            complete = validate(components)
+        except InvalidValueError as error:
+            raise InvalidValueError(f"{repr(name) if name else 'new entity'}: {error}") from None
+        entity = self._registry.spawn(complete)
         if name:
             self._names[entity] = name
         if parent is not None:
-            self._link(entity, int(parent))
-        self._ledger.adopt(entity, complete)
+            self._registry.link(entity, int(parent))
+        if self._hooks.on_add:
+            self._hooks.run(self._hooks.owe((entity,), complete))
         return entity
+
+    def spawn_batch(
+        self, count: int, /, *components: object, parent: int | None = None, **columns: ArrayLike
+    ) -> Ints:
+        """`count` new entities, each with its own copy of the components. Returns their ids as an array.
+
+        A keyword fills the column of that name, such as a Transform's `position`, with a row for each
+        entity or one value for all. Add hooks run once all the entities are there.
+        """
+        self._catch_up()
+        if not isinstance(count, Integral) or count < 0:
+            raise InvalidValueError(f"spawn_batch takes a number of entities first, not {count!r:.80}")
+        if parent is not None:
+            self._check_depth(parent, 1)
+        limits.ENTITIES.check(len(self._entities) + count, "world")
+        try:
+            templates = validate(
+                [copy(each) if isinstance(each, ColumnComponent) else each for each in components]
+            )
+            values = column_values(count, templates, columns)
+        except InvalidValueError as error:
+            raise InvalidValueError(f"new entities: {error}") from None
+        entities = self._registry.reserve(count)
+        with collector_paused():
+            self._registry.insert_copies(entities, templates, values)
+        for entity in entities if parent is not None else ():
+            self._registry.link(entity, int(parent))
+        self._hooks.run(self._hooks.owe(entities, templates))
+        return np.array(entities, np.int64)
 
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants, children first. Remove hooks still see it whole."""
+        self._catch_up()
         if entity not in self._entities or entity in self._dying:
             _check_id(entity)
             return
-        entity, present = int(entity), self._entities[entity]
-        self._dying.add(entity)
+        entity = int(entity)
         try:
+            self._dying.add(entity)
             for child in self._forest.children(entity):
                 if self._forest.parents.get(child) == entity:  # a hook may have moved it to safety
                     self.despawn(child)
-            self._ledger.announce_removal(entity, present)
+            self._hooks.before_removal(entity, self._entities[entity])
         finally:
-            self._dying.remove(entity)
-        for kind in present:
-            self._ledger.release(entity, kind, despawned=True)
-        self._store.delete(entity)
-        self._forget(entity)
+            self._dying.discard(entity)
+        orphans = self._forest.children(entity)  # those that hooks gave it
+        self._registry.despawn((entity,))
+        for orphan in orphans:
+            self.despawn(orphan)
+
+    def despawn_batch(self, entities: Iterable[int]) -> None:
+        """`despawn` each of the entities, at a fraction of the cost. Nothing happens if one is no id."""
+        self._catch_up()
+        if isinstance(entities, Integral | str):
+            raise EntityError(f"despawn_batch takes a list or an array of entities, not {entities!r:.80}")
+        given = entities.ravel().tolist() if isinstance(entities, np.ndarray) else list(entities)
+        for entity in given:
+            if type(entity) is not int:
+                _check_id(entity)
+        if self._hooks.watches_removals:
+            for entity in given:
+                self.despawn(entity)
+            return
+        doomed = dict.fromkeys(int(entity) for entity in given if entity in self._entities)
+        family = list(doomed) if self._forest else []
+        for entity in family:
+            children = [child for child in self._forest.children(entity) if child not in doomed]
+            doomed.update(dict.fromkeys(children))
+            family += children
+        self._registry.despawn(doomed)
 
     def alive(self, entity: int) -> bool:
         """Whether it was spawned and has not been despawned."""
@@ -104,26 +169,26 @@ class World:
 
     def add(self, entity: int, *components: object) -> None:
         """Give an entity components. One of a type that it has already replaces the old one."""
+        self._catch_up()
         present, entity = self._components(entity), int(entity)  # an id from an array is a NumPy integer
         new = [part for part in components if part is None or present.get(type(part)) is not part]
-        admitted = admit(new, present, partial(self.describe, entity))
-        accounts = self._ledger.accounts
-        complete = {kind: part for kind, part in admitted.items() if entity not in accounts[kind].leaving}
-        self._ledger.announce_removal(entity, complete)
+        try:
+            checked = validate(new, present)
+        except InvalidValueError as error:
+            raise InvalidValueError(f"{self.describe(entity)}: {error}") from None
+        complete = {kind: part for kind, part in checked.items() if not self._hooks.is_removing(entity, kind)}
+        self._hooks.before_removal(entity, complete)
         self._components(entity)  # a remove hook may have despawned it
-        for kind, component in complete.items():
-            if entity in accounts[kind].held:
-                self._ledger.release(entity, kind, despawned=False)
-            self._store.add(entity, component)
-        self._ledger.adopt(entity, complete)
+        self._registry.add(entity, complete)
+        self._hooks.run(self._hooks.owe((entity,), complete))
 
     def remove(self, entity: int, kind: type[A]) -> A:
         """Take a component from an entity, and return it."""
+        self._catch_up()
         component, entity = self.get(entity, kind), int(entity)
-        self._ledger.announce_removal(entity, (kind,))
+        self._hooks.before_removal(entity, (kind,))
         if self.has(entity, kind):
-            self._ledger.release(entity, kind, despawned=False)
-            self._store.remove(entity, kind)
+            self._registry.remove(entity, kind)
         return component
 
     def get(self, entity: int, kind: type[A]) -> A:
@@ -167,16 +232,16 @@ class World:
         The world may change during the loop: an entity that stops matching before its turn is skipped,
         and one that starts matching waits for the next query.
         """
-        return self._queries.iterate(kinds, without)
+        return iter(self._query(kinds, without))
 
     def columns(self, kind: type[ColumnComponent]) -> Columns:
         """The columns of every component of this type: `world.columns(Transform).position[:, 1] += 1`."""
-        return self._ledger.columns(kind)
+        return self._registry.columns(kind)
 
     def rows(self, kind: type[ColumnComponent], *others: type, without: Kinds = ()) -> Ints:
         """The rows in `columns(kind)` of the entities that `query(kind, *others)` gives, in its order."""
-        self._ledger.columns(kind)
-        return self._queries.rows((kind, *others), without)
+        self._registry.columns(kind)
+        return self._query((kind, *others), without).rows()
 
     # Noticing changes
 
@@ -186,28 +251,21 @@ class World:
         Hooks may change the world. Whatever they do, a component meets each add hook once and then each
         remove hook once, while its entity has it.
         """
-        self._ledger.accounts[kind].on_add.append(hook)
+        self._hooks.on_add[kind].append(hook)
 
     def on_remove(self, kind: type[A], hook: Callable[[int, A], object]) -> None:
         """Call `hook(entity, component)` just before one is removed, replaced or despawned.
 
         The removal wins over a hook that gives the entity this type again. A hook that raises stops it.
         """
-        self._ledger.accounts[kind].on_remove.append(hook)
+        self._hooks.on_remove[kind].append(hook)
 
     def watch(self, *kinds: type) -> ChangeLog:
         """A log of additions, removals and field assignments. It starts with the entities there now.
 
         Writes to a `ColumnComponent` are not in it.
         """
-        log = ChangeLog()
-        self._ledger.logs.append(log)
-        for kind in kinds:
-            account = self._ledger.accounts[kind]
-            account.logs.append(log)
-            for entity in self._forest.parents if kind is Hierarchy else account.held:
-                log.mark(entity)
-        return log
+        return self.track(*kinds)
 
     # Hierarchy
 
@@ -231,15 +289,29 @@ class World:
         self._components(entity)
         return self._forest.ancestors(entity)
 
-    def set_parent(self, entity: int, parent: int | None) -> None:
-        """Hang an entity under `parent`, or make it a root. Its components stay as they are."""
-        self._components(entity)
+    def set_parent(self, entity: int, parent: int | None, keep_world_pose: bool = False) -> None:
+        """Hang an entity under `parent`, or make it a root.
+
+        Its Transform stays as it is, and now counts from the new parent. With `keep_world_pose`, the
+        Transform is changed so that the entity stays where it is in the world.
+        """
+        self._catch_up()
+        components = self._components(entity).values()
         if parent is not None:
             if parent == entity or entity in self.ancestors(parent):
                 raise InvalidValueError(f"{self.describe(entity)} would be its own ancestor")
             self._check_depth(parent, self._forest.levels(entity))
-        if parent != self.parent(entity):
-            self._link(int(entity), None if parent is None else int(parent))
+        if parent == (former := self.parent(entity)):
+            return
+        relative = [each for each in components if keep_world_pose and isinstance(each, RelativeToParent)]
+        put_backs = [component.hold_in_world() for component in relative]
+        self._registry.link(int(entity), None if parent is None else int(parent))
+        try:
+            for put_back in put_backs:
+                put_back()
+        except InvalidValueError:
+            self._registry.link(int(entity), former)
+            raise
 
     # Resources
 
@@ -267,11 +339,11 @@ class World:
     # For snapshots
 
     def next_id(self) -> int:
-        return self._store.next_id()
+        return self._registry.store.next_id()
 
     def rewind(self, names: dict[int, str], next_id: int) -> None:
         """Bring back, empty, those of these entities that are gone. No others may be left."""
-        self._store.rewind(names, next_id)
+        self._registry.store.rewind(names, next_id)
         self._names.clear()
         self._names.update((entity, name) for entity, name in names.items() if name)
 
@@ -279,34 +351,85 @@ class World:
         """A component that refers to its world goes on referring to it in a snapshot."""
         return self
 
-    # esper's own functions
+    # For the engine's systems
+
+    @property
+    def table(self) -> Mapping[int, ByKind]:
+        """Each entity's components by type, to read in loops over many entities."""
+        return self._entities
+
+    def track(self, *kinds: type, among: Kinds = ()) -> ChangeLog:
+        """As `watch`, but other `kinds` come and go unnoticed on entities that have none of `among`."""
+        self._catch_up()
+        log = self._registry.subscribe(kinds, among, fields=True)
+        self.mark_holders(log, *(among or kinds))
+        return log
+
+    def mark_holders(self, log: ChangeLog, *kinds: type) -> None:
+        """Put every entity that has one of `kinds` in a log."""
+        for kind in kinds:
+            log.mark_all(self._registry.holders(kind))
+
+    def reserve(self, count: int) -> list[int]:
+        """Ids for `spawn_reserved`, for entities whose components refer to one another."""
+        limits.ENTITIES.check(len(self._entities) + count, "world")
+        return self._registry.reserve(count)
+
+    def spawn_reserved(self, entities: Mapping[int, ByKind], names: Mapping[int, str]) -> None:
+        """Spawn entities whose components have been through `validate`."""
+        self._registry.insert(entities)
+        self._names.update(names)
+        if self._hooks.on_add:
+            self._hooks.run([key for e, kinds in entities.items() for key in self._hooks.owe((e,), kinds)])
+
+    def add_shared(self, entities: Collection[int], component: Derived) -> None:
+        """Give all the entities one immutable result of a system. It has no hooks."""
+        self._registry.add_shared(entities, component)
+
+    def add_rows(self, entities: list[int], kind: type[ColumnComponent], values: ColumnValues) -> Ints:
+        """Give each of the entities a column component, and return the rows. `run_hooks` must follow."""
+        with collector_paused():
+            handles = self._registry.add_rows(entities, kind, values)
+        self._hooks.owe(entities, (kind,))
+        return np.array([handle.row for handle in handles], np.int64)
+
+    def run_hooks(self) -> None:
+        """Run the add hooks that `add_rows` or an interruption has left to be run."""
+        self._catch_up()
+        self._hooks.run_owed()
 
     def lend_to_esper(self, function: Callable[[], object]) -> None:
         """Run code that calls esper directly, on this world. Hooks and logs catch up when it returns.
 
         What it deleted is then despawned; remove hooks find an entity gone only after `immediate=True`.
         """
-        self._store.lend(function, self._catch_up)
-
-    def _catch_up(self, changes: Changes) -> None:
+        self._catch_up()
+        self._registry.index_all()
+        store = self._registry.store
         try:
-            if changes.any:
-                self._queries.clear()
-                self._ledger.release_missing(self._entities)
-                known = self._names.keys() | self._forest.linked()
-                gone = sorted(known if changes.restarted else known - self._entities.keys())
-                for entity in gone if changes.restarted else ():
-                    self._link(
-                        entity, None
-                    )  # the id may be a stranger's now, who must not go with the parent
-                for entity in gone:
-                    self._forget(entity)
-                self._ledger.adopt_strays(self._store)
+            store.lend(function, self._registry.version)
         finally:
-            for entity in changes.doomed:
-                self.despawn(entity)
+            try:
+                self._catch_up()
+            finally:
+                self.despawn_batch(store.take_dead())
 
     # Helpers
+
+    def _catch_up(self) -> None:
+        """Before the world is changed or queried: take in esper's changes, and repair an interrupted one."""
+        if self._entities.before or self._entities.deleted:
+            processors.catch_up(self._registry, self._hooks, self.despawn)
+        if self._registry.is_changing:
+            self._registry.repair()
+
+    def _query(self, kinds: Kinds, without: Kinds) -> Query:
+        self._catch_up()
+        try:
+            return self._queries[kinds, without]
+        except (KeyError, TypeError):
+            query = Query(self._registry, kinds, without)
+        return self._queries.setdefault((kinds, without), query)
 
     def _components(self, entity: int) -> ByKind:
         if entity not in self._entities:
@@ -314,24 +437,20 @@ class World:
             raise EntityError(f"entity {entity} does not exist; it may have been despawned")
         return self._entities[entity]
 
-    def _link(self, entity: int, parent: int | None) -> None:
-        self._forest.link(entity, parent)
-        self._ledger.touch(entity, Hierarchy)
-
-    def _forget(self, entity: int) -> None:
-        if entity in self._forest.parents:
-            self._link(entity, None)
-        self._names.pop(entity, None)
-        for log in self._ledger.logs:
-            log.note_despawn(entity)
-        orphans = self._forest.children(entity)
-        for orphan in orphans:
-            self._link(orphan, None)
-        for orphan in orphans:
-            self.despawn(orphan)
-
     def _check_depth(self, parent: int, levels_below: int) -> None:
         limits.HIERARCHY_DEPTH.check(1 + len(self.ancestors(parent)) + levels_below, self.describe(parent))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While many objects are made, Python's cycle collector would go through all of them again and again."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_id(entity: object) -> None:

@@ -14,13 +14,13 @@ from cubelet_core.voxel.snapshot import SUFFIX, decode_snapshot, encode_snapshot
 from ecs.world import World
 from scenes.document import Document
 from scenes.report import Report, shown
-from systems.voxels.resolve import ResolveVoxels
+from systems.voxels import VoxelSource
 
 KEY = "voxelData"
 
 
 def embed_edited_voxels(world: World, document: Document) -> None:
-    source = world.resource(ResolveVoxels)
+    source = world.resource(VoxelSource)
     indices: dict[CubeBox, int] = {}
     for entity, written in zip(world.entities(), document["entities"], strict=True):
         voxels = world.try_get(entity, CubeObject)

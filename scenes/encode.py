@@ -17,6 +17,7 @@ from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
 from ecs.clock import Clock
 from ecs.component import Component
+from ecs.table import untracked
 from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document
@@ -36,7 +37,7 @@ class Encoder:
         self._kinds = set(world.ensure_resource(Catalog).kinds.values())
         capture = Capture(world, report)
         self._bodies, self._states = capture.bodies, capture.states
-        self._rotations = _readable(world.columns(Transform).rotation)
+        self._rotations = _readable(untracked(world.columns(Transform), "rotation"))
         self._ids = _file_ids(world)
         # A parent that was never found must not turn up as one of the new ids.
         parents = [origin.kept.get(key) for _, origin in world.query(Origin) for key in PARENT_KEYS]

@@ -14,8 +14,10 @@ from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import CubeletError, LimitError
 from ecs.clock import Clock
+from ecs.store import ByKind
+from ecs.validation import validate
 from ecs.warnings import Warnings
-from ecs.world import World
+from ecs.world import World, collector_paused
 from scenes import edited_voxels, saved_state
 from scenes.catalog import Catalog
 from scenes.decode import Decoder, split_keys
@@ -82,21 +84,30 @@ class _Reader:
         clock = world.ensure_resource(Clock)
         clock.steps, clock.time = elapsed.steps, elapsed.time
 
-        # All entities exist before any component is read, since components refer to them.
-        self._entities = {node: world.spawn(name=node.name) for node in nodes}
-        for node in nodes:
-            try:
-                world.add(self._entities[node], *self._components(node))
-                if node.state is not None:
-                    self._read_state(node)
-            except CubeletError as error:
-                report.error(node.place, str(error))
+        with collector_paused():
+            self._spawn(nodes)
         try:
             for node in nodes:
                 if node.parent:
                     world.set_parent(self._entities[node], self._entities[node.parent])
         except LimitError as error:
             report.error(node.place, str(error))
+
+    def _spawn(self, nodes: list[Node]) -> None:
+        """All entities have their ids before any component is read, since components refer to them."""
+        world = self._world
+        self._entities = dict(zip(nodes, world.reserve(len(nodes)), strict=True))
+        components: dict[int, ByKind] = {}
+        for node in nodes:
+            entity = self._entities[node]
+            components[entity] = {}
+            try:
+                components[entity] = validate(self._components(node))
+                if node.state is not None:
+                    self._read_state(node, components[entity])
+            except CubeletError as error:
+                self._report.error(node.place, str(error))
+        world.spawn_reserved(components, {self._entities[node]: node.name for node in nodes if node.name})
 
     def _read_materials(self, given: list[Any]) -> None:
         report, materials = self._report, self._world.ensure_resource(Materials)
@@ -132,17 +143,16 @@ class _Reader:
             components[Transform] = Transform()
         return [component for component in components.values() if component is not None]
 
-    def _read_state(self, node: Node) -> None:
-        world, entity = self._world, self._entities[node]
+    def _read_state(self, node: Node, components: ByKind) -> None:
         state, _ = self._decoder.decode(SavedState, node.state, f"{node.place}.{STATE_KEY}")
         if state is None:
             return
         saved_state.check(state)
-        world.ensure_resource(saved_state.SavedStates)[entity] = state
-        for kind in map(type, world.components(entity)):
+        self._world.ensure_resource(saved_state.SavedStates)[self._entities[node]] = state
+        for kind in list(components):
             given = any(self._catalog.find(name) is kind for name in node.components)
             if kind.__name__ in state.without and not given:
-                world.remove(entity, kind)
+                del components[kind]
 
     def _report_unused(self, name: str, place: str) -> None:
         if name in COMPONENTS_NOT_RUN:

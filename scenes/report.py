@@ -7,7 +7,7 @@ from typing import Any
 
 from cubelet_core.errors import SceneError
 from cubelet_core.text import did_you_mean, printable
-from systems.places import MOST_HINTS
+from systems.diagnostics import MOST_HINTS
 
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 

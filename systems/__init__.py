@@ -1,1 +1,1 @@
-"""One file per system. Each has an `install(world, schedule)` that puts it in its phase."""
+"""The systems. `plugins.py` lists them in the order of a step and a frame."""

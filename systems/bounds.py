@@ -1,53 +1,73 @@
 """Keeps the world box of every entity that has geometry, for all moved rows at once."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from components.geometry import Bounds, Pivot
 from components.transform import Transform
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.placement import update_boxes
-from ecs.schedule import Schedule
+from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
 from systems.transform import Motion
 
 
-class UpdateBounds:
+class UpdateBounds(Rebuildable):
     def __init__(self, world: World) -> None:
-        self._changed = world.watch(Pivot, Transform)
+        self._world = world
+        self._changed = world.track(Pivot, Transform, among=(Pivot,))
         self._bounds, self._transforms = world.columns(Bounds), world.columns(Transform)
-        self._motion = world.ensure_resource(Motion)
-        self._seen_tick = 0
+        self._moved = world.ensure_resource(Motion).moved_rows
 
     def __call__(self, world: World, dt: float) -> None:
-        if not self._changed and self._seen_tick == self._motion.tick:
+        if not (self._changed or self._moved):
             return
-        for entity in self._changed.take() if self._changed else ():
-            if (row := self._attach(world, entity)) is not None:
-                self._update(slice(row, row + 1), -1)
-        self._update(slice(None), self._seen_tick)
-        self._seen_tick = self._motion.tick
-
-    def _update(self, rows: slice, since: int) -> None:
+        has_changes = bool(self._changed)
+        unbounded = self._assign_boxes(world) if has_changes else []
         bounds, transforms = self._bounds, self._transforms
-        boxes = (bounds.local_min[rows], bounds.local_max[rows], bounds.min[rows], bounds.max[rows])
-        update_boxes(
-            *boxes, bounds.transform_row[rows], transforms.world_from_local, transforms.moved_at, since
-        )
-
-    @staticmethod
-    def _attach(world: World, entity: int) -> int | None:
-        """Give an entity the `Bounds` that it should have now, and return their row."""
-        pivot, transform = world.try_get(entity, Pivot), world.try_get(entity, Transform)
-        if pivot is None or pivot.bounds is None or transform is None:
+        boxes = bounds.local_min, bounds.local_max, bounds.min, bounds.max, bounds.transform_row
+        for rows in self._moved:
+            update_boxes(*boxes, transforms.world_from_local, transforms.bounds_row, rows)
+        self._moved.clear()
+        # Users' hooks come last, so that they find the boxes right, and may raise or ask for an update.
+        if has_changes:
+            world.run_hooks()
+        for entity in unbounded:
+            self._changed.pop(entity, None)
             if world.has(entity, Bounds):
                 world.remove(entity, Bounds)
-            return None
-        if not world.has(entity, Bounds):
-            world.add(entity, Bounds())
-        bounds = world.get(entity, Bounds)
-        bounds.local_min, bounds.local_max = pivot.bounds.min, pivot.bounds.max
-        bounds.transform_row = transform.row
-        return bounds.row
+
+    def rebuild(self) -> None:
+        self._world.mark_holders(self._changed, Pivot, Bounds)
+
+    def _assign_boxes(self, world: World) -> list[int]:
+        """Give changed entities their boxes. Returns those whose Bounds must go; they stay in the log."""
+        table, unbounded = world.table, []
+        new: defaultdict[int, list[int]] = defaultdict(list)  # by the id of their shared Pivot
+        kept: defaultdict[int, list[int]] = defaultdict(list)
+        for entity in self._changed.peek():
+            if present := table.get(entity):
+                pivot = present.get(Pivot)
+                if pivot and pivot.bounds is not None and Transform in present:
+                    (kept if Bounds in present else new)[id(pivot)].append(entity)
+                elif Bounds in present:
+                    unbounded.append(entity)
+        groups = [*new.values(), *kept.values()]
+        if groups:
+            added = [entity for group in new.values() for entity in group]
+            old_rows = [table[entity][Bounds].row for group in kept.values() for entity in group]
+            rows = np.concatenate([world.add_rows(added, Bounds, {}), np.array(old_rows, np.int64)])
+            sources = np.array([table[e][Transform].row for group in groups for e in group], np.int64)
+            boxes = [table[group[0]][Pivot].bounds for group in groups]
+            sizes = list(map(len, groups))
+            self._bounds.local_min[rows] = np.repeat([box.min for box in boxes], sizes, axis=0)
+            self._bounds.local_max[rows] = np.repeat([box.max for box in boxes], sizes, axis=0)
+            self._bounds.transform_row[rows], self._transforms.bounds_row[sources] = sources, rows
+            self._moved.append(sources)
+        self._changed.clear()
+        self._changed.mark_all(unbounded)
+        return unbounded
 
 
 def scene_bounds(world: World) -> Aabb | None:

@@ -35,11 +35,14 @@ class Thrusts:
 
 
 class Drones:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, schedule: Schedule) -> None:
         self._input, self._hud = world.ensure_resource(Input, world), world.ensure_resource(Hud)
-        self._physics, self._thrusts = world.resource(Physics), world.ensure_resource(Thrusts)
+        self._physics, self._thrusts = (
+            world.ensure_resource(Physics, world, schedule),
+            world.ensure_resource(Thrusts),
+        )
         self._columns = world.columns(Transform)
-        self._changed = world.watch(Drone, RigidBody, Transform)
+        self._changed = world.track(Drone, RigidBody, Transform, among=(Drone,))
         self._drones: list[tuple[int, Drone, RigidBody, Transform]] = []
         self._status = ""
 
@@ -61,7 +64,7 @@ class Drones:
 
     def _found(self, world: World) -> list[tuple[int, Drone, RigidBody, Transform]]:
         if self._changed:
-            self._changed.take()
+            self._changed.peek()
             had, self._drones = self._drones, list(world.query(Drone, RigidBody, Transform))
             for entity in self._thrusts.newtons.keys() - {entity for entity, *_ in self._drones}:
                 del self._thrusts.newtons[entity]
@@ -69,6 +72,7 @@ class Drones:
                 self._hud.help.update(HELP)
             elif had and not self._drones and self._hud.status == self._status:
                 self._hud.status = ""
+            self._changed.clear()
         return self._drones
 
     def _fly(
@@ -117,6 +121,6 @@ def _levelling(rotation: Quat, push: Vec, lean: float, rate: float) -> Vec:
 
 
 def install(world: World, schedule: Schedule) -> None:
-    drones = Drones(world)
+    drones = Drones(world, schedule)
     schedule.add(drones.fly, "control")
     schedule.add(drones.show_status, "frame")

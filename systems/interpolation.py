@@ -5,7 +5,7 @@ import numpy as np
 from components.transform import Transform
 from cubelet_core.arrays import Floats
 from ecs.clock import Clock
-from ecs.schedule import SETTLE, Schedule
+from ecs.schedule import Schedule
 from ecs.world import World
 from systems.transform import Motion
 
@@ -33,11 +33,11 @@ class Poses:
             return
         for _ in range(due - 1):
             schedule.step()
-        schedule.run(SETTLE)
+        schedule.settle()
         columns, began = self._columns, self._motion.tick
         before, entities = columns.world_from_local.copy(), columns.entities.copy()
         schedule.step()
-        schedule.run(SETTLE)
+        schedule.settle()
         stayed = columns.entities[: len(entities)] == entities
         self._rows = ((columns.moved_at[: len(entities)] > began) & stayed).nonzero()[0]
         self._before, self._stepped_at = before[self._rows], self._motion.tick

@@ -1,5 +1,6 @@
 """Moves each model's origin to where its origin mode asks. The model's own data is never changed."""
 
+from collections import defaultdict
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,10 +11,12 @@ from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems.places import warn_at
+from systems.diagnostics import warn_at
 
 
 class CenterPivots:
+    """An entity gets another `Pivot` object exactly when its model or its origin mode changes."""
+
     def __init__(self, world: World) -> None:
         self._changed = world.watch(Geometry)
         self._pivots: WeakKeyDictionary[Model, dict[OriginMode, Pivot]] = WeakKeyDictionary()
@@ -21,11 +24,19 @@ class CenterPivots:
     def __call__(self, world: World, dt: float) -> None:
         if not self._changed:
             return
-        for entity in self._changed.take():
-            if geometry := world.try_get(entity, Geometry):
-                world.add(entity, self._pivot(world, entity, geometry))
-            elif world.has(entity, Pivot):
-                world.remove(entity, Pivot)
+        table = world.table
+        by_geometry: defaultdict[Geometry, list[int]] = defaultdict(list)
+        for entity in self._changed.peek():
+            if present := table.get(entity):
+                if Geometry in present:
+                    by_geometry[present[Geometry]].append(entity)
+                elif Pivot in present:
+                    world.remove(entity, Pivot)
+        for geometry, entities in by_geometry.items():
+            pivot = self._pivot(world, entities[0], geometry)
+            if moved := [entity for entity in entities if table[entity].get(Pivot) is not pivot]:
+                world.add_shared(moved, pivot)
+        self._changed.clear()
 
     def _pivot(self, world: World, entity: int, geometry: Geometry) -> Pivot:
         known = self._pivots.setdefault(geometry.model, {})
@@ -45,4 +56,4 @@ class CenterPivots:
 
 
 def install(world: World, schedule: Schedule) -> None:
-    schedule.add(CenterPivots(world), "prepare")
+    schedule.add(CenterPivots(world), "pivots")

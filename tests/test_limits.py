@@ -63,8 +63,8 @@ def tenfold(folder, levels, *others, patch=None, **leaf):
 
 
 def one_entity_too_many(folder):
-    """Nine trees of 111,111, and two more."""
-    return tenfold(folder, 5, *[TREE] * 8, CUBE, CUBE)
+    """Thirty-six trees of 111,111, and five more."""
+    return tenfold(folder, 5, *[TREE] * 35, *[CUBE] * 5)
 
 
 def model_file(folder, gltf):
@@ -192,7 +192,7 @@ def test_a_mesh_that_is_replaced_counts_once(monkeypatch):
     draws, parts = DrawList(), [Part(Mesh(np.eye(3), [(0, 1, 2)]))]
     draws.put("a", parts, 0, 1)
     draws.put("a", parts, 0, 2)
-    assert draws.items["entity"][draws.items["mesh"] >= 0].tolist() == [2]
+    assert draws.items["entity"][draws.items["part"] >= 0].tolist() == [2]
 
 
 def test_instances_are_not_flattened_into_a_collider_past_the_limit():

@@ -16,7 +16,7 @@ from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_axis_angle, quat_from_matrix
 from cubelet_core.raster.view import View
 from systems.bounds import scene_bounds
-from systems.camera import Viewpoint, main_camera
+from systems.camera import Cameras
 
 _MARGIN = 1.04
 _ANGLES = np.arange(0, 360, 3)  # degrees; the margin covers what lies between them
@@ -31,13 +31,14 @@ class CirclingCamera:
 
     def __init__(self, app: App) -> None:
         self._app, world = app, app.world
-        first = app.render(camera=main_camera(world))
-        viewpoint = world.resource(Viewpoint)
-        view, bounds = viewpoint.view, scene_bounds(world)
-        self._center = _middle_of(first, view) if viewpoint.focus is None else viewpoint.focus
-        self._view = view = _from_any_side(view, bounds, app.size) if viewpoint.fitted and bounds else view
+        cameras = world.resource(Cameras)
+        first = app.render(camera=cameras.main)
+        seen = cameras.view(None, app.size)
+        view, bounds = seen.view, scene_bounds(world)
+        self._center = _middle_of(first, view) if seen.focus is None else seen.focus
+        self._view = view = _from_any_side(view, bounds, app.size) if seen.is_fitted and bounds else view
         camera = structs.replace(
-            viewpoint.camera,
+            seen.camera,
             is_main=False,
             mode=None,
             look_at=None,
@@ -49,7 +50,7 @@ class CirclingCamera:
         )
         self._entity = world.spawn(camera)
         self._mode = app.camera_mode
-        if main_camera(world) == self._entity:  # in a world without cameras, the override would move ours
+        if cameras.main == self._entity:  # in a world without cameras, the override would move ours
             app.camera_mode = None
 
     def render(self, degrees: float) -> Frame:

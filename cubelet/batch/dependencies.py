@@ -13,12 +13,12 @@ from cubelet.batch.shot import Shot
 from cubelet_core.assets.gltf.container import unpack
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import AssetError, CubeletError
-from cubelet_core.files import Stamp, find_file, noting_reads, read_file, stamp_of
-from ecs.warnings import Warnings
+from cubelet_core.files import find_file, read_file, stamp_of
+from ecs.warnings import diverted
 from ecs.world import World
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
 from scenes.read import read_scene
-from systems.lod import lighter_model, original_path
+from systems.geometry.lod import lod_levels, original_path
 
 
 def conflicts(outputs: Iterable[Path], sources: Iterable[str], shot: Shot) -> dict[Path, str]:
@@ -57,20 +57,12 @@ def _named_by_scene(scene: Path, shot: Shot) -> Iterator[Path]:
     world = World()
     library = AssetLibrary(scene.parent, None if shot.assets is None else Path(shot.assets))
     world.set_resource(library)
-    warnings = world.ensure_resource(Warnings)
-    warnings.add = lambda message, *, fault=False: None  # type: ignore[method-assign]  # Rendering reports them.
-    read: dict[Path, Stamp] = {}
-    with noting_reads(read):
-        with suppress(CubeletError):
-            read_scene(scene, world)
-        paths = set(world.ensure_resource(Mentions))
-        # Levels of detail are found by a naming convention, so the scene need not mention them.
-        for entity, lod, renderer in world.query(LOD, MeshRenderer):
-            paths.add(original_path(lod, renderer))
-            for level in (1, 2):
-                with suppress(CubeletError):
-                    lighter_model(world, entity, level)
-    yield from read
+    with diverted(lambda warning: None), suppress(CubeletError):  # Rendering reports them.
+        read_scene(scene, world)
+    paths = set(world.ensure_resource(Mentions))
+    # Levels of detail are found by a naming convention, so the scene need not mention them.
+    for _, renderer, lod in world.query(MeshRenderer, LOD):
+        paths.update([original_path(renderer, lod), *(level.path for level in lod_levels(renderer, lod))])
     for path in paths:
         with suppress(CubeletError):
             if file := library.find(path):

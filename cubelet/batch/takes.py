@@ -12,7 +12,7 @@ from cubelet.batch.shot import Shot
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.frame import Frame
 from ecs.clock import Clock
-from systems.camera import main_camera
+from systems.camera.state import main_camera
 
 
 class Take(NamedTuple):

@@ -12,8 +12,9 @@ from cubelet.cli import options
 from cubelet.cli.messages import causes, remark, result, warnings_held_back
 from cubelet_core.errors import CubeletError
 from ecs.warnings import Warnings
-from systems.lod import lighter_model
-from systems.surfaces import Surfaces, image_or_warning
+from systems.geometry.lod import lod_levels
+from systems.render.lod import load_level
+from systems.render.surfaces import Surfaces, image_or_warning
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,13 +63,13 @@ def _read_every_file(app: App) -> None:
     """Also the images and levels of detail that the first picture does not need."""
     world, surfaces = app.world, Surfaces(app.world)
     for material in (*app.materials.values(), *(part.material for _, part in world.query(MeshRenderer))):
-        surfaces.from_materials(material)
+        surfaces.from_material(material)
     for _, camera in world.query(Camera):
         if camera.clear_flags in SHOWS_SKY:
             image_or_warning(world, camera.skybox_texture)
-    for entity, _ in world.query(LOD):
-        for level in (1, 2):
-            _attempt(app, partial(lighter_model, world, entity, level))
+    for entity, renderer, lod in world.query(MeshRenderer, LOD):
+        for level in lod_levels(renderer, lod):
+            _attempt(app, partial(load_level, world, entity, level))
 
 
 def _attempt(app: App, action: Callable[[], object]) -> None:

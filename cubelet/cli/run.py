@@ -8,9 +8,9 @@ from typing import get_args
 
 from cubelet.cli import options, recordings
 from cubelet.cli.messages import remark
+from cubelet.cli.reloading import Reloader
 from cubelet.play.displays import DisplayName, open_display
 from cubelet.play.loop import play
-from cubelet.play.reloading import Reloader
 from cubelet.play.viewer import unused_picture_name
 from cubelet_core.errors import DisplayError
 from scenes import samples
@@ -63,5 +63,5 @@ def execute(arguments: argparse.Namespace) -> int:
             app.render().save(picture := unused_picture_name())
             remark(f"{error}. Wrote a picture to {picture} instead; `cubelet render` has more options.")
         else:
-            play(app, display, arguments.frames, arguments.fps, reloader)
+            play(app, display, arguments.frames, arguments.fps, reloader.poll if reloader else None)
     return 0

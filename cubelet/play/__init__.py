@@ -1,1 +1,1 @@
-"""Plays an App on a display: the `loop`, the `viewer`'s keys, and `reloading`."""
+"""Plays an App on a display: the `loop` and the `viewer`'s keys."""

@@ -2,8 +2,9 @@
 
 import math
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from cubelet.play.playable import Playable
 from cubelet.play.viewer import Viewer
 from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.errors import InvalidValueError
@@ -11,19 +12,22 @@ from ecs.clock import Clock
 from ecs.schedule import Schedule
 from systems.interpolation import Poses
 
-if TYPE_CHECKING:
-    from cubelet.app import App
-    from cubelet.play.reloading import Reloader
-
 
 class Quit:
     """An event that ends `play` after the present frame."""
 
 
 def play(
-    app: "App", display: Display, frames: int | None, fps: float, reloader: "Reloader | None" = None
+    app: Playable,
+    display: Display,
+    frames: int | None,
+    fps: float,
+    reload: Callable[[], Playable | None] | None = None,
 ) -> None:
-    """Until the display asks to leave, or `frames` are shown. An `fps` of 0 is uncapped."""
+    """Until the display asks to leave, or `frames` are shown. An `fps` of 0 is uncapped.
+
+    `reload` is asked before each frame for an App to go on with.
+    """
     if not 0 <= fps < math.inf:
         raise InvalidValueError(f"fps cannot be {fps!r}")
     app.update()
@@ -34,7 +38,7 @@ def play(
     events.subscribe(Quit, note_quit)
     try:
         while not (quits or display.should_exit) and (frames is None or shown < frames):
-            if reloader and (fresh := reloader.poll()):
+            if reload and (fresh := reload()):
                 viewer.switch_to(app := fresh)
             for event in display.poll():
                 viewer.handle(event)
@@ -51,7 +55,7 @@ def play(
         app.world.resource(Poses).stop()
 
 
-def _simulate(app: "App", viewer: Viewer, display: Display, elapsed: float) -> float:
+def _simulate(app: Playable, viewer: Viewer, display: Display, elapsed: float) -> float:
     """Run the steps that are due, and return how many seconds the frame stands for."""
     poses = app.world.resource(Poses)
     if viewer.paused:

@@ -3,16 +3,13 @@
 import itertools
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from cubelet.play.playable import Playable
 from cubelet_core.display.interface import Button, Display, InputEvent, PointerMoved, Texts
 from cubelet_core.errors import CubeletError
 from cubelet_core.frame import Frame
 from systems.hud import OVERLAYS
-from systems.viewports import Viewports
-
-if TYPE_CHECKING:
-    from cubelet.app import App
+from systems.render.viewports import Viewports
 
 _OVERLAY_KEYS = dict(zip(("f2", "f3", "f4", "f5", "f6"), OVERLAYS, strict=True))
 _HELP = {
@@ -33,7 +30,7 @@ _CLICK_TRAVEL = 0.01  # of the frame; a pointer that goes further is dragging
 
 
 class Viewer:
-    def __init__(self, app: "App", display: Display) -> None:
+    def __init__(self, app: Playable, display: Display) -> None:
         self.paused = False
         self._app, self._is_coarse = app, getattr(display, "is_coarse", False)
         self._capture = getattr(display, "capture_pointer", lambda captured: None)
@@ -45,7 +42,7 @@ class Viewer:
         self._rate, self._counted, self._counting_since = "", 0, time.perf_counter()
         app.hud.is_coarse = self._is_coarse
 
-    def switch_to(self, app: "App") -> None:
+    def switch_to(self, app: Playable) -> None:
         """Go on with a reloaded scene."""
         app.overlays = self._app.overlays
         self._app, self._frame, app.hud.is_coarse = app, None, self._is_coarse

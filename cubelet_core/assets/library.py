@@ -1,4 +1,4 @@
-"""Finds the files that a scene names, and reads each once."""
+"""Finds the files that a scene names, and reads them through the process's cache."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cubelet_core.assets import cache
 from cubelet_core.assets.model import Image, Model
 from cubelet_core.errors import AssetError, CubeletError, MissingAssetError
 from cubelet_core.files import find_file
@@ -36,7 +37,8 @@ class AssetLibrary:
         self._other_roots: list[Path] = []
         self.missing: set[str] = set()  # paths, as written, that were wanted and not found
         self._found: dict[str, Path] = {}
-        self._loaded: dict[Hashable, Any] = {}
+        self._loaded: dict[Hashable, Any] = {}  # since the last `release`
+        self._token = object()
         self._failed: dict[Hashable, CubeletError] = {}
 
     def add_root(self, written: str) -> None:
@@ -55,7 +57,10 @@ class AssetLibrary:
         return self._found.get(written)
 
     def load(self, written: str, read: Callable[..., T], **options: Hashable) -> T:
-        """`read(path, **options)`, once for each file however it is spelled."""
+        """`read(path, **options)`, once for each state of a file, however its name is spelled.
+
+        The result must allow weak references, and is shared with other worlds.
+        """
         path = self.find(written)
         if path is None:
             if _REMOTE.match(written):
@@ -63,11 +68,15 @@ class AssetLibrary:
             self.missing.add(written)
             folders = dict.fromkeys(str(folder) for folder in (self.folder, self.root) if folder)
             raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
-        key = (path, read, *options.items())
+        key = (path, read, *(item for item in options.items() if item[0] != "asset_root"))
         if key not in self._loaded:
-            self._loaded[key] = self._read(key, path, partial(read, path, **options))
+            self._loaded[key] = self._shared(key, path, partial(read, path, **options))
         loaded: T = self._loaded[key]
         return loaded
+
+    def release(self) -> None:
+        """Let go of what was loaded. Until then it is kept, and its files are not looked at again."""
+        self._loaded.clear()
 
     def model(self, written: str) -> Model:
         from cubelet_core.assets.gltf import load_gltf
@@ -78,6 +87,16 @@ class AssetLibrary:
         from cubelet_core.assets.images import load_image
 
         return self.load(written, load_image)
+
+    def _shared(self, key: Hashable, path: Path, read: Callable[[], object]) -> Any:
+        """A model that names other files depends on the root. One that lacks any is not shared."""
+        anywhere, under_root, own = ((key, scope) for scope in ("anywhere", self.root, self._token))
+        if (asset := cache.find((anywhere, under_root, own), path)) is not None:
+            return asset
+        loaded = cache.read(partial(self._read, key, path, read))
+        is_whole = not (isinstance(loaded.asset, Model) and loaded.asset.faults)
+        cache.store(own if not is_whole else under_root if len(loaded.files) > 1 else anywhere, loaded)
+        return loaded.asset
 
     def _read(self, key: Hashable, path: Path, read: Callable[[], T]) -> T:
         """A faulty file is read again only once it has changed, however many entities name it."""

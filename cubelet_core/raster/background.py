@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from cubelet_core.arrays import Ints32
 from cubelet_core.assets.model import Image
-from cubelet_core.raster.setting import Gradient
+from cubelet_core.raster.settings import Gradient
 
 _SKY_STEPS = 1024
 

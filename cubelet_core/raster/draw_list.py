@@ -1,30 +1,41 @@
 """What there is to draw. It persists between frames, and is patched when something changes."""
 
-from collections.abc import Hashable, Iterable
+import itertools
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cubelet_core import limits
-from cubelet_core.arrays import Array
+from cubelet_core.arrays import Array, Floats, Ints, Ints32
 from cubelet_core.assets.model import Part, Surface
 from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.raster.layouts import CASTS_SHADOW, HAS_LOD, RECEIVES_SHADOW, TINTED
+from cubelet_core.raster.records import ITEM, PART
+from cubelet_core.raster.view import View
 
 T = TypeVar("T")
+Distances = tuple[float, float]
 
-CASTS_SHADOW, RECEIVES_SHADOW, TINTED = 1, 2, 4
-ITEM = np.dtype(
-    [
-        ("local_from_mesh", np.float64, (3, 4)),
-        ("tint", np.float32, 3),
-        ("row", np.int32),  # of the world matrix, in the array given with each render
-        ("entity", np.int32),
-        ("mesh", np.int32),  # a slot of `DrawList.meshes`, or -1 in an unused item
-        ("surface", np.int32),
-        ("flags", np.int32),
-    ]
-)
+ANY_DISTANCE: Distances = (0.0, math.inf)
+# The list's own notes on a part. Of an entity's levels of detail, only the last counts to the limits.
+_USE = np.dtype([("users", np.int64), ("primitives", np.int64), ("counts", np.bool_), ("tag", np.int32)])
+_serials = itertools.count(1)
+
+
+def shadow_flags(casts: bool, receives: bool) -> int:
+    return CASTS_SHADOW * casts | RECEIVES_SHADOW * receives
+
+
+def lod_distances(positions: Floats, view: View) -> Floats:
+    """The metres by which levels of detail are chosen, computed as the kernels do."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        x, y, z = (positions - view.position).T
+        distances: Floats = np.sqrt(x * x + y * y + z * z)
+    return distances
 
 
 class Slots(Generic[T]):
@@ -36,7 +47,7 @@ class Slots(Generic[T]):
         self._users: list[int] = []
         self._free: list[int] = []
 
-    def acquire(self, value: T) -> int:
+    def acquire(self, value: T, count: int) -> int:
         slot = self._slots.get(value)
         if slot is None:
             if not self._free:
@@ -45,7 +56,7 @@ class Slots(Generic[T]):
                 self._users.append(0)
             slot = self._slots[value] = self._free.pop()
             self.values[slot] = value
-        self._users[slot] += 1
+        self._users[slot] += count
         return slot
 
     def release(self, slot: int) -> None:
@@ -56,22 +67,132 @@ class Slots(Generic[T]):
             self._free.append(slot)
 
 
+class _Pool:
+    """Parallel arrays of records, whose unused rows are filled again."""
+
+    def __init__(self, *dtypes: np.dtype[np.void]) -> None:
+        self.arrays = [np.zeros(0, dtype) for dtype in dtypes]
+        self.count = 0  # rows, the unused among them
+        self.free: list[int] = []
+
+    def allocate(self, count: int) -> Ints:
+        kept = max(len(self.free) - count, 0)
+        reused, first = self.free[kept:], self.count
+        del self.free[kept:]
+        self.count += count - len(reused)
+        if self.count > len(self.arrays[0]):
+            for index, old in enumerate(self.arrays):
+                self.arrays[index] = np.zeros(max(self.count, len(old) * 3 // 2, 16), old.dtype)
+                self.arrays[index][:first] = old[:first]
+        new = np.arange(first, self.count)
+        return np.concatenate([reused, new]) if reused else new
+
+
 class DrawList:
-    """An item for each mesh instance. Items name a row of world matrices, so moving costs nothing here."""
+    """An item for each mesh instance of each entity. Entities that were added together share their parts.
+
+    Items name a row of world matrices, so moving costs nothing here.
+    """
 
     def __init__(self) -> None:
+        self.version = 0
+        self.clear()
+
+    def clear(self) -> None:
         self.meshes: Slots[Mesh] = Slots()
         self.surfaces: Slots[Surface] = Slots()
-        self.version = 0
-        self._items = np.zeros(0, ITEM)
-        self._free: list[int] = []
-        self._owned: dict[Hashable, list[tuple[list[int], int, int]]] = {}  # item numbers, mesh, surface
-        self._triangles: dict[Hashable, int] = {}
-        self._all_triangles = 0
+        self._items, self._parts = _Pool(ITEM), _Pool(PART, _USE)
+        self._keyed: dict[Hashable, Ints] = {}
+        self._item_count = self._primitive_count = 0
+        self.version += 1
 
     @property
     def items(self) -> Array:
-        return self._items
+        return self._items.arrays[0][: self._items.count]
+
+    @property
+    def parts(self) -> Array:
+        return self._parts.arrays[0][: self._parts.count]
+
+    def order(self) -> Ints32:
+        """The numbers of the items in use, by entity, so that history does not decide ties in depth."""
+        items = self.items
+        used = np.flatnonzero(items["part"] >= 0)
+        keys = (
+            items["entity"][used].astype(np.int64) << 32
+            | self.parts["serial"][items["part"][used]] & 0xFFFFFFFF
+        )
+        return np.asarray(used[keys.argsort(kind="stable")], np.int32)
+
+    def add(
+        self,
+        parts: Iterable[Part],
+        rows: ArrayLike,
+        entities: Sequence[int],
+        offset: tuple[float, float, float] = (0, 0, 0),
+        flags: int = CASTS_SHADOW | RECEIVES_SHADOW,
+        distances: Distances = ANY_DISTANCE,
+        tag: int = 0,
+    ) -> Ints:
+        """Draw `parts` for each entity, moved by `offset` and then by the world matrix in its row.
+
+        Returns the items' numbers. Raises `LimitError`, and changes nothing, if they do not fit in.
+        """
+        shown = [part for part in parts if len(part.model_from_mesh)]
+        copies = sum(len(part.model_from_mesh) for part in shown)
+        if distances[1] == math.inf:
+            primitives = sum(len(part.model_from_mesh) * len(part.mesh.indices) for part in shown)
+            limits.DRAWN_MESHES.check(self._item_count + len(entities) * copies, "the world")
+            limits.DRAWN_TRIANGLES.check(self._primitive_count + len(entities) * primitives, "the world")
+            self._item_count += len(entities) * copies
+            self._primitive_count += len(entities) * primitives
+        part_numbers, start = self._parts.allocate(copies), 0
+        flags |= HAS_LOD * (distances != ANY_DISTANCE)
+        for part in shown:
+            end = start + len(part.model_from_mesh)
+            self._set_part(part_numbers[start:end], part, offset, flags, distances, len(entities), tag)
+            start = end
+        self.parts["serial"][part_numbers] = list(itertools.islice(_serials, copies))
+        numbers = self._items.allocate(len(entities) * copies)
+        items, grid = self.items, numbers.reshape(len(entities), copies).T
+        items["row"][grid], items["entity"][grid], items["part"][grid.T] = rows, entities, part_numbers
+        self.version += 1
+        return numbers
+
+    def remove(self, numbers: Ints) -> None:
+        if not len(numbers):
+            return
+        parts, uses, part_numbers = self.parts, self._parts.arrays[1], self.items["part"][numbers]
+        self.items["part"][numbers] = -1
+        self._items.free += numbers.tolist()
+        counted = part_numbers[uses["counts"][part_numbers]]
+        self._item_count -= len(counted)
+        self._primitive_count -= int(uses["primitives"][counted].sum())
+        np.subtract.at(uses["users"], part_numbers, 1)
+        unused = sorted(set(part_numbers[uses["users"][part_numbers] == 0].tolist()))
+        for mesh, surface in zip(
+            parts["mesh"][unused].tolist(), parts["surface"][unused].tolist(), strict=True
+        ):
+            self.meshes.release(mesh)
+            self.surfaces.release(surface)
+        parts["mesh"][unused] = -1
+        self._parts.free += unused
+        self.version += 1
+
+    def remove_entities(self, entities: list[int]) -> None:
+        if entities and self._items.count:
+            items = self.items
+            owned = (
+                items["entity"] == entities[0] if len(entities) == 1 else np.isin(items["entity"], entities)
+            )
+            self.remove(np.flatnonzero(owned & (items["part"] >= 0)))
+
+    def entities_tagged(self, tags: list[int]) -> list[int]:
+        """Those that were added with one of the `tags`."""
+        items = self.items[self.items["part"] >= 0]
+        tagged = np.isin(self._parts.arrays[1]["tag"], tags)[items["part"]]
+        entities: list[int] = np.unique(items["entity"][tagged]).tolist()
+        return entities
 
     def put(
         self,
@@ -82,71 +203,37 @@ class DrawList:
         offset: tuple[float, float, float] = (0, 0, 0),
         flags: int = CASTS_SHADOW | RECEIVES_SHADOW,
     ) -> None:
-        """Draw `parts`, moved by `offset` and then by world matrix `row`, in place of what `key` drew."""
-        shown = [part for part in parts if len(part.model_from_mesh)]
-        triangles = self._measure(key, shown)
-        owned = [self._add(part, row, entity, offset, flags) for part in shown]
-        self.drop(key)  # afterwards, so that what both use keeps its slot
-        self._owned[key], self._triangles[key] = owned, triangles
-        self._all_triangles += triangles
-        self.version += 1
+        """As `add` for one entity, in place of what `key` drew."""
+        self.drop(key)
+        self._keyed[key] = self.add(parts, row, [entity], offset, flags)
 
     def drop(self, key: Hashable) -> None:
-        self._all_triangles -= self._triangles.pop(key, 0)
-        for numbers, mesh, surface in self._owned.pop(key, ()):
-            self._items["mesh"][numbers] = -1
-            self._free.extend(reversed(numbers))
-            self.meshes.release(mesh)
-            self.surfaces.release(surface)
-            self.version += 1
+        if key in self._keyed:
+            self.remove(self._keyed.pop(key))
 
-    def _measure(self, key: Hashable, parts: list[Part]) -> int:
-        """The triangles, lines and points of `parts`. Raises `LimitError` if they do not fit in."""
-        items, triangles = len(self._items) - len(self._free), 0
-        for numbers, _, _ in self._owned.get(key, ()):
-            items -= len(numbers)
-        for part in parts:
-            items += len(part.model_from_mesh)
-            triangles += len(part.model_from_mesh) * len(part.mesh.indices)
-        limits.DRAWN_MESHES.check(items, "the world")
-        limits.DRAWN_TRIANGLES.check(
-            self._all_triangles - self._triangles.get(key, 0) + triangles, "the world"
-        )
-        return triangles
-
-    def _add(
-        self, part: Part, row: int, entity: int, offset: tuple[float, float, float], flags: int
-    ) -> tuple[list[int], int, int]:
+    def _set_part(
+        self,
+        numbers: Ints,
+        part: Part,
+        offset: tuple[float, float, float],
+        flags: int,
+        distances: Distances,
+        users: int,
+        tag: int,
+    ) -> None:
         faceless = part.mesh.indices.shape[1] < 3 and part.mesh.normals is None  # no side to catch light
-        surface = self.surfaces.acquire(replace(part.surface, unlit=True) if faceless else part.surface)
-        mesh = self.meshes.acquire(part.mesh)
+        surface = self.surfaces.acquire(
+            replace(part.surface, unlit=True) if faceless else part.surface, len(numbers)
+        )
+        mesh = self.meshes.acquire(part.mesh, len(numbers))
         matrices = part.model_from_mesh[:, :3].copy()
         if any(offset):
             matrices[:, :, 3] += offset
-        numbers = self._allocate(len(matrices))
-        self._items[numbers if len(numbers) > 1 else numbers[0]] = (
-            matrices[0],
-            1,
-            row,
-            entity,
-            mesh,
-            surface,
-            flags,
-        )
+        parts, uses = self._parts.arrays
+        where = numbers if len(numbers) > 1 else numbers[0]
+        parts[where] = matrices[0], distances, 0, 1, mesh, surface, flags | TINTED * (part.tints is not None)
+        uses[where] = users, len(part.mesh.indices), distances[1] == math.inf, tag
         if len(numbers) > 1:
-            self._items["local_from_mesh"][numbers] = matrices
+            parts["local_from_mesh"][numbers] = matrices
         if part.tints is not None:
-            self._items["tint"][numbers] = part.tints
-            self._items["flags"][numbers] |= TINTED
-        return numbers, mesh, surface
-
-    def _allocate(self, count: int) -> list[int]:
-        if len(self._free) < count:
-            size = len(self._items)
-            more = np.zeros(max(count, size // 2, 16), ITEM)
-            more["mesh"] = -1
-            self._items = np.concatenate([self._items, more])
-            self._free[:0] = range(len(self._items) - 1, size - 1, -1)
-        numbers = self._free[: -count - 1 : -1]
-        del self._free[-count:]
-        return numbers
+            parts["tint"][numbers] = part.tints

@@ -3,6 +3,7 @@
 import os
 import threading
 import weakref
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster import compiled
 from cubelet_core.raster.background import backdrop_pixels, sky_pixels, solid_pixel
 from cubelet_core.raster.draw_list import DrawList
-from cubelet_core.raster.setting import Gradient, Setting
+from cubelet_core.raster.records import pack_factors, pack_lights, pack_settings
+from cubelet_core.raster.settings import Gradient, Light, RenderSettings
 from cubelet_core.raster.shadows import Shadow, ShadowMaps
 from cubelet_core.raster.view import View
 
@@ -28,10 +30,17 @@ _FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itsel
 _SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
 
 
-class _Look(NamedTuple):
-    """A `Setting`, with what the kernels need worked out."""
+# Compiled meshes and mipmaps are immutable, so all renderers share them for as long as their sources live.
+_meshes: defaultdict[str, weakref.WeakKeyDictionary[Mesh, Any]] = defaultdict(weakref.WeakKeyDictionary)
+_mipmaps: weakref.WeakKeyDictionary[Image, dict[object, Any]] = weakref.WeakKeyDictionary()
 
-    setting: Setting
+
+class _FrameData(NamedTuple):
+    """`RenderSettings` as the kernels take them."""
+
+    lights: tuple[Light, ...]
+    packed_settings: bytes
+    packed_lights: bytes
     shadows: list[Shadow | None]
     background: int = 0
     sky: Ints32 | None = None
@@ -48,15 +57,17 @@ class Rasterizer:
         if threads is not None and not 1 <= threads <= 256:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
         self.threads = threads or min(usable_processors(), _MOST_DEFAULT_THREADS)
-        self._kernels = compiled.load(variant or compiled.DEFAULT_VARIANT)
+        self._variant = variant or compiled.DEFAULT_VARIANT
+        self._kernels = compiled.load(self._variant)
         self._start_empty()
 
     def _start_empty(self) -> None:
         self._pipeline = self._kernels.Pipeline()
-        self._crew: _Crew | None = None
+        self._pool: _ThreadPool | None = None
         self._listed: tuple[DrawList, int] | None = None
-        self._meshes: weakref.WeakKeyDictionary[Mesh, Any] = weakref.WeakKeyDictionary()
-        self._mipmaps: weakref.WeakKeyDictionary[Image, dict[object, Any]] = weakref.WeakKeyDictionary()
+        self._packed: weakref.WeakKeyDictionary[RenderSettings, tuple[bytes, bytes]] = (
+            weakref.WeakKeyDictionary()
+        )
         self._surfaces: dict[Surface, Any] = {}
         self._shadow_maps = ShadowMaps(self._pipeline)
         self._backdrop: tuple[object, Ints32] | None = None
@@ -64,11 +75,16 @@ class Rasterizer:
         self._samples = np.empty((0, 0), np.int32)
 
     def render(
-        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+        self,
+        draws: DrawList,
+        world_from_rows: Floats,
+        view: View,
+        settings: RenderSettings,
+        size: tuple[int, int],
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
         try:
-            return self._render(draws, world_from_rows, view, setting, size)
+            return self._render(draws, world_from_rows, view, settings, size)
         except MemoryError:
             raise LimitError(
                 f"there is not enough memory to draw this world at {size[0]}x{size[1]}"
@@ -76,29 +92,34 @@ class Rasterizer:
 
     def close(self) -> None:
         """Stop the threads and let go of memory. A later render makes it all again."""
-        if self._crew:
-            self._crew.close()
+        if self._pool:
+            self._pool.close()
         self._start_empty()
 
     def _render(
-        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+        self,
+        draws: DrawList,
+        world_from_rows: Floats,
+        view: View,
+        settings: RenderSettings,
+        size: tuple[int, int],
     ) -> Frame:
         width, height = size
         if self._listed != (draws, draws.version):
             self._compile(draws)
-        if self._crew is None or self._crew.process != os.getpid():  # threads do not survive a fork
-            self._crew = _Crew(self._kernels, self.threads)
-        crew, pipeline = self._crew.kernel, self._pipeline
-        pipeline.place(world_from_rows)
-        shadows = self._shadow_maps.update(crew, setting.lamps, view, width / height)
-        look = self._look(setting, shadows, size)
+        if self._pool is None or self._pool.process != os.getpid():  # threads do not survive a fork
+            self._pool = _ThreadPool(self._kernels, self.threads)
+        pool, pipeline = self._pool.kernel, self._pipeline
+        pipeline.place(world_from_rows, view.position.tolist())
+        shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
+        frame_data = self._frame_data(settings, shadows, size)
         color, depth, ids = self._planes(width * height)
-        pipeline.draw(crew, view, look, size, (0, 0), color, depth, ids)
-        if setting.antialias:
+        pipeline.draw(pool, view, frame_data, size, (0, 0), color, depth, ids)
+        if settings.antialias:
             if self._samples.shape[1] != len(color):
                 self._samples = np.empty((len(_SAMPLE_SHIFTS), len(color)), np.int32)
             for shift, sample in zip(_SAMPLE_SHIFTS, self._samples, strict=True):
-                pipeline.draw(crew, view, look, size, shift, sample, None, None)
+                pipeline.draw(pool, view, frame_data, size, shift, sample, None, None)
             self._kernels.resolve(color, self._samples)
         return Frame(
             color.view(np.uint8).reshape(height, width, 4),
@@ -110,40 +131,46 @@ class Rasterizer:
     def _compile(self, draws: DrawList) -> None:
         meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
         self._surfaces = {
-            surface: self._surfaces.get(surface) or self._kernels.CompiledSurface(surface, self._mipmap)
+            surface: self._surfaces.get(surface)
+            or self._kernels.CompiledSurface(surface, pack_factors(surface).tobytes(), self._mipmap)
             for surface in draws.surfaces.values
             if surface
         }
         surfaces = [surface and self._surfaces[surface] for surface in draws.surfaces.values]
         jobs = 1 if self.threads == 1 else self.threads * _JOBS_PER_THREAD
-        self._pipeline.set_items(draws.items.view(np.uint8), meshes, surfaces, jobs)
+        self._pipeline.set_items(
+            draws.items.view(np.uint8), draws.parts.view(np.uint8), draws.order(), meshes, surfaces, jobs
+        )
         self._listed = (draws, draws.version)
 
     def _mesh(self, mesh: Mesh) -> Any:
-        if mesh not in self._meshes:
-            self._meshes[mesh] = self._kernels.CompiledMesh(mesh)
-        return self._meshes[mesh]
+        known = _meshes[self._variant]
+        return known.get(mesh) or known.setdefault(mesh, self._kernels.CompiledMesh(mesh))
 
     def _mipmap(self, texture: Texture, content: str) -> Any:
         repeats = (texture.wrap_u == "repeat", texture.wrap_v == "repeat")
-        known = self._mipmaps.setdefault(texture.image, {})
-        if (content, repeats) not in known:
+        known, key = _mipmaps.setdefault(texture.image, {}), (self._variant, content, repeats)
+        if key not in known:
             pixels, values = texture.image.pixels, np.arange(256) / 255
             if content == "alpha":
                 pixels = np.broadcast_to(pixels[..., 3:], pixels.shape)
             linear = linear_from_srgb(values) if content == "srgb" else values
-            known[content, repeats] = self._kernels.Mipmap(pixels, linear, *repeats)
-        return known[content, repeats]
+            known[key] = self._kernels.Mipmap(pixels, linear, *repeats)
+        return known[key]
 
-    def _look(self, setting: Setting, shadows: list[Shadow | None], size: tuple[int, int]) -> _Look:
-        background = setting.background
+    def _frame_data(
+        self, settings: RenderSettings, shadows: list[Shadow | None], size: tuple[int, int]
+    ) -> _FrameData:
+        if settings not in self._packed:
+            self._packed[settings] = pack_settings(settings).tobytes(), pack_lights(settings.lights).tobytes()
+        shared, background = (settings.lights, *self._packed[settings], shadows), settings.background
         if isinstance(background, Gradient):
-            return _Look(setting, shadows, sky=sky_pixels(background))
+            return _FrameData(*shared, sky=sky_pixels(background))
         if not isinstance(background, Image):
-            return _Look(setting, shadows, solid_pixel(background))
+            return _FrameData(*shared, solid_pixel(background))
         if self._backdrop is None or self._backdrop[0] != (background, size):
             self._backdrop = ((background, size), backdrop_pixels(background, size))
-        return _Look(setting, shadows, backdrop=self._backdrop[1])
+        return _FrameData(*shared, backdrop=self._backdrop[1])
 
     def _planes(self, pixels: int) -> Ints32:
         """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
@@ -159,22 +186,22 @@ class Rasterizer:
         return owner.reshape(3, pixels)
 
 
-class _Crew:
-    """The kernels' crew with its threads, which end when this is closed or collected."""
+class _ThreadPool:
+    """The kernels' pool with its threads, which end when this is closed or collected."""
 
     def __init__(self, kernels: Any, size: int) -> None:
-        self.kernel = kernels.Crew(size)
+        self.kernel = kernels.ThreadPool(size)
         self.process = os.getpid()
         self._threads = [
-            threading.Thread(target=self.kernel.serve, args=(index,), name="cubelet-raster", daemon=True)
+            threading.Thread(target=self.kernel.run_worker, args=(index,), name="cubelet-raster", daemon=True)
             for index in range(1, size)
         ]
-        self._dismiss = weakref.finalize(self, self.kernel.dismiss)
+        self._stop = weakref.finalize(self, self.kernel.stop)
         for thread in self._threads:
             thread.start()
 
     def close(self) -> None:
-        self._dismiss()
+        self._stop()
         for thread in self._threads:
             thread.join()
 

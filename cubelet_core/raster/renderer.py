@@ -7,7 +7,7 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.rasterizer import Rasterizer
-from cubelet_core.raster.setting import Setting
+from cubelet_core.raster.settings import RenderSettings
 from cubelet_core.raster.view import View
 
 RendererName = Literal["cpu", "gpu"]
@@ -15,7 +15,12 @@ RendererName = Literal["cpu", "gpu"]
 
 class Renderer(Protocol):
     def render(
-        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+        self,
+        draws: DrawList,
+        world_from_rows: Floats,
+        view: View,
+        settings: RenderSettings,
+        size: tuple[int, int],
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to.
 

@@ -1,4 +1,4 @@
-"""Where each lamp's shadow map looks, for either renderer."""
+"""Where each light's shadow map looks, for either renderer."""
 
 import math
 
@@ -6,21 +6,21 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import look_matrix
-from cubelet_core.raster.setting import Lamp
+from cubelet_core.raster.settings import Light
 from cubelet_core.raster.view import View
 
 _WIDEST_SPOT = math.radians(80)  # a half-angle; one flat map cannot cover a hemisphere
 _SNAP = 16  # a directional map moves in steps of this share of its side
 
 
-def casting_lamps(lamps: tuple[Lamp, ...]) -> dict[int, Lamp]:
-    """Those that have a map, by their places in `lamps`."""
-    return {index: lamp for index, lamp in enumerate(lamps) if lamp.shadow_size and lamp.kind != "point"}
+def casting_lights(lights: tuple[Light, ...]) -> dict[int, Light]:
+    """Those that have a map, by their places in `lights`."""
+    return {index: light for index, light in enumerate(lights) if light.shadow_size and light.kind != "point"}
 
 
-def shadow_view(lamp: Lamp, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
+def shadow_view(light: Light, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
     """`casters` are the low and high corner of all that casts a shadow."""
-    return _spot_view(lamp) if lamp.kind == "spot" else _sun_view(lamp, casters, camera, aspect)
+    return _spot_view(light) if light.kind == "spot" else _sun_view(light, casters, camera, aspect)
 
 
 def texels_from_world(view: View, size: int) -> Floats:
@@ -31,23 +31,25 @@ def texels_from_world(view: View, size: int) -> Floats:
     return np.array([center + focal * x, center - focal * y, z])
 
 
-def _spot_view(lamp: Lamp) -> View:
-    far = lamp.range or 1000
-    half_height = math.tan(min(lamp.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
-    return View(np.array(lamp.position), look_matrix(lamp.direction), half_height, min(far / 1000, 0.05), far)
+def _spot_view(light: Light) -> View:
+    far = light.range or 1000
+    half_height = math.tan(min(light.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
+    return View(
+        np.array(light.position), look_matrix(light.direction), half_height, min(far / 1000, 0.05), far
+    )
 
 
-def _sun_view(lamp: Lamp, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
+def _sun_view(light: Light, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
     """Covers all casters or, if that is smaller, a ball around what the camera sees nearby.
 
     Sizes and places come in steps of whole texels, so shadows do not shimmer as things move.
     """
-    rotation = look_matrix(lamp.direction)
+    rotation = look_matrix(light.direction)
     low, high = np.array(casters)
     center, size = (low + high) / 2 @ rotation, (high - low) @ np.abs(rotation)
     side, nearest = max(size[0], size[1], 1e-9), center[2] - size[2] / 2
 
-    distance = min(lamp.shadow_distance, camera.far)
+    distance = min(light.shadow_distance, camera.far)
     spread = camera.half_height * math.hypot(1, aspect)
     if camera.perspective:
         ahead = min(distance, distance * (1 + spread * spread) / 2)
@@ -58,6 +60,6 @@ def _sun_view(lamp: Lamp, casters: tuple[list[float], list[float]], camera: View
         center, side = (camera.position + ahead * camera.rotation[:, 2]) @ rotation, 2 * radius
 
     side = 2 ** (math.ceil(4 * math.log2(side / (1 - 1.5 / _SNAP))) / 4)
-    step = side / lamp.shadow_size * max(lamp.shadow_size // _SNAP, 1)
+    step = side / light.shadow_size * max(light.shadow_size // _SNAP, 1)
     origin = np.round([center[0] / step, center[1] / step, nearest / side - 1]) * (step, step, side)
     return View(rotation @ origin, rotation, side / 2, 0, 1e30, perspective=False)

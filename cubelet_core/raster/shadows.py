@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints32
-from cubelet_core.raster.setting import Lamp
-from cubelet_core.raster.shadow_views import casting_lamps, shadow_view, texels_from_world
+from cubelet_core.raster.settings import Light
+from cubelet_core.raster.shadow_views import casting_lights, shadow_view, texels_from_world
 from cubelet_core.raster.view import View
 
 
@@ -21,29 +21,29 @@ class Shadow:
 
 
 class ShadowMaps:
-    """Keeps a map for each lamp that casts shadows. While its view stays, only changes are drawn again."""
+    """Keeps a map for each light that casts shadows. While its view stays, only changes are drawn again."""
 
     def __init__(self, pipeline: Any) -> None:
         self._pipeline = pipeline
         self._maps: dict[int, Shadow] = {}
 
-    def update(self, crew: Any, lamps: tuple[Lamp, ...], view: View, aspect: float) -> list[Shadow | None]:
-        casting = casting_lamps(lamps)
+    def update(self, pool: Any, lights: tuple[Light, ...], view: View, aspect: float) -> list[Shadow | None]:
+        casting = casting_lights(lights)
         kept, self._maps = self._maps, {}
-        if casting and (corners := self._pipeline.survey_casters()):
-            for index, lamp in casting.items():
+        if casting and (corners := self._pipeline.update_casters()):
+            for index, light in casting.items():
                 with np.errstate(invalid="ignore", over="ignore"):  # what has no finite place sees nothing
-                    from_lamp = shadow_view(lamp, corners, view, aspect)
-                    shadow = self._draw(crew, from_lamp, lamp.shadow_size, kept.get(index))
+                    from_light = shadow_view(light, corners, view, aspect)
+                    shadow = self._draw(pool, from_light, light.shadow_size, kept.get(index))
                     matrix = shadow.texels_from_world @ view.world_from_view
                 shadow.texels_from_view, self._maps[index] = matrix.ravel().tolist(), shadow
-        return [self._maps.get(index) for index in range(len(lamps))]
+        return [self._maps.get(index) for index in range(len(lights))]
 
-    def _draw(self, crew: Any, view: View, size: int, old: Shadow | None) -> Shadow:
+    def _draw(self, pool: Any, view: View, size: int, old: Shadow | None) -> Shadow:
         if old and old.size == size and old.view.same_as(view):
             shadow = old
         else:
             depths = old.depths if old and old.size == size else np.empty(size * size, np.int32)
             shadow = Shadow(view, size, depths, texels_from_world(view, size), [])
-        self._pipeline.draw_shadow_map(crew, shadow.view, size, shadow.depths, shadow is old)
+        self._pipeline.draw_shadow_map(pool, shadow.view, size, shadow.depths, shadow is old)
         return shadow

@@ -2,14 +2,12 @@
 
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems.camera.aiming import AimCamera
+from systems.camera.cameras import Cameras
 from systems.camera.moving import MoveCameras
-from systems.camera.state import Stances, Viewpoint, main_camera
+from systems.camera.state import CameraView, Stances
 
-__all__ = ["Stances", "Viewpoint", "install", "main_camera"]
+__all__ = ["CameraView", "Cameras", "Stances", "install"]
 
 
 def install(world: World, schedule: Schedule) -> None:
-    aim = AimCamera(world)
-    schedule.add(MoveCameras(world, schedule, aim), "react")
-    schedule.add(aim, "camera")
+    schedule.add(MoveCameras(world, schedule, world.ensure_resource(Cameras, world)), "react")

@@ -1,8 +1,8 @@
-"""Works out the view for a frame. It changes nothing but the Viewpoint."""
+"""Works out where a camera is in each of its modes."""
 
 import numpy as np
 
-from components.camera import FRAMING_FOV, Camera, CameraMode
+from components.camera import Camera, CameraMode
 from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
@@ -12,10 +12,9 @@ from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import following
-from systems.camera.state import Stance, Stances, Viewpoint, has_target, main_camera, own_mode, target_of
+from systems.camera.state import Stance, Stances, has_target, target_of
 from systems.camera.views import fitted_view, rotation_of, view_from, view_in
-from systems.interpolation import Poses
-from systems.places import place_of
+from systems.diagnostics import place_of
 
 Aim = tuple[View, Floats | None]  # with the point that it faces, if it was given one
 
@@ -23,30 +22,7 @@ Aim = tuple[View, Floats | None]  # with the point that it faces, if it was give
 class AimCamera:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._viewpoint, self._stances = world.ensure_resource(Viewpoint), world.ensure_resource(Stances)
-        self._poses = world.ensure_resource(Poses, world)
-        self._changed = world.watch(Camera, Transform)
-        self._main: int | None = None
-        self._stand_in = Camera(fov=FRAMING_FOV)
-
-    def __call__(self, world: World, dt: float) -> None:
-        if self._changed:
-            self._changed.take()
-            self._main = main_camera(world)
-        viewpoint = self._viewpoint
-        entity = self._main if viewpoint.wanted is None else viewpoint.wanted
-        viewpoint.is_main = entity == self._main
-        camera = viewpoint.camera = self._stand_in if entity is None else world.get(entity, Camera)
-        mode = viewpoint.mode_in_use = (viewpoint.mode if viewpoint.is_main else None) or own_mode(
-            world, camera
-        )
-        viewpoint.fitted = entity is None or mode == "fit"
-        aspect = viewpoint.size[0] / viewpoint.size[1]
-        if entity is None:
-            viewpoint.view, viewpoint.focus = self._fitted(camera, aspect)
-        else:
-            matrices, blend = self._poses.matrices(), self._poses.blend
-            viewpoint.view, viewpoint.focus = self.aim(entity, camera, mode, aspect, matrices, blend)
+        self._stances = world.ensure_resource(Stances)
 
     def aim(
         self,
@@ -60,7 +36,7 @@ class AimCamera:
         """`blend` is how far through the last step the `matrices` are."""
         world = self._world
         if mode == "fit":
-            return self._fitted(camera, aspect)
+            return self.fitted(camera, aspect)
         if camera.far <= camera.near:
             raise InvalidValueError(f"{place_of(world, entity)}: the camera's far must be beyond its near")
         kept = self._stances.by_camera.get(entity)
@@ -90,7 +66,7 @@ class AimCamera:
             camera, position, rotation_of(pose) if focus is None else look_matrix(focus - position)
         ), focus
 
-    def _fitted(self, camera: Camera, aspect: float) -> Aim:
+    def fitted(self, camera: Camera, aspect: float) -> Aim:
         bounds = scene_bounds(self._world) or Aabb((-1, -1, -1), (1, 1, 1))
         return fitted_view(camera, bounds, aspect), bounds.center
 

@@ -7,11 +7,11 @@ from components.character import CharacterController
 from components.drone import Drone
 from components.transform import Transform
 from cubelet_core.physics.poses import add
-from ecs.schedule import SETTLE, Schedule
+from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
 from systems.camera import following
-from systems.camera.aiming import AimCamera
-from systems.camera.state import Stance, Stances, Viewpoint, main_camera, own_mode, target_of
+from systems.camera.cameras import Cameras
+from systems.camera.state import Stance, Stances, main_camera, own_mode, target_of
 from systems.camera.walls import clear_of_walls
 from systems.hud import Hud
 from systems.input import Input
@@ -32,16 +32,18 @@ _SWITCHES: dict[str, CameraMode] = {
     "first_person": "first_person",
     "free_camera": "free",
 }
+_MOVERS = (Camera, Drone, CharacterController)
 _TURN_SPEED = 90.0  # degrees a second
 _ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's would depend on rendering
 
 
-class MoveCameras:
-    def __init__(self, world: World, schedule: Schedule, aim: AimCamera) -> None:
-        self._schedule, self._aim = schedule, aim
-        self._viewpoint, self._stances = world.ensure_resource(Viewpoint), world.ensure_resource(Stances)
+class MoveCameras(Rebuildable):
+    def __init__(self, world: World, schedule: Schedule, cameras: Cameras) -> None:
+        self._world, self._schedule, self._cameras = world, schedule, cameras
+        self._stances = world.ensure_resource(Stances)
         self._input, self._columns = world.ensure_resource(Input, world), world.columns(Transform)
-        self._changed = world.watch(Camera, Transform, Drone, CharacterController)
+        self._changed = world.track(*_MOVERS, Transform, among=_MOVERS)
+        self._targets: list[tuple[int, bool]] = []  # each camera's, and whether it has a Transform
         self._main: int | None = None
         self._moving: list[tuple[int, Camera, CameraMode, int | None]] = []  # each with its target
         self._listed_for: CameraMode | None = None
@@ -50,7 +52,8 @@ class MoveCameras:
         self._list(world)
 
     def __call__(self, world: World, dt: float) -> None:
-        if self._changed or self._listed_for != self._viewpoint.mode:
+        retargeted = self._targets and any(world.has(e, Transform) != had for e, had in self._targets)
+        if retargeted or self._changed or self._listed_for != self._cameras.mode:
             self._list(world)
         stances = self._stances.by_camera
         for entity, camera, mode, target in self._moving:
@@ -65,9 +68,14 @@ class MoveCameras:
         if self._input.now.actions and self._main is not None:
             self._switch(world, self._main, world.get(self._main, Camera))
 
+    def rebuild(self) -> None:
+        self._list(self._world)
+
     def _list(self, world: World) -> None:
-        self._changed.take()
-        self._main, self._listed_for, self._moving = main_camera(world), self._viewpoint.mode, []
+        self._changed.peek()
+        targets = (camera.follow_target for _, camera in world.query(Camera))
+        self._targets = [(target, world.has(target, Transform)) for target in targets if target is not None]
+        self._main, self._listed_for, self._moving = main_camera(world), self._cameras.mode, []
         for entity, camera, _ in world.query(Camera, Transform):
             mode = (self._listed_for if entity == self._main else None) or own_mode(world, camera)
             target = target_of(world, camera) if mode in ("first_person", "third_person") else None
@@ -77,8 +85,9 @@ class MoveCameras:
             del self._stances.by_camera[entity]
         flying = any(entity == self._main and mode == "free" for entity, _, mode, _ in self._moving)
         if flying != self._flying:
-            self._flying = flying
             self._input.divert(_BORROWED if flying else {})
+            self._flying = flying
+        self._changed.clear()
 
     def _followed(
         self, world: World, camera: Camera, mode: CameraMode, target: int, old: Stance | None, dt: float
@@ -96,9 +105,9 @@ class MoveCameras:
 
     def _taken_over(self, world: World, entity: int, camera: Camera, mode: CameraMode | None) -> Stance:
         """Where a camera is in a mode, for the free camera to start from."""
-        self._schedule.run(SETTLE)
+        self._schedule.settle()
         matrices = self._columns.world_from_local
-        view, _ = self._aim.aim(entity, camera, mode, _ASPECT, matrices, 1.0)
+        view, _ = self._cameras.aim.aim(entity, camera, mode, _ASPECT, matrices, 1.0)
         if mode == "third_person":
             view = clear_of_walls(world, camera, view, _ASPECT, matrices)
         return Stance.looking(tuple(view.position.tolist()), tuple(view.rotation[:, 2].tolist()))
@@ -108,7 +117,7 @@ class MoveCameras:
         if not asked:
             return
         own = own_mode(world, camera)
-        now = self._viewpoint.mode or own
+        now = self._cameras.mode or own
         modes: list[CameraMode | None] = list(_SWITCHES.values())
         if target_of(world, camera) is None:
             modes = ["free"]
@@ -119,7 +128,7 @@ class MoveCameras:
         if wanted == "free" and now != "free":
             start = self._taken_over(world, entity, camera, now)
             self._stances.by_camera[entity] = "free", start, start
-        self._viewpoint.mode = None if wanted == own else wanted
+        self._cameras.mode = None if wanted == own else wanted
         self._list(world)
 
 

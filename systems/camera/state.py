@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from components.camera import Camera, CameraMode
 from components.character import CharacterController
 from components.drone import Drone
@@ -16,19 +14,24 @@ from cubelet_core.raster.view import View
 from ecs.world import World
 
 
-@dataclass
-class Viewpoint:
-    """A resource. The first three fields say what the next frame should be; this system fills in the rest."""
+class CameraView(NamedTuple):
+    """What one camera sees in one picture. It is passed from stage to stage, and kept nowhere."""
 
-    size: tuple[int, int] = (320, 240)
-    mode: CameraMode | None = None  # overrides the main camera's own
-    wanted: int | None = None  # a camera's entity; None for the main camera
-    is_main: bool = True
-    camera: Camera = field(default_factory=Camera)
-    view: View = field(default_factory=lambda: View(np.zeros(3), np.eye(3), 1))
-    focus: Floats | None = None  # the point that the camera faces, if it was given one
-    fitted: bool = False  # whether it frames everything
-    mode_in_use: CameraMode | None = None
+    entity: int | None  # None where a stand-in frames a world that has no camera
+    camera: Camera
+    mode: CameraMode | None  # the one in use
+    view: View
+    size: tuple[int, int]  # in pixels
+    focus: Floats | None  # the point that it faces, if it was given one
+
+    @property
+    def aspect(self) -> float:
+        return self.size[0] / self.size[1]
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it frames everything."""
+        return self.entity is None or self.mode == "fit"
 
 
 class Stance(NamedTuple):

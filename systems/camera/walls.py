@@ -10,25 +10,15 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Vec, scaled
 from cubelet_core.raster.view import View
-from ecs.schedule import Schedule
 from ecs.world import World
 from systems.camera import following
-from systems.camera.state import Viewpoint, target_of
-from systems.interpolation import Poses
+from systems.camera.state import target_of
 from systems.physics import Physics
 from systems.physics.checks import FURTHEST
 
 _GUARD = np.array([(0, 0, -1), (-1, -1, -1), (1, -1, -1), (-1, 1, -1), (1, 1, -1)], np.float64)
 _MARGIN = 1.5
 _FLAT = 0.7  # the least vertical part of a floor's or a ceiling's normal
-
-
-def avoid_walls(world: World, dt: float) -> None:
-    viewpoint = world.resource(Viewpoint)
-    if viewpoint.mode_in_use == "third_person":
-        aspect = viewpoint.size[0] / viewpoint.size[1]
-        matrices = world.resource(Poses).matrices()
-        viewpoint.view = clear_of_walls(world, viewpoint.camera, viewpoint.view, aspect, matrices)
 
 
 def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matrices: Floats) -> View:
@@ -79,7 +69,3 @@ def _tipping(view: View, moved: Floats, middle: Vec, share: float) -> Floats:
     angle = math.atan2(new_y, new_z) - share * math.atan2(y, z)
     sine, cosine = math.sin(angle), math.cos(angle)
     return np.array([(1, 0, 0), (0, cosine, sine), (0, -sine, cosine)])
-
-
-def install(world: World, schedule: Schedule) -> None:
-    schedule.add(avoid_walls, "camera")

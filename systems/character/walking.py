@@ -8,7 +8,7 @@ from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.poses import ZERO, Vec, add, cross, product, scaled
 from ecs.changes import WHOLE
-from ecs.schedule import SETTLE, Schedule
+from ecs.schedule import Schedule
 from ecs.world import World
 from systems.character.body import SHAPING_FIELDS, Build, fit_body, release_body
 from systems.character.ground import Barrier, Feelers, Footing
@@ -38,7 +38,7 @@ def gaze(world: World, entity: int) -> tuple[Vec, Vec]:
 class WalkCharacters:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world = world
-        self._schedule, self._physics = schedule, world.resource(Physics)
+        self._schedule, self._physics = schedule, world.ensure_resource(Physics, world, schedule)
         self._input, self._columns = world.ensure_resource(Input, world), world.columns(Transform)
         self._changed = world.watch(CharacterController)
         self._builds: dict[int, Build] = {}
@@ -95,7 +95,7 @@ class WalkCharacters:
         if not fields.isdisjoint((WHOLE, "input_mapping")):
             self._actions[entity] = [self._action(name, character.input_mapping) for name in _DIRECTIONS]
         if not fields.isdisjoint((WHOLE, *SHAPING_FIELDS)):
-            self._schedule.run(SETTLE)
+            self._schedule.settle()
             self._builds[entity] = fit_body(world, entity, character)
             self._explain(world)
 

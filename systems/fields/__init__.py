@@ -1,10 +1,1 @@
-"""Draws each `Fabric` and `SdfShape`, and offers it to physics as a ground."""
-
-from ecs.schedule import Schedule
-from ecs.world import World
-from systems.fields.resolve import ResolveFields
-
-
-def install(world: World, schedule: Schedule) -> None:
-    """It comes before the models system."""
-    schedule.add(ResolveFields(world), "prepare")
+"""Gives each `Fabric` and `SdfShape` its geometry, and offers it to physics as a ground."""

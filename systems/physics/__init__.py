@@ -21,7 +21,5 @@ __all__ = [
 
 
 def install(world: World, schedule: Schedule) -> None:
-    simulation = Simulate(world, schedule)
-    schedule.add(simulation, "physics")
-    world.set_resource(simulation)
-    world.set_resource(Physics(world, simulation))
+    schedule.add(world.ensure_resource(Simulate, world, schedule), "physics")
+    world.ensure_resource(Physics, world, schedule)

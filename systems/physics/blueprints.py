@@ -16,12 +16,12 @@ from cubelet_core.physics.mass import Mass, combined, mass_of
 from cubelet_core.physics.poses import Pose, scaled
 from cubelet_core.physics.shapes import Triangles
 from ecs.world import World
+from systems.diagnostics import place_of, warn_at
 from systems.physics import checks
 from systems.physics.backend import BackendChoice
 from systems.physics.frames import body_from_entity, check_transform, pose_of
 from systems.physics.grounds import GroundPart
 from systems.physics.parts import Parts
-from systems.places import place_of, warn_at
 
 _FIXED = RigidBody(body_type="fixed")
 

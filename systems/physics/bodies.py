@@ -17,6 +17,12 @@ Velocities = tuple[Vec, Vec]
 AT_REST: Velocities = (ZERO, ZERO)
 
 
+class Activity(NamedTuple):
+    placed: set[int]  # the numbers of the bodies that were added, removed or moved
+    woken: set[int]  # those of the bodies that were given a velocity
+    grounds: set[int]  # the tags of the grounds that were added, removed, moved or edited
+
+
 class KinematicMove(NamedTuple):
     origin: Pose | None  # where it stood after the last step, if it has been moved since
     velocities: Velocities | None  # in the last step, if it moved then
@@ -51,9 +57,8 @@ class Bodies:
         self.disturbed: set[int] = set()  # the members of what was added, changed or moved before this step
         self.coasting: dict[int, Velocities] = {}  # kinematic bodies that were given a velocity
         self.grounds = Grounds()
-        # Until the region system takes them: the numbers that came, went or were moved, and those set going.
-        self.placed: set[int] = set()
-        self.urged: set[int] = set()
+        self._placed: set[int] = set()
+        self._woken: set[int] = set()
         self._fresh: set[int] = set()  # bodies that have not been through a step
         self._origins: dict[int, Pose] = {}  # where the kinematic bodies that were moved stood before
         self._driven: dict[int, Velocities] = {}  # how fast they went in the last step
@@ -64,10 +69,17 @@ class Bodies:
             self.started = self.backend.get().start()
         return self.started
 
+    def take_activity(self) -> Activity:
+        """What has happened since the last call."""
+        activity = Activity(self._placed, self._woken, self.grounds.take_changed())
+        self._placed, self._woken = set(), set()
+        return activity
+
     def build(self, entity: int, row: int, blueprint: Blueprint, *, moved: bool) -> bool:
         """Make the engine agree with a blueprint. Returns whether that took a new engine body, at rest."""
         old = self.by_entity.get(entity)
         if old and old.body == blueprint.body:
+            moved = moved or row != self.rows[old.number]  # another Transform has taken the old one's place
             self._unlist(old)
             old.triggers, old.members, old.grounds = blueprint.triggers, blueprint.members, blueprint.grounds
             self._list(old, row)
@@ -109,7 +121,7 @@ class Bodies:
     def set_velocities(self, record: Record, linear: Vec, angular: Vec) -> None:
         if record.body.kind == "dynamic":
             self.engine.set_velocity(record.number, linear, ZERO if record.body.lock_rotation else angular)
-            self.urged.add(record.number)
+            self._woken.add(record.number)
         elif record.body.kind == "kinematic":
             self.coasting[record.entity] = linear, angular
             if (linear, angular) == AT_REST:
@@ -156,7 +168,7 @@ class Bodies:
 
     def _announce(self, record: Record) -> None:
         self.disturbed.update(record.members)
-        self.placed.add(record.number)
+        self._placed.add(record.number)
         for part in record.grounds:
             self.grounds.put(
                 PlacedGround(part, record.number, record.placing, record.pose @ part.body_from_ground)
@@ -170,7 +182,7 @@ class Bodies:
                 del self.by_member[member]
         for part in record.grounds:
             self.grounds.remove(part)
-        self.placed.add(record.number)
+        self._placed.add(record.number)
         self.disturbed.update(record.members)
 
     def _discard(self, record: Record) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from components.geometry import Geometry, Pivot
-from components.physics import Collider, GroundSource, RigidBody
+from components.geometry import Pivot
+from components.physics import Collider, GroundSource, Joint, RigidBody
 from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from ecs.changes import WHOLE, Hierarchy
@@ -23,10 +23,8 @@ class Changes:
         self._blueprints = Blueprints(world, bodies.backend)
         self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)
         self._body_log, self._collider_log = world.watch(RigidBody), world.watch(Collider)
-        self._mesh_log, self._tree_log = (
-            world.watch(Geometry, Pivot, GroundSource),
-            world.watch(Transform, Hierarchy),
-        )
+        self._mesh_log = world.track(Pivot, GroundSource, among=(RigidBody, Collider))
+        self._tree_log = world.track(Transform, Hierarchy, among=(Hierarchy, RigidBody, Collider, Joint))
         self._seen_tick = 0
         self._tracked = np.zeros(0, np.bool_)  # by Transform row: whether it may belong to a body
         # The work to do, by the body's entity. What has a fault stays here until that is mended.
@@ -69,12 +67,17 @@ class Changes:
         moving = {record.entity: self._bodies.velocities(record) for record in records}
         return moving | self._bodies.coasting | self._paused
 
+    def discard_assignments(self) -> None:
+        """The velocities that a restore assigns must not pass for the user's."""
+        self._read_logs()
+        self._assigned.clear()
+
     def start_over(self, motions: dict[int, Velocities]) -> None:
         """Have every body built anew, with these velocities. Call it before the bodies are cleared."""
-        self._read_logs()
-        self._reshaped.update(self._bodies.by_entity)
+        for kind in (RigidBody, Collider):
+            self._reshaped.update(match[0] for match in self._world.query(kind))
         self._paused = dict(motions)
-        for work in (self._moved, self._assigned, self.nested):
+        for work in (self._moved, self.nested):
             work.clear()
 
     def ignore_simulated_moves(self) -> None:
@@ -87,25 +90,30 @@ class Changes:
 
     def _read_logs(self) -> None:
         world, members = self._world, self._bodies.by_member
-        regrouped = list(self._tree_log.take())
-        for entity, fields in self._body_log.take().items():
-            if fields.difference(_VELOCITIES):
+        regrouped = self._tree_log.peek()
+        for entity in self._body_log.peek():
+            if (fields := self._body_log[entity]).difference(_VELOCITIES):
                 self._reshape(entity)
                 if not fields.isdisjoint((WHOLE, "body_type")):
                     regrouped.append(entity)
             if WHOLE in fields or not fields.isdisjoint(_VELOCITIES):
                 self._assigned.setdefault(entity, set()).update(_VELOCITIES if WHOLE in fields else fields)
-        for entity in self._collider_log.take():
+        for entity in self._collider_log.peek():
             self._reshape(entity)
             self.regrouped.add(entity)
-        for entity in self._mesh_log.take():
+        for entity in self._mesh_log.peek():
             if entity in members:
                 self._reshape(entity)
-        for top in regrouped:
-            for entity in (top, *world.descendants(top)) if world.alive(top) else (top,):
-                self.regrouped.add(entity)
+        visited: set[int] = set()
+        for entity in regrouped:
+            if entity not in visited:
+                visited.add(entity)
+                regrouped += world.children(entity) if world.alive(entity) else ()
                 if entity in members or world.has(entity, Collider) or world.has(entity, RigidBody):
                     self._reshape(entity)
+        self.regrouped |= visited
+        for log in (self._tree_log, self._body_log, self._collider_log, self._mesh_log):
+            log.clear()
 
     def _reshape(self, entity: int) -> None:
         if record := self._bodies.by_member.get(entity):
@@ -176,11 +184,12 @@ class Changes:
                 del self._paused[owner]
             return
         blueprint = self._blueprints.draw(owner)
-        resumed = self._paused.pop(owner, None) is not None
+        resumed, self._paused[owner] = owner in self._paused, motion  # kept there while it has no body
         if bodies.build(owner, world.get(owner, Transform).row, blueprint, moved=owner in self._moved):
             self.rebuilt.append(owner)
             if motion != AT_REST and (resumed or blueprint.body.kind == "dynamic"):
                 bodies.set_velocities(bodies.by_entity[owner], *motion)
+        del self._paused[owner]
         self._track(bodies.by_entity[owner])
 
     def _track(self, record: Record) -> None:

@@ -11,12 +11,12 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat, quat_from_matrix, quat_multiply
 from cubelet_core.physics.poses import Pose
 from cubelet_core.physics.sweeps import as_slice
-from ecs.columns import Columns
+from ecs.table import Columns, mark_written, untracked
 from systems.physics.checks import FURTHEST
 
 
 def check_transform(transform: Transform) -> None:
-    (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = transform.world_from_local.tolist()
+    (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = transform.matrix.tolist()
     if not math.hypot(a, b, c, d, e, f, g, h, i, x, y, z) <= FURTHEST:
         raise InvalidValueError(
             f"its place in the world must be finite and within ±{FURTHEST:g}; it has {transform!r}"
@@ -27,7 +27,7 @@ def check_transform(transform: Transform) -> None:
 
 def pose_of(columns: Columns, row: int) -> Pose:
     """The pose of a body, as of the last "transforms" phase."""
-    rotation, parent = columns.rotation[row], columns.parent_row[row]
+    rotation, parent = untracked(columns, "rotation")[row], columns.parent_row[row]
     if parent >= 0:
         rotation = quat_multiply(_rotations(columns.world_from_local[parent]), rotation)
     x, y, z, w = rotation.tolist()
@@ -38,17 +38,19 @@ def pose_of(columns: Columns, row: int) -> Pose:
 
 def body_from_entity(world_from_body: Pose, transform: Transform) -> Floats:
     """A 3x4 matrix, rounded so that the same shape gives the same numbers however the body is turned."""
-    matrix = transform.world_from_local[:3].copy()
+    matrix = transform.matrix[:3].copy()
     matrix[:, 3] -= world_from_body.position
     return np.asarray((matrix_from_quat(world_from_body.rotation).T @ matrix).round(9) + 0.0)
 
 
 def write_poses(columns: Columns, rows: Ints, poses: Floats, propagate: Callable[[], None]) -> None:
     """Put rows at (N, 7) world poses. `propagate` brings the world matrices up to date."""
+    position, rotation = untracked(columns, "position"), untracked(columns, "rotation")
     levels = columns.level[rows]
     if not levels.any():
         run = as_slice(rows)
-        columns.position[run], columns.rotation[run] = poses[:, :3], poses[:, 3:]
+        mark_written(columns, rows)
+        position[run], rotation[run] = poses[:, :3], poses[:, 3:]
     else:
         for level in np.unique(levels):
             here, wanted = rows[levels == level], poses[levels == level]
@@ -60,7 +62,8 @@ def write_poses(columns: Columns, rows: Ints, poses: Floats, propagate: Callable
                     ..., 0
                 ]
                 rotations = quat_multiply(_rotations(parents) * (-1, -1, -1, 1), rotations)
-            columns.position[here], columns.rotation[here] = positions, rotations
+            mark_written(columns, here)
+            position[here], rotation[here] = positions, rotations
     propagate()
 
 

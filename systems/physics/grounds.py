@@ -60,18 +60,22 @@ class PlacedGround:
 class Grounds:
     def __init__(self) -> None:
         self.by_tag: dict[int, PlacedGround] = {}
-        self.changed: set[int] = set()  # tags, until the region system takes them
+        self._changed: set[int] = set()  # tags
         self._table: tuple[list[PlacedGround], Floats] | None = None
 
     def put(self, placed: PlacedGround) -> None:
         self.by_tag[placed.part.tag], self._table = placed, None
-        self.changed.add(placed.part.tag)
+        self._changed.add(placed.part.tag)
 
     def remove(self, part: GroundPart) -> None:
         if (placed := self.by_tag.get(part.tag)) and placed.part is part:  # it may have gone to another body
             del self.by_tag[part.tag]
             self._table = None
-            self.changed.add(part.tag)
+            self._changed.add(part.tag)
+
+    def take_changed(self) -> set[int]:
+        changed, self._changed = self._changed, set()
+        return changed
 
     def table(self) -> tuple[list[PlacedGround], Floats]:
         """All of them, oldest first, with the (N, 2, 3) corners of their boxes."""

@@ -62,11 +62,12 @@ class Joints:
             self._stale.update(self._by_entity.get(entity, ()))
         if not (self._log or self._stale):
             return []
-        for entity, fields in self._log.take().items():
+        for entity in self._log.peek():
             self._remove(entity)
-            if not fields.isdisjoint(_PLACING_FIELDS):
+            if not self._log[entity].isdisjoint(_PLACING_FIELDS):
                 self._unindex(entity)
                 self._attachments.pop(entity, None)
+        self._log.clear()
         faults = []
         for entity in sorted(self._stale):
             try:
@@ -93,12 +94,18 @@ class Joints:
         pairs = zip(now, attachment.frames, strict=True)
         return all(math.dist((*a[0], *a[1]), (*b[0], *b[1])) < 1e-9 for a, b in pairs)
 
+    def discard_changes(self) -> None:
+        """The assignments of a load or a restore must not pass for the user's."""
+        self._log.take()
+
     def start_over(self, states: dict[int, JointState]) -> None:
         """Have every joint made anew in another engine, as it once sat in its bodies."""
-        self._log.take()
         self._by_entity, self._ground = {}, None
         self._attachments = {
-            entity: _Attachment(frames=None if state.detached else state.frames, was_whole=state.detached)
+            entity: _Attachment(
+                frames=None if state.detached else state.frames,
+                was_whole=state.detached or bool(state.frames),
+            )
             for entity, state in states.items()
         }
         self._stale = {entity for entity, _ in self._world.query(Joint)}

@@ -8,12 +8,12 @@ from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Shape
 from ecs.world import World
+from systems.diagnostics import warn_at
 from systems.physics import checks, fitting
 from systems.physics.backend import BackendChoice
 from systems.physics.grounds import GroundPart
 from systems.physics.voxels import VoxelShapes, frame_and_scale
-from systems.places import warn_at
-from systems.voxels.resolve import voxel_model
+from systems.voxels.source import voxel_model
 
 _DEFAULTS = {"friction": 0.7, "restitution": 0.3, "density": 1.0}
 _MOST_FRICTION = 10.0  # PyBullet's cap

@@ -9,6 +9,7 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import EntityError
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, cross
+from ecs.schedule import Schedule
 from ecs.world import World
 from systems.physics import checks
 from systems.physics.blueprints import owner_of
@@ -26,8 +27,8 @@ class Physics(Queries):
     An entity stands for the body that it is a part of. Forces and impulses move only dynamic bodies.
     """
 
-    def __init__(self, world: World, simulation: Simulate) -> None:
-        super().__init__(simulation)
+    def __init__(self, world: World, schedule: Schedule) -> None:
+        super().__init__(world.ensure_resource(Simulate, world, schedule))
         self._world = world
 
     @property
@@ -158,7 +159,7 @@ class Physics(Queries):
 
     def _record(self, entity: int, *, placed: bool = False) -> Record | None:
         """None for a disabled body. Looking for moves is left out unless the body must be `placed` right."""
-        if placed or self._simulation.closed or self._simulation.changes.pending:
+        if placed or self._simulation.is_behind:
             self.sync()
         return self._bodies.by_entity.get(self.body_of(entity))
 

@@ -1,5 +1,6 @@
 """The system itself: changes go in, the engine steps, and poses and events come out."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.poses import Pose, Vec, advanced
-from ecs.schedule import SETTLE, Schedule
+from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
 from systems.physics import checks
 from systems.physics.backend import BackendChoice
@@ -30,7 +31,7 @@ class Motions(NamedTuple):
     moves: dict[int, KinematicMove]
 
 
-class Simulate:
+class Simulate(Rebuildable):
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world, self._schedule = world, schedule
         self._columns = world.columns(Transform)
@@ -45,7 +46,7 @@ class Simulate:
         self._triggers: Triggers | None = None
         self._gravity: Vec | None = None
         self._moves: dict[int, KinematicMove] = {}  # to be resumed once the bodies are built
-        self._settling = False
+        self.on_restart: list[Callable[[], None]] = []  # told when the engine is replaced by an empty one
         self.closed = False
 
     def __call__(self, world: World, dt: float) -> None:
@@ -71,13 +72,22 @@ class Simulate:
 
     def sync(self) -> None:
         """Bring the engine up to date with the world, without simulating."""
-        if not self._settling:  # a system of those phases may itself ask
-            self._settling = True
-            try:
-                self._schedule.run(SETTLE)
-            finally:
-                self._settling = False
-        self._apply_changes()
+        self._schedule.settle()
+        try:
+            self._apply_changes()
+        except BaseException as error:
+            self._schedule.note_failure(self, error)
+            raise
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether `sync` has more to do than to look for moved Transforms."""
+        return self.closed or self._schedule.is_interrupted or self.changes.pending
+
+    def rebuild(self) -> None:
+        """Go on in a new engine, from the Transforms and with the velocities that the old one has."""
+        if not self.closed:
+            self._restart(self._motions())
 
     def catch_up(self) -> None:
         """For the region system, in a step: take in the changes now if they may concern a ground."""
@@ -91,23 +101,37 @@ class Simulate:
 
     def motions(self) -> Motions:
         self.sync()
-        moves = self.bodies.kinematic_moves()
+        return self._motions()
+
+    def _motions(self) -> Motions:
+        moves = self.bodies.kinematic_moves() | self._moves
         return Motions(self.changes.motions(), dict(self.pushes), self.joints.states(), moves)
 
     def resume(self, motions: Motions) -> None:
         """Take up a save's state before any body is built. The velocities are in its `RigidBody`s."""
+        self.joints.discard_changes()
+        self._take_up(motions)
+
+    def _take_up(self, motions: Motions) -> None:
         self.joints.start_over(motions.joints)
         self.pushes, self._moves = dict(motions.pushes), dict(motions.moves)
 
     def start_over(self, motions: Motions) -> None:
         """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
+        self.changes.discard_assignments()
+        self.joints.discard_changes()
+        self._restart(motions)
+
+    def _restart(self, motions: Motions) -> None:
         self.changes.start_over(motions.velocities)
-        self.resume(motions)
+        self._take_up(motions)
         if self.bodies.started:
             self.bodies.started.close()
         self.bodies.clear()
         self.awake = self.awake[:0]
         self._contacts = self._triggers = self._gravity = None
+        for callback in self.on_restart:
+            callback()
 
     def close(self) -> None:
         if self.bodies.started and not self.closed:

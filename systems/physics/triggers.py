@@ -7,7 +7,7 @@ import numpy as np
 from cubelet_core.physics.engine import Part
 from cubelet_core.physics.poses import Pose
 from cubelet_core.physics.shapes import Boxes, Triangles
-from ecs.columns import Columns
+from ecs.table import Columns
 from systems.physics.bodies import Bodies, Record
 from systems.physics.frames import pose_of
 

@@ -10,8 +10,7 @@ __all__ = ["Regions", "install", "live_regions"]
 
 
 def install(world: World, schedule: Schedule) -> None:
-    """It comes after the physics system's own `install`."""
-    regions = Regions(world, world.resource(Simulate))
+    regions = Regions(world, world.ensure_resource(Simulate, world, schedule))
     world.set_resource(regions)
     schedule.add(regions, "regions")
 

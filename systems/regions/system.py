@@ -10,13 +10,13 @@ from components.transform import Transform
 from cubelet_core import limits
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from ecs.snapshot import Restored
+from ecs.schedule import Rebuildable
 from ecs.world import World
+from systems.diagnostics import Notices
 from systems.physics.bodies import Record
 from systems.physics.frames import pose_of
 from systems.physics.grounds import GroundPart, PlacedGround
 from systems.physics.simulation import Simulate
-from systems.places import Notices
 from systems.regions import burial
 from systems.regions.patches import Patches, Span, span_size
 from systems.regions.reach import Reach
@@ -25,21 +25,28 @@ _CHECK_EVERY = 32  # steps between two looks at whether a moving body has got in
 _WIDEST = round(limits.BODY_REGIONS.most ** (1 / 3)) - 1
 
 
-class Regions:
+class Regions(Rebuildable):
     """A resource, and the system of the "regions" phase."""
 
     def __init__(self, world: World, simulation: Simulate) -> None:
         self._world, self._simulation, self._bodies = world, simulation, simulation.bodies
         self._columns = world.columns(Transform)
         self._start_over()
-        world.events.subscribe(Restored, self._start_over)
+        simulation.on_restart.append(self._start_over)
 
-    def _start_over(self, event: Restored | None = None) -> None:
+    def rebuild(self) -> None:
+        """The patches are in the engine, so both start again."""
+        self._simulation.rebuild()
+
+    def _start_over(self) -> None:
+        # What physics has reported stays in these three until it is dealt with, since a ground may raise.
+        self._placed: set[int] = set()
+        self._changed_grounds: set[int] = set()
+        self._due: set[int] = set()  # the numbers of the bodies to look at
         self._reach = Reach()
         self._patches: dict[int, Patches] = {}  # by the ground's tag
         self._spans: dict[int, dict[int, Span]] = {}  # by body number, and then by tag
         self._lingering: set[int] = set()  # tags
-        self._due: set[int] = set()  # body numbers to look at, which stay here if a ground raises
         self._suspects: set[int] = set()  # those of them around which the ground has changed
         self._now, self._steps = 0.0, 0
 
@@ -54,15 +61,21 @@ class Regions:
     def __call__(self, world: World, dt: float) -> None:
         bodies = self._bodies
         self._simulation.catch_up()
-        if bodies.grounds.changed:
+        activity = bodies.take_activity()
+        if not (self._patches or activity.grounds or self._changed_grounds):
+            return
+        self._placed |= activity.placed
+        self._due |= activity.woken
+        self._changed_grounds |= activity.grounds
+        if self._changed_grounds:
             self._follow_grounds()
         if not self._patches:
-            bodies.placed.clear()
-            bodies.urged.clear()
+            self._placed.clear()
+            self._due.clear()
             return
         self._now, self._steps = self._now + dt, self._steps + 1
-        placed = sorted(bodies.placed)
-        self._due.update(placed, bodies.urged, self._simulation.awake.tolist())
+        placed = sorted(self._placed)
+        self._due.update(placed, self._simulation.awake.tolist())
         self._due.update(bodies.by_entity[e].number for e in self._simulation.pushes if e in bodies.by_entity)
         for number in placed:
             if record := self._dynamic(number):
@@ -71,8 +84,7 @@ class Regions:
             self._cover(dt)
         self._suspects.update(n for n in self._due if (n + self._steps) % _CHECK_EVERY == 0)
         suspects, self._suspects = self._suspects, set()
-        bodies.placed.clear()
-        bodies.urged.clear()
+        self._placed.clear()
         lifted = [self._unbury(number, just_placed=True) for number in placed]
         lifted += [self._unbury(number, just_placed=False) for number in sorted(suspects.difference(placed))]
         if any(lifted):
@@ -88,7 +100,7 @@ class Regions:
 
     def _follow_grounds(self) -> None:
         bodies = self._bodies
-        for tag in sorted(bodies.grounds.changed):
+        for tag in sorted(self._changed_grounds):
             patches, new = self._patches.get(tag), bodies.grounds.by_tag.get(tag)
             changes = None
             if patches and new and _surface(patches.placed.part) == _surface(new.part):
@@ -105,12 +117,12 @@ class Regions:
                 elif new:
                     self._patches[tag] = Patches(bodies.engine, new)
                 if new:
-                    bodies.placed.update(self._near(new))
+                    self._placed.update(self._near(new))
             for number in sorted(stirred):
                 if self._dynamic(number):
                     bodies.engine.wake(number)
             self._due |= stirred
-            bodies.grounds.changed.discard(tag)
+            self._changed_grounds.discard(tag)
 
     def _forget(self, tag: int) -> set[int]:
         """Take a ground's patches out, and return the bodies that held some."""

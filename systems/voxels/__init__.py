@@ -1,15 +1,7 @@
-"""Loads, edits and draws `CubeObject`s."""
+"""Loads and edits `CubeObject`s. `systems/render/voxels.py` draws them."""
 
-from ecs.schedule import Schedule
-from ecs.world import World
 from systems.voxels.model import VoxelModel
-from systems.voxels.resolve import ResolveVoxels, VoxelsChanged
 from systems.voxels.resource import VoxelHit, Voxels
+from systems.voxels.source import VoxelsChanged, VoxelSource
 
-__all__ = ["VoxelHit", "VoxelModel", "Voxels", "VoxelsChanged", "install"]
-
-
-def install(world: World, schedule: Schedule) -> None:
-    """It comes between the models system and the pivot system. `drawing` is installed by itself."""
-    schedule.add(world.ensure_resource(ResolveVoxels, world), "prepare")
-    world.set_resource(Voxels(world, schedule))
+__all__ = ["VoxelHit", "VoxelModel", "VoxelSource", "Voxels", "VoxelsChanged"]

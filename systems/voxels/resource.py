@@ -14,10 +14,10 @@ from cubelet_core.errors import EntityError, InvalidValueError
 from cubelet_core.geometry.rotations import normalized, transform_points
 from cubelet_core.voxel.arguments import as_point
 from cubelet_core.voxel.coords import Cell, as_cell, moved
-from ecs.schedule import SETTLE, Schedule
+from ecs.schedule import Schedule
 from ecs.world import World
 from systems.voxels.model import VoxelModel
-from systems.voxels.resolve import voxel_model
+from systems.voxels.source import voxel_model
 
 
 class VoxelHit(NamedTuple):
@@ -40,7 +40,7 @@ class Voxels:
 
     def world_from_cells(self, entity: int) -> Floats:
         """The 4x4 matrix, with the entity's voxel size and pivot in it."""
-        self._schedule.run(SETTLE)
+        self._schedule.settle()
         return self._placed(entity)[1]
 
     def to_world(self, entity: int, points: ArrayLike) -> Floats:
@@ -70,7 +70,7 @@ class Voxels:
         heading = normalized(as_point(direction, "a ray's direction"))
         if not np.any(direction) or not max_distance >= 0:
             raise InvalidValueError("a ray needs a direction, and a distance of at least 0")
-        self._schedule.run(SETTLE)
+        self._schedule.settle()
         nearest = None
         for near, candidate in self._along(start, heading) if entity is None else [(0.0, entity)]:
             if near <= max_distance and (hit := self._cast(candidate, start, heading, max_distance)):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from cubelet import Axis, Button, Collider, MeshRenderer, Transform
-from systems.camera import Viewpoint
+from systems.camera import Cameras
 
 
 def block(app, position, size, rotation=None, *more, shape="box"):
@@ -29,7 +29,7 @@ def press(app, *keys, steps=1):
 
 def view(app):
     app.render()
-    return app.world.resource(Viewpoint).view
+    return app.world.resource(Cameras).view(None, app.size).view
 
 
 def poses(app):

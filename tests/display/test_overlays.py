@@ -17,9 +17,9 @@ from cubelet import (
 from cubelet.cli import main
 from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Sphere
 from cubelet_core.raster.view import View
-from systems.overlays import strokes
-from systems.overlays.lines import draw_lines
-from systems.overlays.outlines import outline
+from systems.render.overlays import strokes
+from systems.render.overlays.lines import draw_lines
+from systems.render.overlays.outlines import outline
 
 YELLOW, BLUE, MAGENTA = (255, 220, 0), (0, 200, 255), (255, 60, 255)
 

@@ -18,9 +18,9 @@ from cubelet import (
     Transform,
     save_voxels,
 )
-from cubelet.play import reloading
+from cubelet.cli import reloading
+from cubelet.cli.reloading import Reloader
 from cubelet.play.loop import play
-from cubelet.play.reloading import Reloader
 
 
 class Scripted:
@@ -125,7 +125,7 @@ def watch(tmp_path, monkeypatch):
     def watch(*edits):
         display = Scripted("f3", *(item for edit in edits for item in (edit, [], [])))
         with Reloader(lambda: App.load(tmp_path / "scene.json", size=(41, 41), threads=1)) as reloader:
-            play(reloader.app, display, None, 0, reloader)
+            play(reloader.app, display, None, 0, reloader.poll)
             assert reloader.app.overlays == {"pivots"}
         channels = ["rgb"[frame.color[23, 17, :3].argmax()] for frame in display.frames[::3]]
         return channels, [texts.get("top", "") for texts in display.texts[::3]]

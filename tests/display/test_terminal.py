@@ -175,7 +175,8 @@ def test_the_terminal_needs_no_heavy_library_and_overlays_are_not_imported():
 import sys
 from cubelet.cli import main
 main("run drone --display terminal --frames 2".split())
-print(*{"pygame", "PIL", "pygltflib", "pybullet", "systems.overlays"} & set(sys.modules), file=sys.stderr)
+unwanted = {"pygame", "PIL", "pygltflib", "pybullet", "systems.render.overlays"}
+print(*unwanted & set(sys.modules), file=sys.stderr)
 """
     run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, input=b"", check=True)
     assert (run.stderr, b"Thrust" in run.stdout) == (b"\n", True)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
-from ecs.schedule import FRAME, Phase, Schedule
+from ecs.schedule import Phase, Schedule
 
 
 @dataclass
@@ -30,11 +30,11 @@ def test_systems_run_by_phase_and_then_as_added(world):
         schedule.add(Note(calls, phase), phase)
     schedule.add(Note(calls, "mine"))
     schedule.step()
-    settle = ["prepare", "transforms", "bounds"]
+    settle = ["geometry", "pivots", "prepare", "transforms", "bounds"]
     assert calls == ["input", "control", "mine", *settle, "regions", "physics", "react"]
     calls.clear()
-    schedule.run(FRAME)
-    assert calls == ["frame", *settle, "camera", "draws", "raster"]
+    schedule.settle()
+    assert calls == settle
     assert world.resource(Clock).steps == 1
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cubelet_core.raster.gpu.renderer import GpuRenderer
-from cubelet_core.raster.setting import Setting
+from cubelet_core.raster.settings import RenderSettings
 from tests.raster.rig import Rig
 
 
@@ -14,12 +14,14 @@ class GpuRig(Rig):
         super().__init__(variant)
         self.renderer = GpuRenderer()
 
-    def render(self, view, size=(64, 48), threads=1, **setting):
-        return self.renderer.render(self.draws, np.array(self.matrices), view, Setting(**setting), size)
+    def render(self, view, size=(64, 48), threads=1, **settings):
+        return self.renderer.render(
+            self.draws, np.array(self.matrices), view, RenderSettings(**settings), size
+        )
 
-    def assert_as_on_the_cpu(self, *arguments, levels=0.5, **setting):
-        frame = self.render(*arguments, **setting)
-        assert_agree(Rig.render(self, *arguments, **setting), frame, levels)
+    def assert_as_on_the_cpu(self, *arguments, levels=0.5, **settings):
+        frame = self.render(*arguments, **settings)
+        assert_agree(Rig.render(self, *arguments, **settings), frame, levels)
         return frame
 
 

@@ -10,13 +10,13 @@ from cubelet_core.assets.model import Part, Surface, Texture
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.primitives import primitive
 from cubelet_core.geometry.rotations import compose, quat_from_euler
-from cubelet_core.raster.setting import Gradient, Lamp
+from cubelet_core.raster.settings import Gradient, Light
 from scenes.samples import sample_scenes
 from tests.gpu.rig import assert_agree, differences
 from tests.pictures.scenes import SCENES
 from tests.raster.rig import flat_view, image, quad, view_from
 
-SUN = Lamp("directional", (2, 2, 2), direction=(1, -2, -1), shadow_size=256)
+SUN = Light("directional", (2, 2, 2), direction=(1, -2, -1), shadow_size=256)
 
 
 @pytest.mark.parametrize("name", [*sample_scenes(), *SCENES])
@@ -38,7 +38,7 @@ def test_mirrored_tinted_and_plain_copies_of_one_mesh(rig):
     )
     rig.draws.put("many", [Part(primitive("stairs"), Surface(), matrices, random.random((40, 3)))], 0, 0)
     rig.add(primitive("stairs"), Surface())
-    frame = rig.assert_as_on_the_cpu(view_from((0, 3, 8)), (160, 120), lamps=(SUN,), ambient=(1, 1, 1))
+    frame = rig.assert_as_on_the_cpu(view_from((0, 3, 8)), (160, 120), lights=(SUN,), ambient=(1, 1, 1))
     assert (frame.ids == 0).mean() > 0.1
 
 
@@ -54,16 +54,16 @@ def test_the_triangles_of_one_blended_mesh_are_sorted(rig, perspective):
         assert (rig.assert_as_on_the_cpu(view, levels=1).ids == 1).any()
 
 
-def test_shadow_maps_of_several_sizes_beside_a_lamp_without_one(rig):
+def test_shadow_maps_of_several_sizes_beside_a_light_without_one(rig):
     rig.add(quad(half=6), Surface(), compose((0, -1, 0), quat_from_euler((-90, 0, 0))))
     rig.add(primitive("torus"), Surface())
-    lamps = (
-        Lamp("point", (0, 3, 0), (2, 1, 2), shadow_size=64),
-        Lamp("spot", (20, 0, 0), (1, 3, 0), angle=0.9, range=20, shadow_size=100),
+    lights = (
+        Light("point", (0, 3, 0), (2, 1, 2), shadow_size=64),
+        Light("spot", (20, 0, 0), (1, 3, 0), angle=0.9, range=20, shadow_size=100),
         SUN,
     )
     for count in (3, 2, 1, 3):
-        rig.assert_as_on_the_cpu(view_from((0, 3, 4)), (160, 120), lamps=lamps[:count])
+        rig.assert_as_on_the_cpu(view_from((0, 3, 4)), (160, 120), lights=lights[:count])
 
 
 def test_lines_that_pass_beside_and_behind_the_camera(rig):
@@ -75,7 +75,7 @@ def test_lines_that_pass_beside_and_behind_the_camera(rig):
 def test_a_picture_a_hundred_thousand_kilometres_from_the_origin(rig):
     place = np.array([1e8, 3e7, -5e7]) + 0.37
     rig.add(primitive("torus"), Surface(), compose(place))
-    frame = rig.assert_as_on_the_cpu(view_from(place + np.array((0, 1, 2)), place), lamps=(SUN,))
+    frame = rig.assert_as_on_the_cpu(view_from(place + np.array((0, 1, 2)), place), lights=(SUN,))
     assert (frame.ids == 1).mean() > 0.05
 
 

@@ -14,10 +14,11 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.primitives import primitive
 from cubelet_core.geometry.rotations import compose
 from cubelet_core.raster.gpu import uploads
-from cubelet_core.raster.setting import Lamp
+from cubelet_core.raster.records import INSTANCE
+from cubelet_core.raster.settings import Light
 from tests.raster.rig import flat_view, image, quad
 
-SUN = Lamp("directional", (3, 3, 3), direction=(0.3, 0, -1), shadow_size=128)
+SUN = Light("directional", (3, 3, 3), direction=(0.3, 0, -1), shadow_size=128)
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_kept_renderer_follows_any_change(rig):
         else:
             part = Part(quad(half=random.random()), Surface((*random.random(3), 1)))
             rig.draws.put(row, [part], row, row)
-        pictures.add(rig.assert_as_on_the_cpu(flat_view(4), (64, 64), lamps=(SUN,)).color.tobytes())
+        pictures.add(rig.assert_as_on_the_cpu(flat_view(4), (64, 64), lights=(SUN,)).color.tobytes())
     assert len(pictures) > 35
 
 
@@ -65,25 +66,25 @@ def test_a_slot_that_passes_to_another_mesh_or_surface_moves_its_shadow(rig):
         Part(small, Surface((1, 0, 0, 1))),
         Part(quad(z=4, half=2), Surface((1, 0, 0, 1))),
     ):
-        rig.render(flat_view(4), lamps=(SUN,))
+        rig.render(flat_view(4), lights=(SUN,))
         rig.draws.drop(roof)
         rig.draws.put(roof, [part], roof, roof)
-        rig.assert_as_on_the_cpu(flat_view(4), lamps=(SUN,), levels=0.3)
+        rig.assert_as_on_the_cpu(flat_view(4), lights=(SUN,), levels=0.3)
 
 
 def test_only_what_changed_is_sent_again(rig, calls):
     mesh, surface = quad(), textured()
     for number in range(1000):
         rig.add(mesh, surface, compose((number, 0, 0)))
-    rig.render(flat_view(), lamps=(SUN,))
-    writes, pictures, passes = calls("write"), calls("picture"), calls("drawing")
-    rig.render(flat_view(), lamps=(SUN,))
-    assert len(passes) == 3  # depth and ids, paint, resolve; no shadow map
+    rig.render(flat_view(), lights=(SUN,))
+    writes, pictures, passes = calls("write"), calls("upload_texture"), calls("render_pass")
+    rig.render(flat_view(), lights=(SUN,))
+    assert len(passes) == 3  # depth, colour and resolve; no shadow map
     rig.matrices[700] = compose((0, 0, 1))
     rig.draws.put(3, [Part(mesh, surface)], 3, 3)
-    assert rig.render(flat_view(), lamps=(SUN,)).ids[24, 32] == 700
+    assert rig.render(flat_view(), lights=(SUN,)).ids[24, 32] == 700
     assert len(passes) == 7
-    assert [len(values) for _, values, *_ in writes if values.dtype.names] == [1, 1]  # instances
+    assert [len(values) for _, values, *_ in writes if values.dtype == INSTANCE] == [1, 1]
     assert not [values for _, values, *_ in writes if values.shape == (4, 14)]  # the mesh's vertices
     assert not pictures
 
@@ -105,7 +106,9 @@ def test_meshes_and_textures_are_released(rig, device, monkeypatch, ending):
     made = []
     monkeypatch.setattr(uploads, "GRACE_FRAMES", 3)
     rig.add(quad(), textured())
-    rig.render(flat_view())  # so that all else is there already
+    spare = rig.add(quad(), textured())
+    rig.render(flat_view())  # so that all else is there already, with room for a second item
+    rig.draws.drop(spare)
 
     def noting(make):
         def noted(*given):
@@ -114,7 +117,7 @@ def test_meshes_and_textures_are_released(rig, device, monkeypatch, ending):
 
         return noted
 
-    for name in ("buffer", "picture"):
+    for name in ("buffer", "upload_texture"):
         monkeypatch.setattr(device, name, noting(getattr(device, name)))
     entity = rig.add(quad(), textured())
     rig.render(flat_view())
@@ -139,7 +142,7 @@ def test_frames_leave_no_memory_behind(rig):
     rig.add(quad(), textured())
     resident = []
     for _ in range(40):
-        rig.render(flat_view(), (8, 8), lamps=(SUN,))
+        rig.render(flat_view(), (8, 8), lights=(SUN,))
         resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
     assert resident[-1] - resident[9] < 20e6
 
@@ -160,7 +163,7 @@ def test_meshes_with_nothing_to_draw(rig):
         rig.add(Mesh(np.zeros((0, 3)), np.zeros((0, 3), int)), surface)
         rig.add(Mesh(np.zeros((0, 3)), np.zeros((0, 2), int)), surface)
         rig.add(Mesh(np.full((3, 3), np.nan), [(0, 1, 2)]), surface)
-    assert (rig.render(flat_view(), lamps=(SUN,)).ids == -1).all()
+    assert (rig.render(flat_view(), lights=(SUN,)).ids == -1).all()
 
 
 def test_what_is_past_the_adapters_limits_is_named(rig, device, monkeypatch):
@@ -171,7 +174,7 @@ def test_what_is_past_the_adapters_limits_is_named(rig, device, monkeypatch):
     ):
         rig.render(flat_view(), (101, 3))
     with pytest.raises(LimitError, match="shadow maps on the adapter"):
-        rig.render(flat_view(), lamps=(SUN,))
+        rig.render(flat_view(), lights=(SUN,))
     wide = Surface(color_texture=Texture(image(np.zeros((1, 101)))))
     for subject, mesh, surface in (("texture", quad(), wide), ("mesh", primitive("sphere"), Surface())):
         entity = rig.add(mesh, surface)

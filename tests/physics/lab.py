@@ -1,4 +1,4 @@
-"""A small world with just the systems that physics needs."""
+"""A small world for physics."""
 
 import numpy as np
 
@@ -7,10 +7,10 @@ from components.physics import Collider, ColliderSize, PhysicsMaterial, PhysicsS
 from components.transform import Transform
 from cubelet_core.assets.model import Model, Part
 from cubelet_core.geometry.mesh import Mesh
-from ecs.schedule import Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
-from systems import bounds, physics, pivot, regions, transform, voxels
+from systems.physics import Physics
+from systems.plugins import install_systems
 
 G = 9.81
 DT = 1 / 60
@@ -47,12 +47,10 @@ def landscape(height, side=10.0, cells=20):
 class Lab:
     def __init__(self, engine):
         self.world = World()
-        self.schedule = Schedule(self.world)
         self.settings = PhysicsSettings(engine=engine)
         self.world.set_resource(self.settings)
-        for system in (voxels, pivot, transform, bounds, physics, regions):
-            system.install(self.world, self.schedule)
-        self.physics = self.world.resource(physics.Physics)
+        self.schedule = install_systems(self.world)
+        self.physics = self.world.resource(Physics)
         self.spawn = self.world.spawn
 
     def weightless(self):

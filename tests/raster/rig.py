@@ -9,7 +9,7 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.rotations import look_matrix
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.rasterizer import Rasterizer
-from cubelet_core.raster.setting import Setting
+from cubelet_core.raster.settings import RenderSettings
 from cubelet_core.raster.view import View
 
 WHITE = Surface(unlit=True)
@@ -59,9 +59,9 @@ class Rig:
         self.draws.put(entity, [self.parts[entity]], entity, entity, **options)
         return entity
 
-    def render(self, view, size=(64, 48), threads=1, **setting):
+    def render(self, view, size=(64, 48), threads=1, **settings):
         rasterizer = Rasterizer(threads, self.variant)
-        frame = rasterizer.render(self.draws, np.array(self.matrices), view, Setting(**setting), size)
+        frame = rasterizer.render(self.draws, np.array(self.matrices), view, RenderSettings(**settings), size)
         rasterizer.close()
         return frame
 

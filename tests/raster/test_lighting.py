@@ -9,7 +9,7 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.primitives import primitive
 from cubelet_core.geometry.rotations import compose, normalized, quat_from_euler
 from cubelet_core.raster.draw_list import CASTS_SHADOW, RECEIVES_SHADOW
-from cubelet_core.raster.setting import Gradient, Haze, Lamp
+from cubelet_core.raster.settings import Fog, Gradient, Light
 from tests.raster.rig import encoded, flat_view, image, quad, rays, view_from
 
 UP = np.array([0.0, 0, 1])
@@ -47,9 +47,9 @@ def assert_light(frame, linear):
 def test_directional_and_ambient_light(rig, metalness, roughness):
     color, direction = (0.8, 0.4, 0.1), normalized((0.3, -0.5, -1))
     rig.add(quad(half=50), Surface((*color, 1), metalness, roughness))
-    view, lamp = view_from((1, -2, 3)), Lamp("directional", (2, 1.5, 1), direction=tuple(direction * 7))
-    frame = rig.render(view, lamps=(lamp,), ambient=(0.3, 0.3, 0.6))
-    direct = reflected(color, metalness, roughness, UP, hits(view, (64, 48))[1], -direction) * lamp.color
+    view, light = view_from((1, -2, 3)), Light("directional", (2, 1.5, 1), direction=tuple(direction * 7))
+    frame = rig.render(view, lights=(light,), ambient=(0.3, 0.3, 0.6))
+    direct = reflected(color, metalness, roughness, UP, hits(view, (64, 48))[1], -direction) * light.color
     assert_light(frame, direct + np.multiply(color, (0.3, 0.3, 0.6)) / math.pi)
 
 
@@ -58,17 +58,17 @@ def test_directional_and_ambient_light(rig, metalness, roughness):
 )
 def test_point_and_spot_falloff(rig, kind, decay, reach):
     rig.add(quad(half=50), Surface())
-    lamp = Lamp(kind, (2, 2, 2), (0.5, 0.2, 1.5), (0, 0, -1), reach, decay, angle=0.8, penumbra=0.5)
+    light = Light(kind, (2, 2, 2), (0.5, 0.2, 1.5), (0, 0, -1), reach, decay, angle=0.8, penumbra=0.5)
     view = view_from((0, 0, 4))
     points, to_eye = hits(view, (64, 48))
-    distance = np.linalg.norm(lamp.position - points, axis=1, keepdims=True)
-    to_light = (lamp.position - points) / distance
+    distance = np.linalg.norm(light.position - points, axis=1, keepdims=True)
+    to_light = (light.position - points) / distance
     share = distance**-decay * (np.clip(1 - (distance / reach) ** 4, 0, 1) ** 2 if reach else 1)
     if kind == "spot":
         cone = np.clip((to_light[:, 2:] - math.cos(0.8)) / (math.cos(0.4) - math.cos(0.8)), 0, 1)
         share = share * cone**2 * (3 - 2 * cone)
     assert_light(
-        rig.render(view, lamps=(lamp,)), 2 * share * reflected((1, 1, 1), 0, 1, UP, to_eye, to_light)
+        rig.render(view, lights=(light,)), 2 * share * reflected((1, 1, 1), 0, 1, UP, to_eye, to_light)
     )
 
 
@@ -80,7 +80,7 @@ def test_normals_follow_stretching_mirroring_and_the_side_seen(rig, scale, given
     rig.add(Mesh(slope, quad().indices, normals), Surface(double_sided=True), compose((0, 0, 0), scale=scale))
     normal, to_light = normalized((-0.5 * scale[2] / scale[0], 0, 1)), normalized((1, 1, 2))
     frame = rig.render(
-        flat_view(), (2, 2), lamps=(Lamp("directional", (2, 2, 2), direction=tuple(-to_light)),)
+        flat_view(), (2, 2), lights=(Light("directional", (2, 2, 2), direction=tuple(-to_light)),)
     )
     assert_light(frame, np.tile(2 * reflected((1, 1, 1), 0, 1, normal, UP, to_light), (4, 1)))
 
@@ -92,7 +92,7 @@ def test_a_normal_map_has_red_to_the_right_and_green_up(rig, texel, turn):
     rig.add(quad(half=50), Surface(normal_texture=Texture(image([[texel]]))), matrix)
     view, to_light = view_from((0.5, 0.3, 3), fov=30), normalized((1, 2, 2))
     normal = matrix[:3, :3] @ normalized(np.array(texel) / 127.5 - 1)
-    frame = rig.render(view, lamps=(Lamp("directional", (2, 2, 2), direction=tuple(-to_light)),))
+    frame = rig.render(view, lights=(Light("directional", (2, 2, 2), direction=tuple(-to_light)),))
     assert_light(frame, 2 * reflected((1, 1, 1), 0, 1, normal, hits(view, (64, 48))[1], to_light))
 
 
@@ -104,7 +104,7 @@ def test_material_maps_read_their_own_channels(rig):
     frame = rig.render(
         flat_view(),
         (1, 1),
-        lamps=(Lamp("directional", (2, 2, 2), direction=tuple(-to_light)),),
+        lights=(Light("directional", (2, 2, 2), direction=tuple(-to_light)),),
         ambient=(2, 2, 2),
     )
     direct = 2 * reflected((0.5, 0.5, 0.5), 0.8, 0.4, UP, UP, to_light)
@@ -116,10 +116,10 @@ def shadow_scene(rig, floor_flags=CASTS_SHADOW | RECEIVES_SHADOW, roof_flags=CAS
     rig.add(quad(z=2), Surface(), FLOOR, flags=roof_flags)  # 2 x 2 m, at a height of 2 m
 
 
-def lit_share(rig, lamp, view, size=(160, 120)):
+def lit_share(rig, light, view, size=(160, 120)):
     """The floor's points as (x, z), and how much of their unshadowed light they get."""
     shadowed, plain = (
-        rig.render(view, size, lamps=(Lamp(**vars(lamp) | {"shadow_size": s}),)) for s in (1024, 0)
+        rig.render(view, size, lights=(Light(**vars(light) | {"shadow_size": s}),)) for s in (1024, 0)
     )
     origins, directions = rays(view, size)
     seen = ((plain.ids == 1) & (plain.color[..., 0] > 30)).ravel()
@@ -128,18 +128,18 @@ def lit_share(rig, lamp, view, size=(160, 120)):
 
 
 @pytest.mark.parametrize(
-    ("lamp", "center", "half"),
+    ("light", "center", "half"),
     [
-        (Lamp("directional", (3, 3, 3), direction=(1, -1, 0.5)), (2, 1), 1),
-        (Lamp("directional", (3, 3, 3), direction=(0, -1, 0)), (0, 0), 1),
-        (Lamp("directional", (9, 9, 9), direction=(-2, -1, 0)), (-4, 0), 1),
-        (Lamp("spot", (3, 3, 3), (-1, 6, 0), (0, -1, 0), decay=0, angle=1), (0.5, 0), 1.5),
-        (Lamp("spot", (3, 3, 3), (-3, 6, 0), (1, -1, 0), decay=0, angle=1), (1.5, 0), 1.5),
+        (Light("directional", (3, 3, 3), direction=(1, -1, 0.5)), (2, 1), 1),
+        (Light("directional", (3, 3, 3), direction=(0, -1, 0)), (0, 0), 1),
+        (Light("directional", (9, 9, 9), direction=(-2, -1, 0)), (-4, 0), 1),
+        (Light("spot", (3, 3, 3), (-1, 6, 0), (0, -1, 0), decay=0, angle=1), (0.5, 0), 1.5),
+        (Light("spot", (3, 3, 3), (-3, 6, 0), (1, -1, 0), decay=0, angle=1), (1.5, 0), 1.5),
     ],
 )
-def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, lamp, center, half):
+def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, light, center, half):
     shadow_scene(rig)
-    points, share = lit_share(rig, lamp, view_from((0, 5, 11)))
+    points, share = lit_share(rig, light, view_from((0, 5, 11)))
     outside = np.abs(points - center).max(axis=1) - half
     assert (outside < -0.15).sum() > 30
     assert (share[outside < -0.15] == 0).all()
@@ -150,14 +150,14 @@ def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, lamp, center, h
 @pytest.mark.parametrize("flags", [{"floor_flags": CASTS_SHADOW}, {"roof_flags": RECEIVES_SHADOW}])
 def test_a_shadow_needs_a_caster_and_a_receiver(rig, flags):
     shadow_scene(rig, **flags)
-    assert (lit_share(rig, Lamp("directional", (3, 3, 3)), view_from((0, 5, 11)))[1] == 1).all()
+    assert (lit_share(rig, Light("directional", (3, 3, 3)), view_from((0, 5, 11)))[1] == 1).all()
 
 
 def test_a_ball_does_not_shadow_its_own_lit_side(rig):
     rig.add(primitive("sphere"), Surface())
-    lamps = [Lamp("directional", (3, 3, 3), direction=(-1, -1, -1), shadow_size=size) for size in (512, 0)]
+    lights = [Light("directional", (3, 3, 3), direction=(-1, -1, -1), shadow_size=size) for size in (512, 0)]
     shadowed, plain = (
-        rig.render(view_from((0, 0, 1.3)), (128, 128), lamps=(lamp,)).color[..., 0] for lamp in lamps
+        rig.render(view_from((0, 0, 1.3)), (128, 128), lights=(light,)).color[..., 0] for light in lights
     )
     np.testing.assert_array_equal(shadowed[plain > 90], plain[plain > 90])
 
@@ -166,9 +166,9 @@ def test_shadows_do_not_shimmer_while_the_map_follows_the_camera(rig):
     """Moving the camera by whole pixels must move the picture by as many, and change nothing else."""
     rig.add(quad(half=500), Surface())
     rig.add(quad(z=1), Surface(), compose((0, 0, 0), quat_from_euler((0, 0, 25))))
-    lamp = Lamp("directional", (3, 3, 3), direction=(1, 0.3, -1), shadow_size=128, shadow_distance=8)
+    light = Light("directional", (3, 3, 3), direction=(1, 0.3, -1), shadow_size=128, shadow_distance=8)
     views = [replace(flat_view(4), position=np.array([pixels / 8, 0, 5])) for pixels in range(0, 16, 3)]
-    first, *others = (rig.render(view, (64, 64), lamps=(lamp,)).color[..., 0].astype(int) for view in views)
+    first, *others = (rig.render(view, (64, 64), lights=(light,)).color[..., 0].astype(int) for view in views)
     assert ((first > 20) & (first < 190)).sum() > 30  # there is a soft edge to watch
     for pixels, other in zip(range(3, 16, 3), others, strict=True):
         assert np.abs(first[:, pixels:] - other[:, :-pixels]).max() <= 1
@@ -176,7 +176,7 @@ def test_shadows_do_not_shimmer_while_the_map_follows_the_camera(rig):
 
 def test_fog_thickens_smoothly_between_its_depths(rig):
     rig.add(quad(half=60), matrix=FLOOR)
-    frame = rig.render(view_from((0, 2, 9)), fog=Haze((0, 0.2, 1), 4, 20))
+    frame = rig.render(view_from((0, 2, 9)), fog=Fog((0, 0.2, 1), 4, 20))
     t = np.clip((frame.depth[frame.ids == 1, None] - 4) / 16, 0, 1)
     expected = 255 * (1 + (np.array([0, 0.2, 1]) - 1) * t * t * (3 - 2 * t))
     np.testing.assert_allclose(frame.color[frame.ids == 1, :3], expected, atol=1)

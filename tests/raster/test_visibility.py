@@ -9,7 +9,7 @@ from cubelet_core.assets.model import Surface, Texture
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.primitives import primitive, sphere
 from cubelet_core.geometry.rotations import compose, quat_from_euler
-from cubelet_core.raster.setting import Lamp
+from cubelet_core.raster.settings import Light
 from tests.raster.rig import flat_view, image, quad, view_from
 
 TWO_SIDED = Surface(unlit=True, double_sided=True)
@@ -133,9 +133,9 @@ def test_any_number_of_threads_gives_the_same_pixels(rig):
             color_texture=texture, alpha_mode=("opaque", "mask", "blend")[number % 3], roughness=0.4
         )
         rig.add(ball, surface, compose(random.integers(-3, 4, 3)))  # some coincide, so order matters
-    lamps = (Lamp("directional", (3, 3, 3), direction=(1, -2, -1), shadow_size=256),)
+    lights = (Light("directional", (3, 3, 3), direction=(1, -2, -1), shadow_size=256),)
     one, *others = (
-        rig.render(view_from((0, 3, 9)), (400, 300), threads, lamps=lamps) for threads in (1, 2, 3, 7)
+        rig.render(view_from((0, 3, 9)), (400, 300), threads, lights=lights) for threads in (1, 2, 3, 7)
     )
     assert len(np.unique(one.color)) > 100
     for other in others:
@@ -162,11 +162,11 @@ def test_wild_numbers_spoil_only_their_own_triangles(rig, seed):
         )
         rig.add(mesh, surface, np.vstack([numbers(3, 4), (0, 0, 0, 1)]) if number == 3 else None)
     rig.add(quad(z=-50, half=1000))
-    lamps = (
-        Lamp("spot", (9, 9, 9), (0, 3, 0), shadow_size=64),
-        Lamp("directional", (1, 1, 1), shadow_size=64),
+    lights = (
+        Light("spot", (9, 9, 9), (0, 3, 0), shadow_size=64),
+        Light("directional", (1, 1, 1), shadow_size=64),
     )
-    frame = rig.render(view_from((0, 0, 1)), (97, 61), 2, lamps=lamps)
+    frame = rig.render(view_from((0, 0, 1)), (97, 61), 2, lights=lights)
     assert ((frame.ids >= 1) & (frame.ids <= 7)).all()
     assert ((frame.depth > 0.099) & (frame.depth < 51.01)).all()
 
@@ -175,4 +175,4 @@ def test_wild_numbers_spoil_only_their_own_triangles(rig, seed):
 def test_a_camera_that_is_nowhere_sees_nothing(rig, position):
     rig.add(primitive("cube"))
     view = replace(view_from((0, 0, 3)), position=np.full(3, position))
-    assert (rig.render(view, lamps=(Lamp("directional", (1, 1, 1), shadow_size=64),)).ids == -1).all()
+    assert (rig.render(view, lights=(Light("directional", (1, 1, 1), shadow_size=64),)).ids == -1).all()

@@ -3,9 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from components.geometry import Detail, Geometry
+from components.geometry import Geometry
 from components.origin import Origin
 from cubelet import LOD, App, MeshRenderer
+from cubelet_core.raster.draw_list import DrawList
 from scenes.read import SceneExtras
 from tests.conftest import CORPUS
 from tests.scenes.making import entity, get, load, state
@@ -62,8 +63,9 @@ def test_the_farmhouses_levels_of_detail_cover_the_same_pixels(corpus, tmp_path)
     for quality in ("Original", "HighFidelity", "LowFidelity"):
         get(app, "House", LOD).override_quality = quality
         masks.append(app.render().ids >= 0)
-        drawn = app.world.try_get(app.find("House"), Detail) or get(app, "House", Geometry)
-        triangles.append(drawn.model.triangle_count)
+        triangles.append(
+            sum(mesh.triangle_count for mesh in app.world.resource(DrawList).meshes.values if mesh)
+        )
         assert app.bounds(app.find("House")).center == pytest.approx([0, 0, 0], abs=1e-4)
     assert len(set(triangles)) == 3
     assert all((mask & masks[0]).sum() > 0.95 * (mask | masks[0]).sum() for mask in masks)

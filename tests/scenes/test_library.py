@@ -54,13 +54,13 @@ def test_a_file_is_read_once_and_a_faulty_one_again_when_it_has_changed(project)
         reads.append(path)
         if not path.read_text():
             raise AssetError("empty")
-        return path.read_text()
+        return {path.read_text()}
 
     for _ in range(3):
         with pytest.raises(AssetError, match="empty"):
             library.load("assets/models/a.glb", read)
     (project / "assets/models/a.glb").write_text("mended")
     assert [library.load(written, read) for written in ("assets/models/a.glb", "/assets/models/A.GLB")] == [
-        "mended"
+        {"mended"}
     ] * 2
     assert len(reads) == 2

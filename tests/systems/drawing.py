@@ -1,32 +1,39 @@
-"""A small world with the systems that lead from components to the draw list."""
+"""A small world whose draw list can be looked into."""
 
+import numpy as np
+
+from components.camera import Camera
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.raster.draw_list import DrawList
-from ecs.schedule import FRAME, Schedule
+from cubelet_core.raster.rasterizer import Rasterizer
 from ecs.warnings import Warnings
 from ecs.world import World
-from systems import bounds, draws, lod, models, pivot, transform
-from systems.camera import Viewpoint
+from systems.plugins import install_systems
+from systems.render.raster import ActiveRenderer
+from systems.render.viewports import Viewports
 
 
 def drawing_world(folder):
-    """The world, seen from the origin, and a function that brings it up to date."""
+    """The world, seen from the origin, and a function that takes a tiny picture of it."""
     world = World()
-    schedule = Schedule(world)
-    for resource in (AssetLibrary(folder), Viewpoint(), Warnings()):
+    for resource in (AssetLibrary(folder), Warnings(), ActiveRenderer(Rasterizer(1))):
         world.set_resource(resource)
-    for system in (models, pivot, transform, bounds, lod, draws):
-        system.install(world, schedule)
-    return world, lambda: schedule.run(FRAME)
+    install_systems(world)
+    world.resource(Viewports).render((4, 4), 0)  # only a first picture warns that it shows nothing
+    world.spawn(Camera())
+    return world, lambda: world.resource(Viewports).render((4, 4), 0)
 
 
-def items(world, entity):
-    every = world.resource(DrawList).items
-    return every[(every["entity"] == entity) & (every["mesh"] >= 0)]
+def items(world, entity, distance=0):
+    """The parts that an entity shows at a distance."""
+    draws = world.resource(DrawList)
+    listed = draws.items[draws.order()]
+    parts = draws.parts[listed["part"][listed["entity"] == entity]]
+    start, end = np.reshape(parts["lod_distances"], (-1, 2)).T
+    return parts[(start <= distance) & (distance < end)]
 
 
-def colors(world, entity):
-    """The linear RGB of each of the entity's items."""
-    return [
-        world.resource(DrawList).surfaces.values[slot].color[:3] for slot in items(world, entity)["surface"]
-    ]
+def colors(world, entity, distance=0):
+    """The linear RGB of each of those."""
+    surfaces = world.resource(DrawList).surfaces.values
+    return [surfaces[slot].color[:3] for slot in items(world, entity, distance)["surface"]]

@@ -1,22 +1,18 @@
-"""A small world with only the systems that place geometry."""
+"""A small world whose geometry is given directly."""
 
 import sys
 
 from components.geometry import Geometry
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
-from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
-from systems import bounds, pivot, transform
+from systems.plugins import install_systems
 
 
 def placing_world():
     """The world, and a function that brings it up to date."""
     world = World()
-    schedule = Schedule(world)
-    for system in (pivot, transform, bounds):
-        system.install(world, schedule)
-    return world, lambda: schedule.run(SETTLE)
+    return world, install_systems(world).settle
 
 
 def boxed(low, high, origin_mode="raw"):

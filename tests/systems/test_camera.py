@@ -10,24 +10,21 @@ from cubelet_core.assets.model import Model, Part
 from cubelet_core.display.interface import Button, PointerMoved, Scrolled
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.primitives import primitive
-from ecs.schedule import FRAME, Schedule
 from ecs.world import World
-from systems import bounds, camera, orbit, pivot, transform
-from systems.camera import Viewpoint
+from systems.camera import Cameras
+from systems.plugins import install_systems
 
 
 class Stage:
     def __init__(self):
         self.world = World()
-        self.schedule = Schedule(self.world)
-        for system in (pivot, transform, bounds, camera, orbit):
-            system.install(self.world, self.schedule)
+        self.schedule, self.size = install_systems(self.world), (320, 240)
 
     def view(self, *events):
         for event in events:
             self.world.events.emit(event)
-        self.schedule.run(FRAME)
-        return self.world.resource(Viewpoint).view
+        self.schedule.settle()
+        return self.world.resource(Cameras).view(None, self.size).view
 
     def box(self, position, scale):
         model = Model.from_parts([Part(primitive("cube"))])
@@ -76,7 +73,7 @@ def test_the_oldest_main_camera_is_used_else_the_oldest(stage):
 def test_fit_shows_everything_and_wastes_little(stage, projection, size, scale):
     stage.box(np.multiply((5, 6, 7), scale), np.multiply((4, 1, 2), scale))
     stage.world.spawn(Camera(mode="fit", projection_type=projection))
-    stage.world.resource(Viewpoint).size = size
+    stage.size = size
     view = stage.view()
     corners = ((np.indices((2, 2, 2)).reshape(3, 8).T - 0.5) * (4, 1, 2) + (5, 6, 7)) * scale
     x, y, z = view.view_from_world @ np.vstack([corners.T, np.ones(8)])

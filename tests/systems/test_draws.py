@@ -3,7 +3,8 @@ from components.meshes import CustomMesh, Instance, Instanced, MeshRenderer
 from components.transform import Transform
 from cubelet_core.assets.model import Model, Part, Surface
 from cubelet_core.geometry.primitives import primitive
-from cubelet_core.raster.draw_list import CASTS_SHADOW, RECEIVES_SHADOW, DrawList
+from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.raster.layouts import CASTS_SHADOW, RECEIVES_SHADOW
 from ecs.warnings import Warnings
 from tests.scenes.making import write_box
 from tests.systems.drawing import colors, drawing_world, items

@@ -3,18 +3,16 @@ import pytest
 
 from components.transform import Transform
 from ecs.clock import Clock
-from ecs.schedule import SETTLE, Schedule
 from ecs.world import World
-from systems import transform
 from systems.interpolation import Poses
+from systems.plugins import install_systems
 
 
 @pytest.fixture
 def stepped():
     """Two and a half steps into a motion of 1 m and 90° a step, at twice the size."""
     world = World()
-    schedule = Schedule(world)
-    transform.install(world, schedule)
+    schedule = install_systems(world)
     mover = world.get(world.spawn(Transform(scale=(2, 2, 2))), Transform)
 
     def move(world, dt):
@@ -44,7 +42,7 @@ def test_a_new_entity_appears_in_its_place(stepped):
 def test_a_move_after_the_step_shows_at_once(stepped):
     schedule, poses, mover = stepped
     mover.position = (9, 0, 0)
-    schedule.run(SETTLE)
+    schedule.settle()
     assert poses.matrices()[mover.row, 0, 3] == 9
 
 

@@ -31,8 +31,8 @@ def test_levels_switch_by_distance_and_share_the_originals_pivot(folder, path):
     for distance, color in ((100, BLUE), (49.9, RED), (50, GREEN), (99.9, GREEN), (1e6, BLUE), (0, RED)):
         world.get(entity, Transform).position[2] = distance
         update()
-        assert colors(world, entity) == [color]
-        assert items(world, entity)["local_from_mesh"][0, :, 3].tolist() == [-1, -2, -3]
+        assert colors(world, entity, distance) == [color]
+        assert items(world, entity, distance)["local_from_mesh"][0, :, 3].tolist() == [-1, -2, -3]
 
 
 def test_settings_take_effect_and_removal_restores_the_original(folder):
@@ -42,10 +42,10 @@ def test_settings_take_effect_and_removal_restores_the_original(folder):
     for quality in (None, "Original", "HighFidelity"):
         lod.override_quality = quality
         update()
-        seen += colors(world, entity)
+        seen += colors(world, entity, 30)
     world.remove(entity, LOD)
     update()
-    assert seen + colors(world, entity) == [BLUE, RED, GREEN, RED]
+    assert seen + colors(world, entity, 30) == [BLUE, RED, GREEN, RED]
 
 
 def test_without_a_glb_folder_lod_is_beside_the_model(folder):
@@ -53,7 +53,7 @@ def test_without_a_glb_folder_lod_is_beside_the_model(folder):
     world, update = drawing_world(folder)
     entity = house(world, 60, "a/a.glb")
     update()
-    assert colors(world, entity) == [GREEN]
+    assert colors(world, entity, 60) == [GREEN]
 
 
 def test_a_missing_level_falls_back_and_is_a_fault_only_if_it_was_named(folder):
@@ -61,7 +61,7 @@ def test_a_missing_level_falls_back_and_is_a_fault_only_if_it_was_named(folder):
     world, update = drawing_world(folder)
     guessed, named = house(world, 200), house(world, 200, low_fidelity_path="tiny.glb")
     update()
-    assert colors(world, guessed) == colors(world, named) == [GREEN]
+    assert colors(world, guessed, 200) == colors(world, named, 200) == [GREEN]
     warnings = world.resource(Warnings)
     assert (len(warnings.messages), ["tiny.glb" in fault for fault in warnings.faults]) == (2, [True])
 

@@ -3,22 +3,18 @@ import pytest
 from components.camera import Camera
 from components.meshes import MeshRenderer
 from components.transform import Transform
-from cubelet_core.frame import Frame
-from ecs.schedule import FRAME, Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
-from systems import bounds, camera, draws, lights, models, pivot, raster, transform
+from systems.plugins import install_systems
+from systems.render.viewports import Viewports
 
 
 def rendered(cube_z):
     world = World()
-    schedule = Schedule(world)
-    for system in (models, pivot, transform, bounds, camera, draws, lights, raster):
-        system.install(world, schedule)
+    install_systems(world)
     world.spawn(Camera())
     cube = world.spawn(MeshRenderer("cube"), Transform((0, 0, cube_z)))
-    schedule.run(FRAME)
-    return world.resource(Frame), cube, world.ensure_resource(Warnings).messages
+    return world.resource(Viewports).render((320, 240), 0), cube, world.ensure_resource(Warnings).messages
 
 
 def test_the_frame_holds_the_entity_and_its_depth():

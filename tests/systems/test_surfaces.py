@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from components.material import Material
+from components.material import Material, given_fields
 from cubelet_core.assets.model import Surface
 from ecs.warnings import Warnings
-from systems.surfaces import Surfaces
+from systems.render.surfaces import Surfaces
 from tests.scenes.making import entity, load, write_image
 from tests.systems.drawing import drawing_world
 
@@ -18,7 +18,7 @@ def world(tmp_path):
 
 
 def test_the_defaults_are_the_editors(world):
-    surface = Surfaces(world).from_materials(None)
+    surface = Surfaces(world).from_material(None)
     assert surface.color == pytest.approx([((0.8 + 0.055) / 1.055) ** 2.4] * 3 + [1])
     assert (surface.metalness, surface.roughness, surface.emissive, surface.alpha_mode) == (
         0,
@@ -30,13 +30,13 @@ def test_the_defaults_are_the_editors(world):
 
 def test_later_materials_win_field_by_field(world):
     base = Material(color="#f00", roughness=0.1, emissive="#0f0")
-    surface = Surfaces(world).from_materials(base, Material(roughness=0.9, emissive_intensity=3))
+    surface = Surfaces(world).from_material(base, given_fields(Material(roughness=0.9, emissive_intensity=3)))
     assert (surface.color, surface.roughness, surface.emissive) == ((1, 0, 0, 1), 0.9, (0, 3, 0))
 
 
 def test_a_models_surface_changes_only_in_what_is_given(world):
     own = Surface((0, 1, 0, 1), 0.3, 0.4, (1, 0, 0), double_sided=True)
-    surface = Surfaces(world).overridden(own, Material(roughness=1, emissive_intensity=2))
+    surface = Surfaces(world).overridden(own, given_fields(Material(roughness=1, emissive_intensity=2)))
     assert surface == Surface((0, 1, 0, 1), 0.3, 1, (2, 0, 0), double_sided=True)
 
 
@@ -49,18 +49,18 @@ def test_a_models_surface_changes_only_in_what_is_given(world):
     ],
 )
 def test_what_is_blended(world, fields, mode):
-    assert Surfaces(world).from_materials(Material(**fields)).alpha_mode == mode
+    assert Surfaces(world).from_material(Material(**fields)).alpha_mode == mode
 
 
 @pytest.mark.parametrize(("shader", "color"), [("standard", (1, 1, 1, 1)), ("unlit", (0, 0, 1, 1))])
 def test_an_albedo_texture_is_tinted_only_when_unlit(world, shader, color):
-    assert Surfaces(world).from_materials(Material(shader, "#00f", albedo_texture="a.png")).color == color
+    assert Surfaces(world).from_material(Material(shader, "#00f", albedo_texture="a.png")).color == color
 
 
 @pytest.mark.parametrize("path", ["absent.png", "broken.png"])
 def test_an_image_that_cannot_be_had_leaves_the_plain_colour(world, tmp_path, path):
     (tmp_path / "broken.png").write_bytes(b"\x89PNG")
-    surface = Surfaces(world).from_materials(Material(color="#00f", albedo_texture=path))
+    surface = Surfaces(world).from_material(Material(color="#00f", albedo_texture=path))
     assert (surface.color, surface.color_texture) == ((0, 0, 1, 1), None)
     assert [path in fault for fault in world.resource(Warnings).faults] == [True]
 

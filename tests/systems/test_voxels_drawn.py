@@ -4,7 +4,8 @@ import pytest
 from cubelet import App, Camera, CubeBox, CubeObject, Light, Transform, VoxelTerrain
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.voxel.terrain import generate_terrain
-from systems.voxels import drawing, model
+from systems.render import voxels as drawing
+from systems.voxels import model
 
 HILLS = VoxelTerrain((96, 40, 96), (4, 30), seed=3, hill_width=30)
 
@@ -28,7 +29,7 @@ def looking(position, target, size=(160, 120), far=300, **fields):
 
 
 def listed(app):
-    return int((app.world.resource(DrawList).items["mesh"] >= 0).sum())
+    return int((app.world.resource(DrawList).items["part"] >= 0).sum())
 
 
 def test_depths_are_those_of_rays():

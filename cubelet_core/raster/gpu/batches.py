@@ -7,13 +7,13 @@ import numpy as np
 from cubelet_core.arrays import Bools, Ints, Ints32
 from cubelet_core.raster.gpu.device import Handle
 from cubelet_core.raster.gpu.meshes import UploadedMesh
-from cubelet_core.raster.gpu.pipelines import Stage, Style, layouts, mesh_pipeline
+from cubelet_core.raster.gpu.pipelines import PipelineKey, Stage, layouts, mesh_pipeline
 from cubelet_core.raster.gpu.scene import Scene
 from cubelet_core.raster.view import View
 
 
 class _Batch(NamedTuple):
-    style: Style
+    key: PipelineKey
     surface: Handle
     mesh: UploadedMesh
     first: int  # in the list of item numbers
@@ -24,15 +24,16 @@ class _Batch(NamedTuple):
 class Batches:
     """The `wanted` items that are in view: solid ones by group, then blended ones from back to front.
 
-    `eye` is the shaders' record of that name, and `depth` its scale and offset from metres to clip space.
+    `view_uniform` is the shaders' record of the view. `depth` has its scale and offset from metres to
+    clip space.
     """
 
     def __init__(self, scene: Scene, wanted: Bools, view: View, size: tuple[int, int]) -> None:
         self._scene, device = scene, scene.device
         seen, deepest = _in_view(scene, wanted.nonzero()[0], view, size[0] / size[1], size[1])
         self.depth = _depth_mapping(view, deepest)
-        self.eye = device.record(_eye(view, size, self.depth))
-        self._group = device.bind(layouts(device).scene, self.eye, scene.instances.buffer)
+        self.view_uniform = device.record(_view_uniform(view, size, self.depth))
+        self._group = device.bind(layouts(device).scene, self.view_uniform, scene.instances.buffer)
         self._batches: list[_Batch] = []
         solid = self._add_solid(seen[~scene.blended[seen]])
         blended, triangles = self._add_blended(seen[scene.blended[seen]], len(solid), view)
@@ -43,26 +44,26 @@ class Batches:
         if sum(map(len, triangles)):
             self._sorted = device.buffer(np.concatenate(triangles), "INDEX", "blended triangles")
 
-    def draw(self, drawing: Handle, stage: Stage, samples: int = 1) -> None:
+    def draw(self, render_pass: Handle, stage: Stage, samples: int = 1) -> None:
         batches = [batch for batch in self._batches if len(batch.mesh.triangles)]
         if not batches:
             return
-        drawing.set_bind_group(0, self._group)
-        drawing.set_vertex_buffer(0, self._numbers)
-        style = surface = mesh = indices = None  # each call costs Python time, so none is repeated
+        render_pass.set_bind_group(0, self._group)
+        render_pass.set_vertex_buffer(0, self._numbers)
+        key = surface = mesh = indices = None  # each call costs Python time, so none is repeated
         for batch in batches:
-            if batch.style != style:
-                style = batch.style
-                drawing.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, style))
+            if batch.key != key:
+                key = batch.key
+                render_pass.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, key))
             if batch.surface is not surface:
-                drawing.set_bind_group(1, surface := batch.surface)
+                render_pass.set_bind_group(1, surface := batch.surface)
             if batch.mesh is not mesh:
                 mesh = batch.mesh
                 for slot, buffer in enumerate(mesh.vertices, 1):
-                    drawing.set_vertex_buffer(slot, buffer)
+                    render_pass.set_vertex_buffer(slot, buffer)
             if (needed := batch.mesh.indices if batch.sorted_from is None else self._sorted) is not indices:
-                drawing.set_index_buffer(indices := needed, "uint32")
-            drawing.draw_indexed(
+                render_pass.set_index_buffer(indices := needed, "uint32")
+            render_pass.draw_indexed(
                 batch.mesh.triangles.size, batch.copies, batch.sorted_from or 0, 0, batch.first
             )
 
@@ -84,9 +85,9 @@ class Batches:
             batch = self._batch(number, place, 1)._replace(sorted_from=start)
             triangles.append(batch.mesh.farthest_first(depth_from_mesh, view))
             start += triangles[-1].size
-            if batch.style.cull == "none" and not batch.style.strokes:
-                self._batches.append(batch._replace(style=batch.style._replace(cull="front")))
-                batch = batch._replace(style=batch.style._replace(cull="back"))
+            if batch.key.cull == "none" and not batch.key.is_lines:
+                self._batches.append(batch._replace(key=batch.key._replace(cull="front")))
+                batch = batch._replace(key=batch.key._replace(cull="back"))
             self._batches.append(batch)
         return numbers, triangles
 
@@ -94,14 +95,14 @@ class Batches:
         scene = self._scene
         item = scene.instances.items[number]
         mesh, surface = scene.meshes[item["mesh"]], scene.surfaces[item["surface"]]
-        style = Style(
+        key = PipelineKey(
             surface.source.alpha_mode,
             surface.textured,
-            mesh.strokes,
+            mesh.is_lines,
             bool(scene.instances.mirrored[number]),
-            "none" if surface.source.double_sided or mesh.strokes else "back",
+            "none" if surface.source.double_sided or mesh.is_lines else "back",
         )
-        return _Batch(style, surface.group, mesh, first, count)
+        return _Batch(key, surface.group, mesh, first, count)
 
 
 def _in_view(scene: Scene, numbers: Ints, view: View, aspect: float, height: int) -> tuple[Ints, float]:
@@ -130,7 +131,7 @@ def _depth_mapping(view: View, deepest: float) -> tuple[float, float]:
     return -1 / (far - view.near), far / (far - view.near)
 
 
-def _eye(view: View, size: tuple[int, int], depth: tuple[float, float]) -> list[float]:
+def _view_uniform(view: View, size: tuple[int, int], depth: tuple[float, float]) -> list[float]:
     vectors = np.zeros((5, 4))
     vectors[:3, :3] = view.view_from_world[:, :3].T
     vectors[3, :3] = view.position.astype(np.float32)

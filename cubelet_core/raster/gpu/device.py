@@ -101,7 +101,7 @@ class Device:
             size=(*size, layers), format=format, usage=usage, sample_count=samples, mip_level_count=levels
         )
 
-    def picture(self, pixels: Array, format: str, subject: str, levels: int = 1) -> Handle:
+    def upload_texture(self, pixels: Array, format: str, subject: str, levels: int = 1) -> Handle:
         """A texture whose first level holds these rows of four-byte pixels."""
         height, width = pixels.shape[:2]
         texture = self.texture((width, height), format, subject, levels=levels)
@@ -122,10 +122,12 @@ class Device:
         return self.handle.create_bind_group(layout=layout, entries=entries)
 
     @contextmanager
-    def drawing(self, size: tuple[int, int], colors: list[Handle], depth: Handle = None) -> Iterator[Handle]:
+    def render_pass(
+        self, size: tuple[int, int], colors: list[Handle], depth: Handle = None
+    ) -> Iterator[Handle]:
         """A pass into the top left of these texture views, cleared to zero. It is submitted at its end."""
         encoder = self.handle.create_command_encoder()
-        drawing = encoder.begin_render_pass(
+        render_pass = encoder.begin_render_pass(
             color_attachments=[
                 {"view": view, "clear_value": (0, 0, 0, 0), "load_op": "clear", "store_op": "store"}
                 for view in colors
@@ -133,15 +135,15 @@ class Device:
             depth_stencil_attachment=depth
             and {"view": depth, "depth_clear_value": 0, "depth_load_op": "clear", "depth_store_op": "store"},
         )
-        drawing.set_viewport(0, 0, *size, 0, 1)
-        drawing.set_scissor_rect(0, 0, *size)
-        yield drawing
-        drawing.end()
+        render_pass.set_viewport(0, 0, *size, 0, 1)
+        render_pass.set_scissor_rect(0, 0, *size)
+        yield render_pass
+        render_pass.end()
         self.queue.submit([encoder.finish()])
 
-    def cover(self, pipeline: Handle, target: Handle, size: tuple[int, int], *resources: Handle) -> None:
+    def fullscreen(self, pipeline: Handle, target: Handle, size: tuple[int, int], *resources: Handle) -> None:
         """Run a fragment shader for each pixel of a texture view."""
-        with self.drawing(size, [target]) as drawing:
-            drawing.set_pipeline(pipeline)
-            drawing.set_bind_group(0, self.bind(pipeline.get_bind_group_layout(0), *resources))
-            drawing.draw(3)
+        with self.render_pass(size, [target]) as render_pass:
+            render_pass.set_pipeline(pipeline)
+            render_pass.set_bind_group(0, self.bind(pipeline.get_bind_group_layout(0), *resources))
+            render_pass.draw(3)

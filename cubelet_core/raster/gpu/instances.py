@@ -3,22 +3,27 @@
 import numpy as np
 
 from cubelet_core.arrays import Array, Bools, Floats, Ints
-from cubelet_core.raster.draw_list import CASTS_SHADOW, ITEM
+from cubelet_core.raster.draw_list import DrawList, lod_distances
 from cubelet_core.raster.gpu.device import Device
 from cubelet_core.raster.gpu.meshes import UploadedMesh
+from cubelet_core.raster.layouts import CASTS_SHADOW, HAS_LOD, MIRRORED
+from cubelet_core.raster.records import INSTANCE, PART
+from cubelet_core.raster.view import View
 
-_MIRRORED = 8  # beside the draw list's flags
-_RECORD = np.dtype(
-    [
-        ("world_from_mesh", np.float32, (3, 4)),
-        ("position_rest", np.float32, 3),
-        ("entity", np.int32),
-        ("tint", np.float32, 3),
-        ("flags", np.uint32),
-    ]
-)
+_FLAT_ITEM = np.dtype([*PART.descr, ("row", np.int32), ("entity", np.int32)])
 _GAP = 256  # records; rewriting fewer unchanged ones costs less than another call
 _LARGEST = 1e30  # metres; what is farther out has no place that the shaders can work with
+
+
+def flat_items(draws: DrawList) -> Array:
+    """Each item with its part's fields. An unused one has the mesh -1."""
+    items, flat = draws.items, np.zeros(len(draws.items), _FLAT_ITEM)
+    used = np.flatnonzero(items["part"] >= 0)
+    flat["mesh"] = -1
+    for name in PART.names or ():
+        flat[name][used] = draws.parts[name][items["part"][used]]
+    flat["row"], flat["entity"] = items["row"], items["entity"]
+    return flat
 
 
 class Instances:
@@ -28,6 +33,7 @@ class Instances:
         self._device = device
         self._rows = np.zeros((0, 4, 4))
         self.casters_version = 0
+        self.shown: Bools
         self._start_over(1)
 
     def update(
@@ -42,8 +48,9 @@ class Instances:
         used = (items["mesh"] >= 0).nonzero()[0]
         stale = touched.copy()
         stale[used] |= moved[items["row"][used]]
+        self.placed[len(items) :] = False  # the list may have been cleared
         if len(items) > len(self.items):
-            self._start_over(len(items))
+            self._start_over(max(len(items), len(self.items) * 3 // 2))
             stale[:] = True
         if len(numbers := stale.nonzero()[0]):
             if ((items["flags"][numbers] | self.items["flags"][numbers]) & CASTS_SHADOW).any():
@@ -51,6 +58,16 @@ class Instances:
             self.items[numbers] = items[numbers]
             self.placed[numbers] = False
             self._place(numbers[items["mesh"][numbers] >= 0], meshes, world_from_rows)
+
+    def choose_levels(self, view: View) -> None:
+        """Work out which placed items are `shown`: all but the levels of detail for other distances."""
+        shown, levels = self.placed.copy(), np.flatnonzero(self.placed & (self.items["flags"] & HAS_LOD > 0))
+        if len(levels):
+            distances = lod_distances(self._rows[self.items["row"][levels], :3, 3], view)
+            start, end = self.items["lod_distances"][levels].T
+            shown[levels] = (start <= distances) & (distances < end)
+            self.casters_version += bool((shown[levels] != self.shown[levels]).any())
+        self.shown = shown
 
     def caster_corners(self) -> tuple[list[float], list[float]] | None:
         """The low and high corner of all that casts a shadow."""
@@ -61,16 +78,16 @@ class Instances:
         return (centers - reaches).min(axis=0).tolist(), (centers + reaches).max(axis=0).tolist()
 
     def casters(self) -> Bools:
-        casting: Bools = self.placed & (self.items["flags"] & CASTS_SHADOW > 0)
+        casting: Bools = self.shown & (self.items["flags"] & CASTS_SHADOW > 0)
         return casting
 
     def _start_over(self, count: int) -> None:
-        records = np.zeros(count, _RECORD)
+        records = np.zeros(count, INSTANCE)
         self.buffer = self._device.buffer(records, "STORAGE", "the scene's instances")
-        self._records, self.items = records, np.zeros(count, ITEM)
+        self._records, self.items = records, np.zeros(count, _FLAT_ITEM)
         self.world_from_mesh = np.zeros((count, 3, 4))
         self.centers, self.reaches = np.zeros((2, count, 3))
-        self.placed, self.mirrored = np.zeros((2, count), bool)
+        self.placed, self.mirrored, self.shown = np.zeros((3, count), bool)
 
     def _place(self, numbers: Ints, meshes: dict[int, UploadedMesh], world_from_rows: Floats) -> None:
         if not len(numbers):
@@ -95,8 +112,8 @@ class Instances:
         records = self._records
         records["world_from_mesh"][numbers] = matrices
         records["position_rest"][numbers] = positions - positions.astype(np.float32)
-        records["entity"][numbers] = items["entity"] + 1  # so that a target cleared to zero shows nothing
+        records["entity"][numbers] = items["entity"] + 1
         records["tint"][numbers] = items["tint"]
-        records["flags"][numbers] = items["flags"] | mirrored * _MIRRORED
+        records["flags"][numbers] = items["flags"] | mirrored * MIRRORED
         for run in np.split(numbers, (np.diff(numbers) > _GAP).nonzero()[0] + 1):
-            self._device.write(self.buffer, records[run[0] : run[-1] + 1], int(run[0]) * _RECORD.itemsize)
+            self._device.write(self.buffer, records[run[0] : run[-1] + 1], int(run[0]) * INSTANCE.itemsize)

@@ -22,11 +22,11 @@ class UploadedMesh:
         self.center, self.reach = (low + high) / 2, (high - low) / 2
         # What an adapter does with a corner that is nowhere is not defined.
         primitives = mesh.indices if finite.all() else mesh.indices[finite[mesh.indices].all(axis=1)]
-        self.strokes = primitives.shape[1] < 3
+        self.is_lines = primitives.shape[1] < 3
         self.triangles: Ints32 = primitives
         self._positions = mesh.positions
         tables = [_vertices(mesh)]
-        if self.strokes:
+        if self.is_lines:
             corners = primitives[:, _STROKE_ENDS]
             offsets = np.tile(np.array(_STROKE_OFFSETS[primitives.shape[1]], np.float32), (len(corners), 1))
             other_ends = tables[0][corners[:, ::-1].ravel()]

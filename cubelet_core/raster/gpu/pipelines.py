@@ -5,25 +5,32 @@ from typing import Any, Literal, NamedTuple
 
 from cubelet_core.assets.model import AlphaMode
 from cubelet_core.raster.gpu.device import Device, Handle
+from cubelet_core.raster.layouts import wgsl_source
 
-Stage = Literal["shadow", "measure", "paint"]
+Stage = Literal["shadow", "depth_pass", "color_pass"]
 
-DEPTH_BUFFER, DEPTHS, IDS, PAINT, COLORS = "depth32float", "r32float", "r32sint", "rgba16float", "rgba8unorm"
+DEPTH_BUFFER, DEPTHS, IDS, SAMPLE_COLORS, COLORS = (
+    "depth32float",
+    "r32float",
+    "r32sint",
+    "rgba16float",
+    "rgba8unorm",
+)
 MAPS = ("color", "emissive", "metalness", "roughness", "occlusion", "normal")  # in the shader's order
 
-_TARGETS = {"shadow": [], "measure": [DEPTHS, IDS], "paint": [PAINT]}
+_TARGETS = {"shadow": [], "depth_pass": [DEPTHS, IDS], "color_pass": [SAMPLE_COLORS]}
 _OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
 _STORAGE = {"buffer": {"type": "read-only-storage"}}
 _MAP = ({"texture": {"sample_type": "float"}}, {"sampler": {"type": "filtering"}})
 _SHADOW_MAPS = {"texture": {"sample_type": "unfilterable-float", "view_dimension": "2d-array"}}
 
 
-class Style(NamedTuple):
+class PipelineKey(NamedTuple):
     """What a pipeline must know of a batch."""
 
     alpha_mode: AlphaMode
     textured: bool
-    strokes: bool
+    is_lines: bool
     mirrored: bool
     cull: Literal["none", "front", "back"]
 
@@ -33,7 +40,7 @@ class Layouts(NamedTuple):
 
     scene: Handle
     surface: Handle
-    setting: Handle
+    settings: Handle
 
 
 @cache
@@ -50,30 +57,30 @@ def layouts(device: Device) -> Layouts:
 
 
 @cache
-def mesh_pipeline(device: Device, stage: Stage, samples: int, style: Style) -> Handle:
-    blended = stage == "paint" and style.alpha_mode == "blend"
-    cut_out = style.alpha_mode != "opaque" and not blended
+def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey) -> Handle:
+    blended = stage == "color_pass" and key.alpha_mode == "blend"
+    alpha_test = key.alpha_mode != "opaque" and not blended
     constants = {
-        "TEXTURED": style.textured and (cut_out or stage == "paint"),
-        "CUT_OUT": cut_out,
+        "TEXTURED": key.textured and (alpha_test or stage == "color_pass"),
+        "ALPHA_TEST": alpha_test,
         "BLENDED": blended,
-        "STROKES": style.strokes,
+        "LINES": key.is_lines,
     }
     buffers = [_attributes("instance", 0, "uint32", 1), _attributes("vertex", 1, "float32", 3, 3, 4, 4)]
-    if style.strokes:
+    if key.is_lines:
         buffers.append(_attributes("vertex", 5, "float32", 3, 3, 4, 4, 2))
     blend = {"color": _OVER, "alpha": _OVER} if blended else None
-    groups = layouts(device)[: 3 if stage == "paint" else 2]
+    groups = layouts(device)[: 3 if stage == "color_pass" else 2]
     module = _mesh_shader(device)
     return device.handle.create_render_pipeline(
         layout=device.handle.create_pipeline_layout(bind_group_layouts=groups),
         vertex={
             "module": module,
-            "entry_point": "stroke" if style.strokes else "triangle",
+            "entry_point": "line" if key.is_lines else "triangle",
             "buffers": buffers,
             "constants": constants,
         },
-        primitive={"front_face": "cw" if style.mirrored else "ccw", "cull_mode": style.cull},
+        primitive={"front_face": "cw" if key.mirrored else "ccw", "cull_mode": key.cull},
         depth_stencil={
             "format": DEPTH_BUFFER,
             "depth_write_enabled": not blended,
@@ -90,28 +97,30 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, style: Style) -> H
 
 
 @cache
-def shrinking_pipeline(device: Device, format: str) -> Handle:
-    return _covering(device, device.shader("cover", "shrinking"), format, {})
+def mipmap_pipeline(device: Device, format: str) -> Handle:
+    return _fullscreen_pipeline(device, device.shader("fullscreen", "mipmaps"), format, {})
 
 
 @cache
-def resolving_pipeline(device: Device, samples: int, sky: bool) -> Handle:
+def resolve_pipeline(device: Device, samples: int, sky: bool) -> Handle:
     kind = "texture_2d" if samples == 1 else "texture_multisampled_2d"
-    prelude = f"alias Painted = {kind}<f32>; const SAMPLES = {samples};"
-    return _covering(
-        device, device.shader("cover", "eye", "resolving", prelude=prelude), COLORS, {"SKY": sky}
+    prelude = f"alias Samples = {kind}<f32>; const SAMPLES = {samples};"
+    return _fullscreen_pipeline(
+        device, device.shader("fullscreen", "view", "resolve", prelude=prelude), COLORS, {"SKY": sky}
     )
 
 
 @cache
 def _mesh_shader(device: Device) -> Handle:
-    return device.shader("eye", "vertices", "sampling", "lighting", "encoding", "stages")
+    return device.shader(
+        "view", "vertices", "sampling", "lighting", "encoding", "stages", prelude=wgsl_source()
+    )
 
 
-def _covering(device: Device, module: Handle, format: str, constants: dict[str, bool]) -> Handle:
+def _fullscreen_pipeline(device: Device, module: Handle, format: str, constants: dict[str, bool]) -> Handle:
     return device.handle.create_render_pipeline(
         layout="auto",
-        vertex={"module": module, "entry_point": "cover", "constants": constants},
+        vertex={"module": module, "entry_point": "fullscreen", "constants": constants},
         fragment={
             "module": module,
             "entry_point": "main",

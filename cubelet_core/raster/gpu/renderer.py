@@ -8,13 +8,13 @@ from cubelet_core.frame import Frame
 from cubelet_core.raster.background import backdrop_pixels, pack, sky_pixels
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.gpu.batches import Batches
-from cubelet_core.raster.gpu.canvas import Canvas
 from cubelet_core.raster.gpu.device import Handle, shared_device
-from cubelet_core.raster.gpu.lighting import bind_setting
+from cubelet_core.raster.gpu.lighting import bind_settings
 from cubelet_core.raster.gpu.pipelines import COLORS
 from cubelet_core.raster.gpu.scene import Scene
 from cubelet_core.raster.gpu.shadows import ShadowMaps
-from cubelet_core.raster.setting import Gradient, Setting
+from cubelet_core.raster.gpu.targets import RenderTargets
+from cubelet_core.raster.settings import Gradient, RenderSettings
 from cubelet_core.raster.view import View
 
 _SAMPLES = 4  # the one count above 1 that every adapter has
@@ -26,39 +26,44 @@ class GpuRenderer:
     def __init__(self) -> None:
         self._device = shared_device()
         self._scene: tuple[Scene, ShadowMaps] | None = None
-        self._canvas: Canvas | None = None
+        self._targets: RenderTargets | None = None
         self._background: tuple[object, Handle] | None = None
 
     def render(
-        self, draws: DrawList, world_from_rows: Floats, view: View, setting: Setting, size: tuple[int, int]
+        self,
+        draws: DrawList,
+        world_from_rows: Floats,
+        view: View,
+        settings: RenderSettings,
+        size: tuple[int, int],
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
         device = self._device
         with device.working(), np.errstate(all="ignore"):  # what has no finite place is simply not drawn
-            canvas = self._canvas_for(size, _SAMPLES if setting.antialias else 1)
+            targets = self._targets_for(size, _SAMPLES if settings.antialias else 1)
             if self._scene is None or self._scene[0].draws is not draws:
                 self._scene = (scene := Scene(device, draws)), ShadowMaps(scene)
             scene, shadow_maps = self._scene
-            scene.update(world_from_rows)
-            lighting = bind_setting(device, setting, shadow_maps, view, size[0] / size[1])
-            batches = Batches(scene, scene.instances.placed, view, size)
-            canvas.measure(batches, size)
-            sky = isinstance(setting.background, Gradient)
-            canvas.paint(batches, size, lighting, self._background_for(setting, size), sky)
-            return Frame(*canvas.read(size), view)
+            scene.update(world_from_rows, view)
+            lighting = bind_settings(device, settings, shadow_maps, view, size[0] / size[1])
+            batches = Batches(scene, scene.instances.shown, view, size)
+            targets.depth_pass(batches, size)
+            sky = isinstance(settings.background, Gradient)
+            targets.color_pass(batches, size, lighting, self._background_for(settings, size), sky)
+            return Frame(*targets.read(size), view)
 
     def close(self) -> None:
         """Give the adapter's memory back. A later render uploads everything again."""
-        self._scene = self._canvas = self._background = None
+        self._scene = self._targets = self._background = None
 
-    def _canvas_for(self, size: tuple[int, int], samples: int) -> Canvas:
-        if self._canvas is None or not self._canvas.suits(size, samples):
-            self._canvas = None  # first, so that the two never need memory together
-            self._canvas = Canvas(self._device, size, samples)
-        return self._canvas
+    def _targets_for(self, size: tuple[int, int], samples: int) -> RenderTargets:
+        if self._targets is None or not self._targets.fits_frame(size, samples):
+            self._targets = None  # first, so that the two never need memory together
+            self._targets = RenderTargets(self._device, size, samples)
+        return self._targets
 
-    def _background_for(self, setting: Setting, size: tuple[int, int]) -> Handle:
-        background = setting.background
+    def _background_for(self, settings: RenderSettings, size: tuple[int, int]) -> Handle:
+        background = settings.background
         if self._background is None or self._background[0] != (background, size):
             if isinstance(background, Image):
                 rows = backdrop_pixels(background, size).reshape(size[::-1])
@@ -68,6 +73,6 @@ class GpuRenderer:
                 ]
             self._background = (
                 (background, size),
-                self._device.picture(rows, COLORS, "background").create_view(),
+                self._device.upload_texture(rows, COLORS, "background").create_view(),
             )
         return self._background[1]

@@ -8,10 +8,11 @@ from cubelet_core.arrays import Bools, Floats
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.gpu.device import Device
-from cubelet_core.raster.gpu.instances import Instances
+from cubelet_core.raster.gpu.instances import Instances, flat_items
 from cubelet_core.raster.gpu.meshes import UploadedMesh
 from cubelet_core.raster.gpu.surfaces import Surfaces, UploadedSurface
 from cubelet_core.raster.gpu.uploads import Uploads
+from cubelet_core.raster.view import View
 
 
 class Scene:
@@ -24,27 +25,28 @@ class Scene:
         self.device, self.draws = device, draws
         self.instances = Instances(device)
         self.meshes: dict[int, UploadedMesh] = {}
-        self.blended, self.groups = np.zeros(1, bool), np.zeros(1, np.int64)
+        self.blended, self.groups = np.zeros(0, bool), np.zeros(0, np.int64)
         self._uploads: Uploads[Mesh, UploadedMesh] = Uploads(partial(UploadedMesh, device))
         self._surfaces = Surfaces(device)
-        self._version = 0
+        self._version, self._items = -1, flat_items(draws)
 
     @property
     def surfaces(self) -> dict[int, UploadedSurface]:
         return self._surfaces.by_slot
 
-    def update(self, world_from_rows: Floats) -> None:
+    def update(self, world_from_rows: Floats, view: View) -> None:
         """Call once a frame."""
-        items = self.draws.items
-        touched = np.zeros(len(items), bool) if self._version == self.draws.version else self._follow()
-        self.instances.update(items, self.meshes, touched, world_from_rows)
+        touched = np.zeros(len(self._items), bool) if self._version == self.draws.version else self._follow()
+        self.instances.update(self._items, self.meshes, touched, world_from_rows)
+        self.instances.choose_levels(view)
         self._version = self.draws.version
         self._uploads.next_frame()
         self._surfaces.images.next_frame()
 
     def _follow(self) -> Bools:
         """Upload what is new, and return which items have changed."""
-        items, meshes, surfaces = self.draws.items, self.meshes, self.surfaces
+        items = self._items = flat_items(self.draws)
+        meshes, surfaces = self.meshes, self.surfaces
         listed = {slot: mesh for slot, mesh in enumerate(self.draws.meshes.values) if mesh}
         uploaded = {slot: self._uploads[mesh] for slot, mesh in listed.items()}
         self._surfaces.follow(self.draws.surfaces.values)
@@ -54,8 +56,7 @@ class Scene:
         pairs = items["mesh"].astype(np.int64) << 32 | items["surface"]
         _, firsts, which = np.unique(pairs, return_index=True, return_inverse=True)
         blending = [slot for slot, surface in self.surfaces.items() if surface.source.alpha_mode == "blend"]
-        if len(items):
-            self.groups, self.blended = firsts[which], np.isin(items["surface"], blending)
+        self.groups, self.blended = firsts[which], np.isin(items["surface"], blending)
 
         # A slot can pass to another mesh or surface while an item keeps its number.
         touched = np.isin(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from cubelet_core.raster.gpu.batches import Batches
 from cubelet_core.raster.gpu.pipelines import DEPTH_BUFFER
 from cubelet_core.raster.gpu.scene import Scene
-from cubelet_core.raster.setting import Lamp
-from cubelet_core.raster.shadow_views import casting_lamps, shadow_view
+from cubelet_core.raster.settings import Light
+from cubelet_core.raster.shadow_views import casting_lights, shadow_view
 from cubelet_core.raster.view import View
 
 
@@ -25,17 +25,17 @@ class ShadowMaps:
         self._scene = scene
         self._allocate(1, 1)
 
-    def update(self, lamps: tuple[Lamp, ...], view: View, aspect: float) -> dict[int, Shadow]:
-        """The shadows by their lamps' places in `lamps`."""
-        casting = casting_lamps(lamps)
-        side, count = max((lamp.shadow_size for lamp in casting.values()), default=1), max(len(casting), 1)
+    def update(self, lights: tuple[Light, ...], view: View, aspect: float) -> dict[int, Shadow]:
+        """The shadows by their lights' places in `lights`."""
+        casting = casting_lights(lights)
+        side, count = max((light.shadow_size for light in casting.values()), default=1), max(len(casting), 1)
         if self._texture.size != (side, side, count):
             self._allocate(side, count)
         if not (casting and (corners := self._scene.instances.caster_corners())):
             return {}
         return {
-            index: self._draw(shadow_view(lamp, corners, view, aspect), lamp.shadow_size, layer)
-            for layer, (index, lamp) in enumerate(casting.items())
+            index: self._draw(shadow_view(light, corners, view, aspect), light.shadow_size, layer)
+            for layer, (index, light) in enumerate(casting.items())
         }
 
     def _allocate(self, side: int, count: int) -> None:
@@ -47,9 +47,11 @@ class ShadowMaps:
         scene, old = self._scene, self._drawn.get(layer)
         version = scene.instances.casters_version
         if not (old and (old.size, old.casters_version) == (size, version) and old.view.same_as(view)):
-            batches = Batches(scene, scene.instances.casters() & ~scene.blended, view, (size, size))
+            batches = Batches(
+                scene, scene.instances.casters()[: len(scene.blended)] & ~scene.blended, view, (size, size)
+            )
             target = self._texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1)
-            with scene.device.drawing((size, size), [], target) as drawing:
-                batches.draw(drawing, "shadow")
+            with scene.device.render_pass((size, size), [], target) as render_pass:
+                batches.draw(render_pass, "shadow")
             self._drawn[layer] = Shadow(view, size, layer, batches.depth, version)
         return self._drawn[layer]

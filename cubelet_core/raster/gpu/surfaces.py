@@ -7,10 +7,10 @@ import numpy as np
 
 from cubelet_core.assets.model import Image, Surface, Texture, Wrap
 from cubelet_core.raster.gpu.device import Device, Handle
-from cubelet_core.raster.gpu.pipelines import MAPS, layouts, shrinking_pipeline
+from cubelet_core.raster.gpu.pipelines import MAPS, layouts, mipmap_pipeline
 from cubelet_core.raster.gpu.uploads import Uploads
+from cubelet_core.raster.records import pack_factors
 
-_SOLID_BLEND = 0.5  # depth and ids show a blended surface where it hides this much of what is behind it
 _SRGB, _LINEAR = "rgba8unorm-srgb", "rgba8unorm"
 _ADDRESS_MODES = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 
@@ -42,9 +42,7 @@ class Surfaces:
 
     def _upload(self, surface: Surface) -> UploadedSurface:
         device, textures = self._device, _textures(surface)
-        values = [*surface.color, *surface.emissive, surface.unlit, surface.metalness, surface.roughness]
-        values += [surface.normal_scale, surface.occlusion_strength]
-        values += [_SOLID_BLEND if surface.alpha_mode == "blend" else surface.alpha_cutoff, 0, 0, 0]
+        values: list[float] = []
         resources = []
         for name, texture in zip(MAPS, textures, strict=True):
             if texture:
@@ -55,7 +53,10 @@ class Surfaces:
             else:
                 values += [0] * 8
                 resources += [_placeholder(device), _sampler(device, "repeat", "repeat")]
-        group = device.bind(layouts(device).surface, device.record(values), *resources)
+        record = np.concatenate(
+            [pack_factors(surface).view(np.uint8), np.array(values, np.float32).view(np.uint8)]
+        )
+        group = device.bind(layouts(device).surface, device.buffer(record, "STORAGE", "record"), *resources)
         return UploadedSurface(surface, group, any(textures))
 
     def _view(self, image: Image, format: str) -> Handle:
@@ -72,11 +73,11 @@ def _textures(surface: Surface) -> list[Texture | None]:
 def _mipmapped(device: Device, image: Image, format: str) -> Handle:
     height, width = image.pixels.shape[:2]
     count = max(width, height).bit_length()
-    texture = device.picture(image.pixels, format, "texture", count)
+    texture = device.upload_texture(image.pixels, format, "texture", count)
     levels = [texture.create_view(base_mip_level=level, mip_level_count=1) for level in range(count)]
     for level in range(1, count):
         size = max(width >> level, 1), max(height >> level, 1)
-        device.cover(shrinking_pipeline(device, format), levels[level], size, levels[level - 1])
+        device.fullscreen(mipmap_pipeline(device, format), levels[level], size, levels[level - 1])
     return texture
 
 
@@ -93,4 +94,4 @@ def _sampler(device: Device, wrap_u: Wrap, wrap_v: Wrap) -> Handle:
 @cache
 def _placeholder(device: Device) -> Handle:
     """Every binding needs a texture, even one that is never read."""
-    return device.picture(np.zeros((1, 1, 4), np.uint8), _LINEAR, "texture").create_view()
+    return device.upload_texture(np.zeros((1, 1, 4), np.uint8), _LINEAR, "texture").create_view()

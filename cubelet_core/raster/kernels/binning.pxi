@@ -28,17 +28,17 @@ cdef inline void visit_tiles(
     """Counts the triangle in each of its tiles and, given `binned`, files it there."""
     cdef int row, tile
     if (triangle.left ^ triangle.right) < TILE_WIDTH and (triangle.top ^ triangle.bottom) < TILE_HEIGHT:
-        file_under(triangle.top // TILE_HEIGHT * picture.tiles_across + triangle.left // TILE_WIDTH, number, ends, binned)
+        add_to_bin(triangle.top // TILE_HEIGHT * picture.tiles_across + triangle.left // TILE_WIDTH, number, ends, binned)
         return
     for row in range(triangle.top // TILE_HEIGHT, triangle.bottom // TILE_HEIGHT + 1):
         for tile in range(
             row * picture.tiles_across + triangle.left // TILE_WIDTH,
             row * picture.tiles_across + triangle.right // TILE_WIDTH + 1,
         ):
-            file_under(tile, number, ends, binned)
+            add_to_bin(tile, number, ends, binned)
 
 
-cdef inline void file_under(int tile, int number, int* ends, int* binned) noexcept nogil:
+cdef inline void add_to_bin(int tile, int number, int* ends, int* binned) noexcept nogil:
     if binned:
         binned[ends[tile]] = number
     ends[tile] += 1

@@ -4,18 +4,18 @@
 
 cdef struct Caster:
     double world_from_local[12]
-    double local_from_mesh[12]
-    int64_t mesh, material  # serial numbers; 0 where the item casts nothing
+    int64_t part  # its serial number; 0 where the item casts nothing
     Extent extent
 
 
-cdef bint survey_casters(Pass* picture, Vector* casters, Vector* changes, Extent* whole) noexcept nogil:
+cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent* whole) noexcept nogil:
     """False if memory ran out."""
     cdef Py_ssize_t new = max(picture.item_count - casters.count, 0), index
     cdef Caster* caster = <Caster*>reserve(casters, new, sizeof(Caster), picture)
     cdef const Item* item
+    cdef const Part* part
     cdef const double* matrix
-    cdef int64_t mesh, material
+    cdef int64_t serial
     cdef int axis
     if caster == NULL:
         return False
@@ -28,25 +28,21 @@ cdef bint survey_casters(Pass* picture, Vector* casters, Vector* changes, Extent
     for index in range(casters.count):
         caster = <Caster*>casters.data + index
         item = picture.items + index
-        mesh = material = 0
-        if index < picture.item_count and item.mesh >= 0 and item.flags & CASTS_SHADOW:
-            mesh = picture.meshes[item.mesh].serial
-            material = picture.materials[item.surface].serial
+        serial = 0
+        if index < picture.item_count and item.part >= 0:
+            part = &picture.parts[item.part]
             matrix = picture.world_from_rows + 16 * <Py_ssize_t>item.row
-        if mesh != caster.mesh or mesh and (
-            material != caster.material
-            or memcmp(matrix, caster.world_from_local, sizeof(caster.world_from_local))
-            or memcmp(item.local_from_mesh, caster.local_from_mesh, sizeof(caster.local_from_mesh))
-        ):
+            if part.flags & CASTS_SHADOW and is_chosen_level(picture, item, part):
+                serial = part.serial
+        if serial != caster.part or serial and memcmp(matrix, caster.world_from_local, sizeof(caster.world_from_local)):
             if reserve(changes, 2, sizeof(Extent), picture) == NULL:
                 return False
             note_change(changes, caster)
-            caster.mesh = mesh
-            caster.material = material
-            if mesh:
-                measure(caster, matrix, item, &picture.meshes[item.mesh].box)
+            caster.part = serial
+            if serial:
+                set_caster_bounds(caster, matrix, part, &picture.meshes[part.mesh].box)
             note_change(changes, caster)
-        if mesh and is_moderate(&caster.extent):
+        if serial and is_finite_extent(&caster.extent):
             for axis in range(3):
                 whole.low[axis] = min(whole.low[axis], caster.extent.low[axis])
                 whole.high[axis] = max(whole.high[axis], caster.extent.high[axis])
@@ -54,18 +50,17 @@ cdef bint survey_casters(Pass* picture, Vector* casters, Vector* changes, Extent
 
 
 cdef inline void note_change(Vector* changes, const Caster* caster) noexcept nogil:
-    if caster.mesh:
+    if caster.part:
         (<Extent*>changes.data)[changes.count] = caster.extent
         changes.count += 1
 
 
-cdef inline void measure(Caster* caster, const double* matrix, const Item* item, const Box* box) noexcept nogil:
+cdef inline void set_caster_bounds(Caster* caster, const double* matrix, const Part* part, const Box* box) noexcept nogil:
     cdef double world_from_mesh[12]
     cdef double center, reach
     cdef int axis
     memcpy(caster.world_from_local, matrix, sizeof(caster.world_from_local))
-    memcpy(caster.local_from_mesh, item.local_from_mesh, sizeof(caster.local_from_mesh))
-    multiply(matrix, item.local_from_mesh, world_from_mesh)
+    multiply(matrix, part.local_from_mesh, world_from_mesh)
     for axis in range(3):
         center = apply_double_row(world_from_mesh + 4 * axis, box.center)
         reach = reach_along(world_from_mesh + 4 * axis, box)
@@ -77,7 +72,7 @@ cdef inline double reach_along(const double* row, const Box* box) noexcept nogil
     return fabs(row[0]) * box.reach[0] + fabs(row[1]) * box.reach[1] + fabs(row[2]) * box.reach[2]
 
 
-cdef inline bint is_moderate(const Extent* extent) noexcept nogil:
+cdef inline bint is_finite_extent(const Extent* extent) noexcept nogil:
     return dot3(extent.low, extent.low) + dot3(extent.high, extent.high) < 1e60
 
 

@@ -16,7 +16,7 @@ cdef void clip_triangle(
     cdef Corner* polygon = polygons[0]
     cdef int count = 3, index, plane
     for index in range(3):
-        if not load_corner(draw, cluster, corners, index, &polygon[index]):
+        if not load_corner(job, draw, cluster, corners, index, &polygon[index]):
             return
         if not vertices[corners[8 * index]].needs_clipping:
             polygon[index].projected = &vertices[corners[8 * index]]
@@ -40,8 +40,8 @@ cdef void draw_lines(Pass* picture, Job* job, const Draw* draw, const Cluster* c
     for number in range(cluster.first_triangle, cluster.first_triangle + cluster.triangle_count):
         corners = draw.mesh.corners + <Py_ssize_t>(number // 8) * 24 + number % 8
         if not (
-            load_corner(draw, cluster, corners, 0, &quad[0])
-            and load_corner(draw, cluster, corners, 1, &quad[1])
+            load_corner(job, draw, cluster, corners, 0, &quad[0])
+            and load_corner(job, draw, cluster, corners, 1, &quad[1])
             and clip_line(picture, quad)
         ):
             continue
@@ -63,19 +63,19 @@ cdef void draw_lines(Pass* picture, Job* job, const Draw* draw, const Cluster* c
 
 
 cdef bint load_corner(
-    const Draw* draw, const Cluster* cluster, const unsigned char* corners, int index, Corner* out
+    const Job* job, const Draw* draw, const Cluster* cluster, const unsigned char* corners, int index, Corner* out
 ) noexcept nogil:
     """False if the corner is not finite."""
     cdef Py_ssize_t source = draw.mesh.sources[cluster.first_vertex + corners[8 * index]]
     cdef int axis
     for axis in range(3):
-        out.at[axis] = apply_double_row(draw.view_from_mesh + 4 * axis, draw.mesh.positions + 3 * source)
+        out.at[axis] = apply_double_row(job.view_from_mesh + 4 * axis, draw.mesh.positions + 3 * source)
         out.weights[axis] = axis == index
     out.projected = NULL
     return dot3(out.at, out.at) < INFINITY
 
 
-cdef inline double clearance(const Pass* picture, int plane, const Corner* corner) noexcept nogil:
+cdef inline double plane_distance(const Pass* picture, int plane, const Corner* corner) noexcept nogil:
     """Positive inside the near plane (0) or a side of the guard band (1 to 4)."""
     cdef double w = corner.at[2] if picture.perspective else 1
     cdef double along
@@ -90,8 +90,8 @@ cdef inline double clearance(const Pass* picture, int plane, const Corner* corne
 
 cdef inline Corner crossing(const Pass* picture, int plane, const Corner* inner, const Corner* outer) noexcept nogil:
     """Always measured from the inner end, so that both triangles on an edge get the same point."""
-    cdef double inside = clearance(picture, plane, inner)
-    cdef double share = inside / (inside - clearance(picture, plane, outer))
+    cdef double inside = plane_distance(picture, plane, inner)
+    cdef double share = inside / (inside - plane_distance(picture, plane, outer))
     cdef Corner found
     cdef int axis
     for axis in range(3):
@@ -106,11 +106,11 @@ cdef inline Corner crossing(const Pass* picture, int plane, const Corner* inner,
 cdef int clip_polygon(const Pass* picture, int plane, const Corner* polygon, int count, Corner* out) noexcept nogil:
     cdef const Corner* previous = &polygon[count - 1]
     cdef const Corner* current
-    cdef bint was_inside = previous.projected != NULL or clearance(picture, plane, previous) >= 0, inside
+    cdef bint was_inside = previous.projected != NULL or plane_distance(picture, plane, previous) >= 0, inside
     cdef int kept = 0, index
     for index in range(count):
         current = &polygon[index]
-        inside = current.projected != NULL or clearance(picture, plane, current) >= 0
+        inside = current.projected != NULL or plane_distance(picture, plane, current) >= 0
         if inside != was_inside:
             out[kept] = crossing(picture, plane, current if inside else previous, previous if inside else current)
             kept += 1
@@ -127,8 +127,8 @@ cdef bint clip_line(const Pass* picture, Corner* ends) noexcept nogil:
     cdef int plane, end
     for plane in range(5):
         for end in range(2):
-            if clearance(picture, plane, &ends[end]) < 0:
-                if clearance(picture, plane, &ends[1 - end]) < 0:
+            if plane_distance(picture, plane, &ends[end]) < 0:
+                if plane_distance(picture, plane, &ends[1 - end]) < 0:
                     return False
                 ends[end] = crossing(picture, plane, &ends[1 - end], &ends[end])
                 break
@@ -156,24 +156,24 @@ cdef void emit_fan(
     Pass* picture, Job* job, const Draw* draw, const Cluster* cluster, const unsigned char* corners,
     const Corner* polygon, const Vertex* placed, int count,
 ) noexcept nogil:
-    cdef Cut* cut
+    cdef Clip* clip
     cdef int last, source
     for last in range(2, count):
-        cut = <Cut*>reserve(&job.cuts, 1, sizeof(Cut), picture)
-        if cut == NULL or reserve(&job.triangles, 1, sizeof(Triangle), picture) == NULL:
+        clip = <Clip*>reserve(&job.clips, 1, sizeof(Clip), picture)
+        if clip == NULL or reserve(&job.triangles, 1, sizeof(Triangle), picture) == NULL:
             return
         for source in range(3):
-            cut.weights[0][source] = polygon[0].weights[source]
-            cut.weights[1][source] = polygon[last - 1].weights[source]
-            cut.weights[2][source] = polygon[last].weights[source]
-        emit(picture, job, draw, cluster, corners, &placed[0], &placed[last - 1], &placed[last], job.cuts.count)
-        job.cuts.count += 1
+            clip.weights[0][source] = polygon[0].weights[source]
+            clip.weights[1][source] = polygon[last - 1].weights[source]
+            clip.weights[2][source] = polygon[last].weights[source]
+        emit(picture, job, draw, cluster, corners, &placed[0], &placed[last - 1], &placed[last], job.clips.count)
+        job.clips.count += 1
 
 
-cdef void swap_last_corners(Cut* cut) noexcept nogil:
+cdef void swap_last_corners(Clip* clip) noexcept nogil:
     """Follows a triangle whose second and third corners, and their sources, have changed places."""
-    cdef Cut before = cut[0]
+    cdef Clip before = clip[0]
     cdef int corner, source
     for corner in range(3):
         for source in range(3):
-            cut.weights[corner][source] = before.weights[(3 - corner) % 3][(3 - source) % 3]
+            clip.weights[corner][source] = before.weights[(3 - corner) % 3][(3 - source) % 3]

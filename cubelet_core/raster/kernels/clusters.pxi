@@ -9,7 +9,6 @@ cdef class CompiledMesh:
         cdef const float[:, ::1] positions = mesh.positions
         cdef const int[:, ::1] indices = mesh.indices
         self.arrays = []
-        self.data.serial = next(serials)
         self.data.corner_count = indices.shape[1]
         self.data.positions = <const float*>self.keep(mesh.positions)
         self.data.normals = <const float*>self.keep(mesh.normals)

@@ -3,7 +3,7 @@
 # Edge functions are exact integers and follow the top-left rule, so triangles that share an edge
 # cover each pixel along it exactly once.
 
-cdef struct Walk:  # a triangle's blocks in a tile, with its edge functions and key at the first pixel
+cdef struct EdgeSetup:  # a triangle's blocks in a tile, with its edge functions and key at the first pixel
     int first_block, across, down
     float key
     int edges[3]  # negative outside
@@ -17,8 +17,8 @@ cdef enum:
     SMALL = 1 << 14  # subpixels; the edge functions of a triangle within this fit 32 bits unrounded
 
 
-cdef inline void begin_walks(const Scratch* tile, const Entry* entries, Walk* walks) noexcept nogil:
-    """As `begin_walk`, for eight entries at once. It is right only for those that it marks as small."""
+cdef inline void set_up_eight(const Scratch* tile, const Entry* entries, EdgeSetup* setups) noexcept nogil:
+    """As `set_up_edges`, for eight entries at once. It is right only for those that it marks as small."""
     cdef const float* records[8]
     cdef vf fields[12]
     cdef vi x[3]
@@ -51,20 +51,20 @@ cdef inline void begin_walks(const Scratch* tile, const Entry* entries, Walk* wa
     cdef vf inverse_area = splat(1) / to_float(values[0] + values[1] + values[2])
     cdef vf second = (fields[7] - fields[6]) * inverse_area, third = (fields[8] - fields[6]) * inverse_area
     store_quads(
-        <float*>walks, 16,
+        <float*>setups, 16,
         as_float(top * BLOCKS_ACROSS + left), as_float(right - left + splat_int(1)), as_float(bottom - top + splat_int(1)),
         fields[6] + to_float(values[2]) * second + to_float(values[0]) * third,
     )
     store_quads(
-        <float*>walks + 4, 16, as_float(biased[0]), as_float(biased[1]), as_float(biased[2]),
+        <float*>setups + 4, 16, as_float(biased[0]), as_float(biased[1]), as_float(biased[2]),
         (to_float(per_x[2]) * second + to_float(per_x[0]) * third) * splat(SUBPIXELS),
     )
     store_quads(
-        <float*>walks + 8, 16, as_float(per_x[0]), as_float(per_x[1]), as_float(per_x[2]),
+        <float*>setups + 8, 16, as_float(per_x[0]), as_float(per_x[1]), as_float(per_x[2]),
         (to_float(per_y[2]) * second + to_float(per_y[0]) * third) * splat(SUBPIXELS),
     )
     store_quads(
-        <float*>walks + 12, 16, as_float(per_y[0]), as_float(per_y[1]), as_float(per_y[2]),
+        <float*>setups + 12, 16, as_float(per_y[0]), as_float(per_y[1]), as_float(per_y[2]),
         as_float(equal_int(span & splat_int(-2 * SMALL), zero)),
     )
 
@@ -74,12 +74,12 @@ cdef inline vi fill_rule_bias(vi per_x, vi per_y) noexcept nogil:
     return less_int(per_x + per_x - less_int(splat_int(0), per_y), splat_int(1))
 
 
-cdef bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk* walk) noexcept nogil:
+cdef bint set_up_edges(const Scratch* tile, const Triangle* triangle, EdgeSetup* setup) noexcept nogil:
     """False if the triangle misses the tile."""
     cdef int left = max(triangle.left - tile.left, 0) >> 2, top = max(triangle.top - tile.top, 0) >> 1
-    walk.first_block = top * BLOCKS_ACROSS + left
-    walk.across = (min(triangle.right - tile.left, TILE_WIDTH - 1) >> 2) - left + 1
-    walk.down = (min(triangle.bottom - tile.top, TILE_HEIGHT - 1) >> 1) - top + 1
+    setup.first_block = top * BLOCKS_ACROSS + left
+    setup.across = (min(triangle.right - tile.left, TILE_WIDTH - 1) >> 2) - left + 1
+    setup.down = (min(triangle.bottom - tile.top, TILE_HEIGHT - 1) >> 1) - top + 1
     cdef int x = (tile.left + 4 * left) << SUBPIXEL_BITS, y = (tile.top + 2 * top) << SUBPIXEL_BITS
 
     cdef int64_t values[3]
@@ -90,39 +90,39 @@ cdef bint begin_walk(const Scratch* tile, const Triangle* triangle, Walk* walk) 
         per_y = triangle.x[(edge + 1) % 3] - triangle.x[edge]
         values[edge] = <int64_t>per_x * (x - triangle.x[edge]) + <int64_t>per_y * (y - triangle.y[edge])
         value = (values[edge] - (2 * per_x + (per_y > 0) <= 0)) >> SUBPIXEL_BITS
-        if value + max(per_x, 0) * (4 * walk.across - 1) + max(per_y, 0) * (2 * walk.down - 1) < 0:
+        if value + max(per_x, 0) * (4 * setup.across - 1) + max(per_y, 0) * (2 * setup.down - 1) < 0:
             return False
-        walk.edges[edge] = min(value, 1 << 30)
-        walk.edge_per_x[edge] = per_x
-        walk.edge_per_y[edge] = per_y
+        setup.edges[edge] = min(value, 1 << 30)
+        setup.edge_per_x[edge] = per_x
+        setup.edge_per_y[edge] = per_y
 
     # The edge opposite a corner, over the area, is that corner's weight.
     cdef double inverse_area = 1.0 / (values[0] + values[1] + values[2])
     cdef double second = (<double>triangle.key[1] - triangle.key[0]) * inverse_area
     cdef double third = (<double>triangle.key[2] - triangle.key[0]) * inverse_area
-    walk.key = triangle.key[0] + values[2] * second + values[0] * third
-    walk.key_per_x = (walk.edge_per_x[2] * second + walk.edge_per_x[0] * third) * SUBPIXELS
-    walk.key_per_y = (walk.edge_per_y[2] * second + walk.edge_per_y[0] * third) * SUBPIXELS
+    setup.key = triangle.key[0] + values[2] * second + values[0] * third
+    setup.key_per_x = (setup.edge_per_x[2] * second + setup.edge_per_x[0] * third) * SUBPIXELS
+    setup.key_per_y = (setup.edge_per_y[2] * second + setup.edge_per_y[0] * third) * SUBPIXELS
     return True
 
 
-cdef inline vi edge_at(const Walk* walk, int edge, vi x, vi y) noexcept nogil:
-    return splat_int(walk.edges[edge]) + x * walk.edge_per_x[edge] + y * walk.edge_per_y[edge]
+cdef inline vi edge_at(const EdgeSetup* setup, int edge, vi x, vi y) noexcept nogil:
+    return splat_int(setup.edges[edge]) + x * setup.edge_per_x[edge] + y * setup.edge_per_y[edge]
 
 
-cdef inline vf key_at(const Walk* walk, vf x, vf y) noexcept nogil:
-    return x * walk.key_per_x + (y * walk.key_per_y + walk.key)
+cdef inline vf key_at(const EdgeSetup* setup, vf x, vf y) noexcept nogil:
+    return x * setup.key_per_x + (y * setup.key_per_y + setup.key)
 
 
-cdef inline vi nearest_pixels(const Scratch* tile, const Walk* walk, int across, int down, vf* key) noexcept nogil:
+cdef inline vi nearest_pixels(const Scratch* tile, const EdgeSetup* setup, int across, int down, vf* key) noexcept nogil:
     """The mask of one block's pixels that the triangle covers and is nearest in; also gives its key there."""
     cdef vi x = block_x() + splat_int(4 * across), y = block_y() + splat_int(2 * down)
-    cdef vi outside = edge_at(walk, 0, x, y) | edge_at(walk, 1, x, y) | edge_at(walk, 2, x, y)
-    key[0] = key_at(walk, to_float(x), to_float(y))
-    return less(tile.keys[walk.first_block + down * BLOCKS_ACROSS + across], key[0]) & ~(outside >> 31)
+    cdef vi outside = edge_at(setup, 0, x, y) | edge_at(setup, 1, x, y) | edge_at(setup, 2, x, y)
+    key[0] = key_at(setup, to_float(x), to_float(y))
+    return less(tile.keys[setup.first_block + down * BLOCKS_ACROSS + across], key[0]) & ~(outside >> 31)
 
 
-cdef inline void fill(Scratch* tile, const Walk* walk, int number) noexcept nogil:
+cdef inline void fill(Scratch* tile, const EdgeSetup* setup, int number) noexcept nogil:
     """Writes an opaque triangle into the visibility buffer."""
     cdef vi starts[3]
     cdef vi edges[3]
@@ -130,18 +130,18 @@ cdef inline void fill(Scratch* tile, const Walk* walk, int number) noexcept nogi
     cdef vf key, x, y = to_float(block_y())
     cdef int row, block, edge
     for edge in range(3):
-        starts[edge] = edge_at(walk, edge, block_x(), block_y())
-    for row in range(walk.first_block, walk.first_block + walk.down * BLOCKS_ACROSS, 16):
+        starts[edge] = edge_at(setup, edge, block_x(), block_y())
+    for row in range(setup.first_block, setup.first_block + setup.down * BLOCKS_ACROSS, 16):
         x = to_float(block_x())
         for edge in range(3):
             edges[edge] = starts[edge]
-            starts[edge] += splat_int(2 * walk.edge_per_y[edge])
-        for block in range(row, row + walk.across):
-            key = key_at(walk, x, y)
+            starts[edge] += splat_int(2 * setup.edge_per_y[edge])
+        for block in range(row, row + setup.across):
+            key = key_at(setup, x, y)
             wins = less(tile.keys[block], key) & ~((edges[0] | edges[1] | edges[2]) >> 31)
             tile.keys[block] = choose(wins, key, tile.keys[block])
-            tile.winners[block] = choose_int(wins, splat_int(number), tile.winners[block])
+            tile.visibility[block] = choose_int(wins, splat_int(number), tile.visibility[block])
             for edge in range(3):
-                edges[edge] += splat_int(4 * walk.edge_per_x[edge])
+                edges[edge] += splat_int(4 * setup.edge_per_x[edge])
             x += splat(4)
         y += splat(2)

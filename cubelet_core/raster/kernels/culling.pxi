@@ -4,21 +4,36 @@
 cdef void run_job(Pass* picture, Job* job) noexcept nogil:
     cdef const Job* following = job + 1
     cdef const Item* item
+    cdef const Part* part
     cdef int index, first, end
-    job.draws.count = job.triangles.count = job.cuts.count = 0
-    for index in range(job.first_item, min(following.first_item + 1, picture.item_count)):
-        item = &picture.items[index]
-        if item.mesh < 0 or picture.depth_only and not item.flags & CASTS_SHADOW:
+    job.draws.count = job.triangles.count = job.clips.count = 0
+    for index in range(job.first_item, min(following.first_item + 1, picture.order_count)):
+        item = &picture.items[picture.order[index]]
+        part = &picture.parts[item.part]
+        if picture.depth_only and not part.flags & CASTS_SHADOW or not is_chosen_level(picture, item, part):
             continue
         first = job.first_cluster if index == job.first_item else 0
-        end = following.first_cluster if index == following.first_item else picture.meshes[item.mesh].cluster_count
+        end = following.first_cluster if index == following.first_item else picture.meshes[part.mesh].cluster_count
         if first < end:
-            draw_item(picture, job, item, first, end)
+            draw_item(picture, job, item, part, first, end)
     bin_triangles(picture, job)
 
 
-cdef inline void draw_item(Pass* picture, Job* job, const Item* item, int first, int end) noexcept nogil:
+cdef inline bint is_chosen_level(const Pass* picture, const Item* item, const Part* part) noexcept nogil:
+    """Whether the camera is at a distance at which the part shows. Shadow maps go by the camera too."""
+    if not part.flags & HAS_LOD:
+        return True
+    cdef const double* matrix = picture.world_from_rows + 16 * <Py_ssize_t>item.row
+    cdef double x = matrix[3] - picture.eye[0], y = matrix[7] - picture.eye[1], z = matrix[11] - picture.eye[2]
+    cdef double distance = sqrt(x * x + y * y + z * z)
+    return part.lod_distances[0] <= distance < part.lod_distances[1]
+
+
+cdef inline void draw_item(
+    Pass* picture, Job* job, const Item* item, const Part* part, int first, int end
+) noexcept nogil:
     cdef Draw* draw = <Draw*>reserve(&job.draws, 1, sizeof(Draw), picture)
+    cdef Py_ssize_t triangles_before = job.triangles.count
     cdef double world_from_mesh[12]
     cdef float screen_from_mesh[12]
     cdef double eye[4]
@@ -27,55 +42,57 @@ cdef inline void draw_item(Pass* picture, Job* job, const Item* item, int first,
     cdef int index
     if draw == NULL:
         return
-    draw.item = item
-    draw.mesh = picture.meshes[item.mesh]
-    draw.material = picture.materials[item.surface]
-    if picture.depth_only and draw.material.alpha_mode == BLEND:
+    draw.part = part
+    draw.entity = item.entity
+    draw.mesh = picture.meshes[part.mesh]
+    draw.material = picture.materials[part.surface]
+    if picture.depth_only and draw.material.factors.alpha_mode == BLEND:
         return
-    multiply(picture.world_from_rows + 16 * <Py_ssize_t>item.row, item.local_from_mesh, world_from_mesh)
-    multiply(picture.view_from_world, world_from_mesh, draw.view_from_mesh)
+    multiply(picture.world_from_rows + 16 * <Py_ssize_t>item.row, part.local_from_mesh, world_from_mesh)
+    multiply(picture.view_from_world, world_from_mesh, job.view_from_mesh)
     for index in range(4):
         frustum[index] = (
-            picture.frustum[0] * splat(draw.view_from_mesh[index])
-            + picture.frustum[1] * splat(draw.view_from_mesh[4 + index])
-            + picture.frustum[2] * splat(draw.view_from_mesh[8 + index])
+            picture.frustum[0] * splat(job.view_from_mesh[index])
+            + picture.frustum[1] * splat(job.view_from_mesh[4 + index])
+            + picture.frustum[2] * splat(job.view_from_mesh[8 + index])
         )
     frustum[3] += picture.frustum[3]
-    if not needed(picture, draw, frustum, &draw.mesh.box):
+    if not is_in_frustum(picture, job, frustum, &draw.mesh.box):
         return
 
-    orient(picture, draw, eye)
-    draw.depth = apply_double_row(draw.view_from_mesh + 8, draw.mesh.box.center)
-    draw.paint = 4 * item.surface + (item.flags & RECEIVES_SHADOW) + is_colored(draw)
+    orient(picture, job.view_from_mesh, draw, eye)
+    draw.depth = apply_double_row(job.view_from_mesh + 8, draw.mesh.box.center)
+    draw.shader_key = 4 * part.surface + (part.flags & RECEIVES_SHADOW) + is_colored(draw)
     job.draws.count += 1
-    projection(picture, draw.view_from_mesh, screen_from_mesh)
+    projection(picture, job.view_from_mesh, screen_from_mesh)
     for index in range(first, end):
         cluster = &draw.mesh.clusters[index]
-        if draw.mesh.cluster_count > 1 and not needed(picture, draw, frustum, &cluster.box):
+        if draw.mesh.cluster_count > 1 and not is_in_frustum(picture, job, frustum, &cluster.box):
             continue
         if draw.mesh.corner_count < 3:
             draw_lines(picture, job, draw, cluster)
-        elif draw.material.double_sided or not faces_away(cluster, eye):
+        elif draw.material.factors.double_sided or not faces_away(cluster, eye):
             draw_cluster(picture, job, draw, cluster, screen_from_mesh)
+    if job.triangles.count == triangles_before:  # it covers no pixel
+        job.draws.count -= 1
 
 
 cdef inline bint is_colored(const Draw* draw) noexcept nogil:
-    return draw.mesh.colors != NULL or draw.item.flags & TINTED != 0
+    return draw.mesh.colors != NULL or draw.part.flags & TINTED != 0
 
 
-cdef inline bint needed(const Pass* picture, const Draw* draw, const vf* frustum, const Box* box) noexcept nogil:
+cdef inline bint is_in_frustum(const Pass* picture, const Job* job, const vf* frustum, const Box* box) noexcept nogil:
     cdef vf farthest_in = frustum[3]
     cdef int axis
     for axis in range(3):
         farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
     if sign_bits(less(farthest_in, splat(0))):
         return False
-    return picture.stale == NULL or touches_stale_tile(picture, draw.view_from_mesh, box)
+    return picture.stale == NULL or touches_stale_tile(picture, job.view_from_mesh, box)
 
 
-cdef inline void orient(const Pass* picture, Draw* draw, double* eye) noexcept nogil:
+cdef inline void orient(const Pass* picture, const double* rows, Draw* draw, double* eye) noexcept nogil:
     """Finds how normals turn, and the eye in the mesh's space as a homogeneous point with w >= 0."""
-    cdef const double* rows = draw.view_from_mesh
     cdef double cofactors[3][3]
     cdef int axis
     cross3(rows + 4, rows + 8, cofactors[0])
@@ -91,7 +108,9 @@ cdef inline void orient(const Pass* picture, Draw* draw, double* eye) noexcept n
         x = cofactors[0][axis] * factor
         y = cofactors[1][axis] * factor
         z = cofactors[2][axis] * factor
-        draw.normal_axes[axis] = lanes(x, y, z, 0, 0, 0, 0, 0)
+        draw.normal_axes[axis][0] = x
+        draw.normal_axes[axis][1] = y
+        draw.normal_axes[axis][2] = z
         eye[axis] = -(x * rows[3] + y * rows[7] + z * rows[11]) if picture.perspective else -z
     eye[3] = determinant * factor if picture.perspective else 0
 

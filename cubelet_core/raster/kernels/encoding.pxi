@@ -5,12 +5,12 @@ cdef inline Triple display_color(const Pass* picture, const Pixels* pixels) noex
     """From 0 to 255."""
     cdef Triple color = pixels.color
     cdef vf fog
-    if picture.tone_mapping != NO_TONE_MAPPING:
-        color = tone_mapped(picture.tone_mapping, scaled(color, splat(picture.exposure)))
+    if picture.settings.tone_mapping != TONE_NONE:
+        color = tone_mapped(picture.settings.tone_mapping, scaled(color, splat(picture.settings.exposure)))
     color = triple(srgb(color.x), srgb(color.y), srgb(color.z))
-    if picture.fog_rate:
-        fog = saturate((pixels.position.z - picture.fog_start) * picture.fog_rate)
-        color = mixed(color, splat_triple(picture.fog_color), fog * fog * (splat(3) - splat(2) * fog))
+    if picture.settings.fog_rate:
+        fog = saturate((pixels.position.z - picture.settings.fog_start) * picture.settings.fog_rate)
+        color = mixed(color, splat_triple(picture.settings.fog_color), fog * fog * (splat(3) - splat(2) * fog))
     return color
 
 
@@ -23,13 +23,13 @@ cdef inline vf srgb(vf linear) noexcept nogil:
     return choose(less(linear, splat(0.0031308)), linear * splat(12.92 * 255), curve)
 
 
-cdef Triple tone_mapped(ToneMapping mapping, Triple color) noexcept nogil:
+cdef Triple tone_mapped(int mapping, Triple color) noexcept nogil:
     cdef vf one = splat(1)
-    if mapping == REINHARD:
+    if mapping == TONE_REINHARD:
         return triple(color.x / (one + color.x), color.y / (one + color.y), color.z / (one + color.z))
-    if mapping == CINEON:
+    if mapping == TONE_CINEON:
         return triple(cineon(color.x), cineon(color.y), cineon(color.z))
-    if mapping == ACES:  # Stephen Hill's fit, brightened as Three.js brightens it
+    if mapping == TONE_ACES:  # Stephen Hill's fit, brightened as Three.js brightens it
         color = scaled(color, splat(1 / 0.6))
         color = triple(
             aces(blend_channels(color, 0.59719, 0.35458, 0.04823)),

@@ -19,7 +19,7 @@ cdef inline void make_planes(const Pass* picture, const Scratch* tile, const Ent
     fit(entry, corners, weights, &planes.value)
     if is_colored(draw):
         for index in range(3):
-            corners[index] = lanes(draw.item.tint[0], draw.item.tint[1], draw.item.tint[2], 1, 0, 0, 0, 0)
+            corners[index] = lanes(draw.part.tint[0], draw.part.tint[1], draw.part.tint[2], 1, 0, 0, 0, 0)
             if mesh.colors:
                 color = mesh.colors + 4 * <Py_ssize_t>sources[index]
                 corners[index] *= lanes(color[0], color[1], color[2], color[3], 0, 0, 0, 0)
@@ -60,7 +60,11 @@ cdef inline void load_attributes(const Draw* draw, const Triangle* triangle, con
     cdef double exact[3]
     cdef float flat[3]
     cdef float side = -1 if triangle.from_behind else 1
+    cdef vf axes[3]
     cdef int index
+    for index in range(3):
+        values = draw.normal_axes[index]
+        axes[index] = lanes(values[0], values[1], values[2], 0, 0, 0, 0, 0)
     if not mesh.normals:
         face_normal(mesh.positions, sources, exact)
         side = 1 if draw.mirrored else -1  # corners are clockwise on the screen, whichever side is seen
@@ -69,7 +73,7 @@ cdef inline void load_attributes(const Draw* draw, const Triangle* triangle, con
     for index in range(3):
         values = mesh.normals + 3 * <Py_ssize_t>sources[index] if mesh.normals else flat
         corners[index] = lanes(0, 0, 0, 1, 0, 0, 0, 0) + splat(side) * (
-            draw.normal_axes[0] * values[0] + draw.normal_axes[1] * values[1] + draw.normal_axes[2] * values[2]
+            axes[0] * values[0] + axes[1] * values[1] + axes[2] * values[2]
         )
         if draw.material.uv_sets and mesh.second_uvs:
             second = mesh.second_uvs + 2 * <Py_ssize_t>sources[index]
@@ -79,13 +83,13 @@ cdef inline void load_attributes(const Draw* draw, const Triangle* triangle, con
 
 cdef inline void fit(const Entry* entry, vf* corners, float weights[3][3], vf* out) noexcept nogil:
     """The value and the two slopes of eight attributes, from their values at the mesh's corners."""
-    cdef const Cut* cut
+    cdef const Clip* clip
     cdef vf clipped[3]
     cdef int index
-    if entry.triangle.cut >= 0:
-        cut = <const Cut*>entry.job.cuts.data + entry.triangle.cut
+    if entry.triangle.clip >= 0:
+        clip = <const Clip*>entry.job.clips.data + entry.triangle.clip
         for index in range(3):
-            clipped[index] = weigh(corners, cut.weights[index])
+            clipped[index] = weigh(corners, clip.weights[index])
         corners = clipped
     for index in range(3):
         out[index] = weigh(corners, weights[index])
@@ -95,7 +99,7 @@ cdef inline vf weigh(const vf* corners, const float* weights) noexcept nogil:
     return corners[0] * weights[0] + corners[1] * weights[1] + corners[2] * weights[2]
 
 
-cdef struct Spread:  # four of the attributes in Planes, with a pixel in each lane
+cdef struct Attributes:  # four of the attributes in Planes, with a pixel in each lane
     vf value[4]
     vf per_x[4]
     vf per_y[4]
@@ -107,7 +111,7 @@ cdef enum:  # where those begin, in floats from the start of Planes
     ORIGIN = 48
 
 
-cdef inline void spread(const Scratch* tile, int slot, const int* offsets, int start, vf x, vf y, Spread* out) noexcept nogil:
+cdef inline void spread(const Scratch* tile, int slot, const int* offsets, int start, vf x, vf y, Attributes* out) noexcept nogil:
     """Evaluates them at (x, y), for the one triangle in `slot` or else for those at `offsets`."""
     cdef const float* table = <const float*>(tile.planes + max(slot, 0)) + start
     cdef int index
@@ -132,14 +136,14 @@ cdef inline void interpolate(
     cdef int slot = fragment.slot, index
     cdef vi offsets = splat_int(0)
     cdef vf origin[4]
-    cdef Spread normals, others
+    cdef Attributes normals, others
     cdef Uv* uv
     pixels.position = view_point(picture, x, y, pixels.key)
     if slot >= 0:
         origin[0] = splat(tile.planes[slot].x)
         origin[1] = splat(tile.planes[slot].y)
     else:
-        offsets = larger_int(tile.winners[fragment.block], offsets) * <int>(sizeof(Planes) // sizeof(float))
+        offsets = larger_int(tile.visibility[fragment.block], offsets) * <int>(sizeof(Planes) // sizeof(float))
         look_up_quads(<const float*>tile.planes + ORIGIN, <int*>&offsets, origin)
     x -= origin[0]
     y -= origin[1]
@@ -159,9 +163,9 @@ cdef inline void interpolate(
                 uv.v_per_x = (others.per_x[2 * index + 1] - uv.v * normals.per_x[3]) * z
                 uv.v_per_y = (others.per_y[2 * index + 1] - uv.v * normals.per_y[3]) * z
 
-    pixels.color = splat_triple(material.color)
-    pixels.alpha = splat(material.color[3])
-    if draw.paint & 1:
+    pixels.color = splat_triple(material.factors.color)
+    pixels.alpha = splat(material.factors.color[3])
+    if draw.shader_key & 1:
         spread(tile, slot, <int*>&offsets, COLORS, x, y, &others)
         pixels.color = times(pixels.color, scaled(triple(others.value[0], others.value[1], others.value[2]), z))
         pixels.alpha *= others.value[3] * z

@@ -8,22 +8,22 @@ cdef struct Lit:
     vf cos_eye, alpha_squared, eye_masking
 
 
-cdef inline void light(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
+cdef inline void apply_lights(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
     cdef Lit lit[BATCH]
     cdef Triple toward[BATCH]
     cdef vf strength[BATCH]
-    cdef const Lamp* lamp
+    cdef const Light* light
     cdef int index, number
     for index in range(count):
         prepare(picture, &batch[index], &lit[index])
-    for number in range(picture.lamp_count):
-        lamp = &picture.lamps[number]
+    for number in range(picture.settings.light_count):
+        light = &picture.lights[number]
         for index in range(count):
-            strength[index] = reach(lamp, batch[index].position, &toward[index])
-        if shadowed and lamp.shadow_map:
-            shadow(lamp, batch, toward, count, strength)
+            strength[index] = reach(light, batch[index].position, &toward[index])
+        if shadowed and picture.shadow_maps[number]:
+            apply_shadow(light, picture.shadow_maps[number], batch, toward, count, strength)
         for index in range(count):
-            reflect(lamp, toward[index], strength[index], batch[index].normal, &lit[index])
+            reflect(light, toward[index], strength[index], batch[index].normal, &lit[index])
     for index in range(count):
         batch[index].color = lit[index].total
 
@@ -39,26 +39,26 @@ cdef inline void prepare(const Pass* picture, Pixels* pixels, Lit* lit) noexcept
     lit.eye_masking = masking(lit.alpha_squared, lit.cos_eye)
     lit.diffuse = scaled(pixels.color, splat(1) - pixels.metalness)
     lit.specular = mixed(triple(plain, plain, plain), pixels.color, pixels.metalness)
-    lit.total = plus(pixels.glow, times(pixels.color, scaled(splat_triple(picture.ambient), pixels.occlusion)))
+    lit.total = plus(pixels.emissive, times(pixels.color, scaled(splat_triple(picture.settings.ambient), pixels.occlusion)))
 
 
 cdef inline vf masking(vf alpha_squared, vf cosine) noexcept nogil:
     return root(alpha_squared + (splat(1) - alpha_squared) * cosine * cosine)
 
 
-cdef inline vf reach(const Lamp* lamp, Triple position, Triple* toward) noexcept nogil:
-    """The share of a lamp's light that arrives, and the unit vector toward the lamp."""
-    if lamp.kind == DIRECTIONAL:
-        toward[0] = splat_triple(lamp.toward)
+cdef inline vf reach(const Light* light, Triple position, Triple* toward) noexcept nogil:
+    """The share of a light's light that arrives, and the unit vector toward the light."""
+    if light.kind == DIRECTIONAL:
+        toward[0] = splat_triple(light.toward)
         return splat(1)
-    cdef Triple offset = minus(splat_triple(lamp.position), position)
+    cdef Triple offset = minus(splat_triple(light.position), position)
     cdef vf squared = dot(offset, offset) + splat(1e-30), inverse = splat(1) / root(squared)
-    cdef vf window = squared * lamp.inverse_range_squared, share, cone
+    cdef vf window = squared * light.inverse_range_squared, share, cone
     toward[0] = scaled(offset, inverse)
     window = saturate(splat(1) - window * window)
-    share = smaller(power(inverse, lamp.decay), splat(100)) * window * window
-    if lamp.kind == SPOT:
-        cone = saturate((dot(toward[0], splat_triple(lamp.toward)) - lamp.cos_outer) * lamp.inverse_cos_width)
+    share = smaller(power(inverse, light.decay), splat(100)) * window * window
+    if light.kind == SPOT:
+        cone = saturate((dot(toward[0], splat_triple(light.toward)) - light.cos_outer) * light.inverse_cos_width)
         share *= cone * cone * (splat(3) - splat(2) * cone)
     return share
 
@@ -77,17 +77,17 @@ cdef inline vf power(vf base, float exponent) noexcept nogil:
     return (<vf*>values)[0]
 
 
-cdef inline void reflect(const Lamp* lamp, Triple toward, vf strength, Triple normal, Lit* lit) noexcept nogil:
-    cdef vf cos_lamp = dot(normal, toward), one = splat(1)
-    strength *= cos_lamp
+cdef inline void reflect(const Light* light, Triple toward, vf strength, Triple normal, Lit* lit) noexcept nogil:
+    cdef vf cos_light = dot(normal, toward), one = splat(1)
+    strength *= cos_light
     if not sign_bits(less(splat(0), strength)):
         return
     # The half vector is never formed: its length and cosines follow from the dot products.
     cdef vf half_squared = larger(splat(2) + splat(2) * dot(toward, lit.toward_eye), splat(1e-6))
-    cdef vf cos_half = cos_lamp + lit.cos_eye
+    cdef vf cos_half = cos_light + lit.cos_eye
     cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (one - lit.alpha_squared)
     cdef vf visible = (
-        cos_lamp * lit.eye_masking + larger(lit.cos_eye, splat(0)) * masking(lit.alpha_squared, cos_lamp)
+        cos_light * lit.eye_masking + larger(lit.cos_eye, splat(0)) * masking(lit.alpha_squared, cos_light)
     )
     cdef vf gloss = (
         splat(0.5) * lit.alpha_squared * half_squared * half_squared / (lobe * lobe * larger(visible, splat(1e-6)))
@@ -95,5 +95,5 @@ cdef inline void reflect(const Lamp* lamp, Triple toward, vf strength, Triple no
     cdef vf grazing = one - splat(0.5) * root(half_squared)
     grazing *= (grazing * grazing) * (grazing * grazing)
     cdef Triple fresnel = mixed(lit.specular, triple(one, one, one), grazing)
-    cdef Triple arriving = scaled(splat_triple(lamp.color), larger(strength, splat(0)))
+    cdef Triple arriving = scaled(splat_triple(light.color), larger(strength, splat(0)))
     lit.total = plus(lit.total, times(arriving, plus(lit.diffuse, scaled(fresnel, gloss))))

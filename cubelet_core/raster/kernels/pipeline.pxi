@@ -1,5 +1,5 @@
 # The way in from Python. Takes a draw list, a view and arrays to fill; checks every index and size,
-# and hands a Pass to the crew. The stages, in order: culling, projection and clipping, binning; then
+# and hands a Pass to the pool. The stages, in order: culling, projection and clipping, binning; then
 # for each tile coverage, interpolation, sampling, lighting and encoding.
 
 from cpython.pythread cimport (
@@ -8,16 +8,15 @@ from cpython.pythread cimport (
 )
 from libc.float cimport FLT_MAX
 from libc.limits cimport INT_MAX
-from libc.math cimport INFINITY, M_PI, cos, fabs, floor, fmax, fmin, hypot, powf, sqrt, sqrtf
+from libc.math cimport INFINITY, fabs, floor, fmax, fmin, hypot, powf, sqrt, sqrtf
 from libc.stdint cimport int64_t
 from libc.stdlib cimport abs, calloc, free, qsort, realloc
 from libc.string cimport memcmp, memcpy, memset
 
-import itertools
-
 import numpy as np
 
 include "lanes.pxi"
+include "layouts.pxi"  # made by setup.py
 include "records.pxi"
 include "matrices.pxi"
 include "clusters.pxi"
@@ -37,20 +36,18 @@ include "shading.pxi"
 include "transparency.pxi"
 include "tiles.pxi"
 include "resolving.pxi"
-include "crew.pxi"
+include "thread_pool.pxi"
 
 cdef enum:
     CLUSTERS_PER_JOB = 32  # at least
     CACHED_CLUSTERS = 128  # a job of more has left the cache by the time that it is binned
     WORK_PER_THREAD = 12  # tiles and jobs; less is done before a sleeping thread has woken
 
-cdef object serials = itertools.count(1)
-
 
 cdef class Pipeline:
     cdef Pass picture
     cdef Job jobs[MAX_JOBS + 1]
-    cdef Vector meshes, materials, lamps, casters, changes, stale
+    cdef Vector meshes, materials, lights, shadow_maps, casters, changes, stale
     cdef int row_count  # how many matrices the items need
     cdef object held, matrices  # what the pass points into
 
@@ -59,61 +56,75 @@ cdef class Pipeline:
         for index in range(MAX_JOBS):
             free(self.jobs[index].draws.data)
             free(self.jobs[index].triangles.data)
-            free(self.jobs[index].cuts.data)
+            free(self.jobs[index].clips.data)
             free(self.jobs[index].bin_ends.data)
             free(self.jobs[index].binned.data)
         free(self.meshes.data)
         free(self.materials.data)
-        free(self.lamps.data)
+        free(self.lights.data)
+        free(self.shadow_maps.data)
         free(self.casters.data)
         free(self.changes.data)
         free(self.stale.data)
 
-    cdef void* room(self, Vector* vector, Py_ssize_t count, size_t item_size) except NULL:
+    cdef void* reserve_or_raise(self, Vector* vector, Py_ssize_t count, size_t item_size) except NULL:
         cdef void* start = reserve(vector, count, item_size, &self.picture)
         if start == NULL:
             raise MemoryError()
         return start
 
-    def set_items(self, const unsigned char[::1] items, list meshes, list surfaces, int even_jobs):
-        """Takes the bytes of Items, which must not change before the next call, and what their slots mean."""
+    def set_items(
+        self, const unsigned char[::1] items, const unsigned char[::1] parts, const int[::1] order,
+        list meshes, list surfaces, int even_jobs,
+    ):
+        """Takes the bytes of Items and Parts, which must not change before the next call, and what their slots mean."""
         cdef Pass* picture = &self.picture
         cdef const Item* item
+        cdef const Part* part
         cdef Py_ssize_t index, total = 0, count = items.shape[0] // sizeof(Item)
-        picture.item_count = picture.job_count = self.row_count = 0
+        cdef Py_ssize_t part_count = parts.shape[0] // sizeof(Part)
+        picture.item_count = picture.order_count = picture.job_count = self.row_count = 0
         self.matrices = None
-        self.held = (items, meshes[:], surfaces[:])
-        picture.meshes = <const MeshData**>self.room(&self.meshes, len(meshes), sizeof(void*))
-        picture.materials = <const Material**>self.room(&self.materials, len(surfaces), sizeof(void*))
+        self.held = (items, parts, order, meshes[:], surfaces[:])
+        picture.meshes = <const MeshData**>self.reserve_or_raise(&self.meshes, len(meshes), sizeof(void*))
+        picture.materials = <const Material**>self.reserve_or_raise(&self.materials, len(surfaces), sizeof(void*))
         for index in range(len(meshes)):
             picture.meshes[index] = NULL if meshes[index] is None else &(<CompiledMesh?>meshes[index]).data
         for index in range(len(surfaces)):
             picture.materials[index] = NULL if surfaces[index] is None else &(<CompiledSurface?>surfaces[index]).data
-        picture.paint_count = 4 * len(surfaces)
+        picture.shader_key_count = 4 * len(surfaces)
         picture.items = <const Item*>&items[0]
+        picture.parts = <const Part*>&parts[0]
+        picture.order = &order[0]
         for index in range(count):
             item = &picture.items[index]
-            if item.mesh < 0:
+            if item.part < 0:
                 continue
+            part = &picture.parts[item.part]
             if not (
-                item.mesh < len(meshes) and picture.meshes[item.mesh] and 0 <= item.row < INT_MAX
-                and 0 <= item.surface < len(surfaces) and picture.materials[item.surface]
+                item.part < part_count and 0 <= item.row < INT_MAX
+                and 0 <= part.mesh < len(meshes) and picture.meshes[part.mesh]
+                and 0 <= part.surface < len(surfaces) and picture.materials[part.surface]
             ):
-                raise IndexError(f"item {index} names a mesh, surface or row that is not there")
-            total += picture.meshes[item.mesh].cluster_count
+                raise IndexError(f"item {index} names a part, mesh, surface or row that is not there")
             self.row_count = max(self.row_count, item.row + 1)
+        for index in range(order.shape[0]):
+            if not (0 <= order[index] < count and picture.items[order[index]].part >= 0):
+                raise IndexError(f"there is no item {order[index]}")
+            total += picture.meshes[picture.parts[picture.items[order[index]].part].mesh].cluster_count
         picture.item_count = count
-        self.share_out(total, max(1, min(max(even_jobs, total // CACHED_CLUSTERS), MAX_JOBS, total // CLUSTERS_PER_JOB)))
+        picture.order_count = order.shape[0]
+        self.split_into_jobs(total, max(1, min(max(even_jobs, total // CACHED_CLUSTERS), MAX_JOBS, total // CLUSTERS_PER_JOB)))
 
-    cdef void share_out(self, Py_ssize_t total, int job_count) noexcept:
+    cdef void split_into_jobs(self, Py_ssize_t total, int job_count) noexcept:
         """Cuts the run of all clusters into equal jobs."""
         cdef Pass* picture = &self.picture
         cdef Py_ssize_t passed = 0, start
         cdef int job, index = 0, count
         for job in range(job_count + 1):
             start = total * job // job_count
-            while index < picture.item_count:
-                count = picture.meshes[picture.items[index].mesh].cluster_count if picture.items[index].mesh >= 0 else 0
+            while index < picture.order_count:
+                count = picture.meshes[picture.parts[picture.items[picture.order[index]].part].mesh].cluster_count
                 if passed + count > start:
                     break
                 passed += count
@@ -123,22 +134,23 @@ cdef class Pipeline:
         picture.jobs = self.jobs
         picture.job_count = job_count
 
-    def place(self, const double[:, :, ::1] world_from_rows):
-        """Takes the matrices that the items' rows refer to, for the pictures that follow."""
+    def place(self, const double[:, :, ::1] world_from_rows, eye):
+        """Takes the matrices that the items' rows refer to, and the camera's position, for the pictures that follow."""
         if world_from_rows.shape[0] < self.row_count or world_from_rows.shape[1] != 4 or world_from_rows.shape[2] != 4:
             raise IndexError("there must be a 4x4 matrix for every item's row")
+        self.picture.eye = eye
         self.matrices = world_from_rows
         self.picture.world_from_rows = &world_from_rows[0, 0, 0]
 
-    def survey_casters(self):
+    def update_casters(self):
         """The low and high corner of all that casts a shadow, or None."""
         cdef Extent whole
         self.check_ready()
-        if not survey_casters(&self.picture, &self.casters, &self.changes, &whole):
+        if not update_casters(&self.picture, &self.casters, &self.changes, &whole):
             raise MemoryError()
         return (whole.low, whole.high) if whole.low[0] <= whole.high[0] else None
 
-    def draw_shadow_map(self, Crew crew not None, view, int size, int[::1] depths not None, bint kept):
+    def draw_shadow_map(self, ThreadPool pool not None, view, int size, int[::1] depths not None, bint kept):
         """A `kept` map was last drawn from this view, just before the latest survey."""
         cdef Pass* picture = &self.picture
         cdef unsigned char* stale
@@ -146,12 +158,12 @@ cdef class Pipeline:
         picture.depth = <int*>pixels_of(depths, size * size)
         picture.depth_only = True
         if kept:
-            picture.stale = stale = <unsigned char*>self.room(&self.stale, picture.tile_count, 1)
+            picture.stale = stale = <unsigned char*>self.reserve_or_raise(&self.stale, picture.tile_count, 1)
             if not mark_stale_tiles(picture, &self.changes, stale):
                 return
-        self.run(crew)
+        self.run(pool)
 
-    def draw(self, Crew crew not None, view, look, size, shift, int[::1] color not None, int[::1] depth, int[::1] ids):
+    def draw(self, ThreadPool pool not None, view, frame_data, size, shift, int[::1] color not None, int[::1] depth, int[::1] ids):
         """Each pixel is sampled `shift` pixels from its centre. `depth` and `ids` may be None."""
         cdef Pass* picture = &self.picture
         self.set_view(view, size[0], size[1], shift[0], shift[1])
@@ -159,18 +171,18 @@ cdef class Pipeline:
         picture.depth = <int*>pixels_of(depth, picture.width * picture.height)
         picture.ids = <int*>pixels_of(ids, picture.width * picture.height)
         picture.depth_only = False
-        self.set_look(look)
-        self.run(crew)
+        self.set_frame_data(frame_data)
+        self.run(pool)
 
     cdef check_ready(self):
         if self.matrices is None or self.picture.job_count == 0:
             raise ValueError("items and then their matrices must be set first")
 
-    cdef run(self, Crew crew):
+    cdef run(self, ThreadPool pool):
         cdef Pass* picture = &self.picture
         self.check_ready()
         with nogil:
-            crew.draw(picture, (picture.tile_count + picture.job_count) // WORK_PER_THREAD + (picture.job_count > 1) + 1)
+            pool.draw(picture, (picture.tile_count + picture.job_count) // WORK_PER_THREAD + (picture.job_count > 1) + 1)
         if picture.out_of_memory:
             raise MemoryError("the picture has more triangles than fit in memory")
 
@@ -210,28 +222,21 @@ cdef class Pipeline:
         picture.frustum[3] = lanes(0, 0, 0, 0, -picture.near, picture.far, 0, 0)
         picture.frustum[2 if picture.perspective else 3] += sides
 
-    cdef set_look(self, look):
-        setting = look.setting
+    cdef set_frame_data(self, frame_data):
         cdef Pass* picture = &self.picture
-        cdef Lamp* lamps = <Lamp*>self.room(&self.lamps, len(setting.lamps), sizeof(Lamp))
-        cdef int index
-        picture.lamps = lamps
-        picture.lamp_count = len(setting.lamps)
-        for index in range(picture.lamp_count):
-            set_lamp(picture, &lamps[index], setting.lamps[index], look.shadows[index])
-        for index in range(3):
-            picture.ambient[index] = setting.ambient[index] / M_PI
-        picture.background = look.background
-        picture.backdrop = pixels_of(look.backdrop, picture.width * picture.height)
-        picture.sky = pixels_of(look.sky, SKY_STEPS)
-        picture.tone_mapping = <ToneMapping>("none", "linear", "reinhard", "cineon", "aces").index(setting.tone_mapping)
-        picture.exposure = setting.exposure
-        picture.fog_rate = 0
-        if setting.fog is not None:
-            picture.fog_start = setting.fog.near
-            picture.fog_rate = 1 / fmax(setting.fog.far - setting.fog.near, 1e-6)
-            for index in range(3):
-                picture.fog_color[index] = 255 * fmin(fmax(setting.fog.color[index], 0), 1)
+        cdef tuple sources = frame_data.lights
+        cdef int index, count = len(sources)
+        cdef Light* lights = <Light*>self.reserve_or_raise(&self.lights, count, sizeof(Light))
+        picture.lights = lights
+        picture.shadow_maps = <const float**>self.reserve_or_raise(&self.shadow_maps, count, sizeof(void*))
+        copy_records(&picture.settings, frame_data.packed_settings, sizeof(Settings))
+        copy_records(lights, frame_data.packed_lights, count * sizeof(Light))
+        picture.settings.light_count = count
+        for index in range(count):
+            picture.shadow_maps[index] = place_light(picture, &lights[index], sources[index], frame_data.shadows[index])
+        picture.background = frame_data.background
+        picture.backdrop = pixels_of(frame_data.backdrop, picture.width * picture.height)
+        picture.sky = pixels_of(frame_data.sky, SKY_STEPS)
 
 
 cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:
@@ -242,28 +247,21 @@ cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:
     return &pixels[0]
 
 
-cdef set_lamp(const Pass* picture, Lamp* lamp, light, shadow):
+cdef const float* place_light(const Pass* picture, Light* light, source, shadow) except? NULL:
+    """Fills in the fields that depend on the view, and returns the shadow map or NULL."""
     cdef double position[3]
     cdef double direction[3]
-    cdef const double[:, ::1] shadow_from_view
-    cdef double angle = light.angle, penumbra = light.penumbra, distance = light.range
     cdef int index
-    position = light.position
-    direction = light.direction
+    position = source.position
+    direction = source.direction
     normalize3(direction)
-    lamp.kind = <LightKind>("directional", "point", "spot").index(light.kind)
     for index in range(3):
-        lamp.color[index] = light.color[index] / M_PI
-        lamp.position[index] = dot3(picture.view_from_world + 4 * index, position) + picture.view_from_world[4 * index + 3]
-        lamp.toward[index] = -dot3(picture.view_from_world + 4 * index, direction)
-    lamp.inverse_range_squared = 1 / (distance * distance) if distance > 0 else 0
-    lamp.decay = light.decay
-    lamp.cos_outer = cos(angle)
-    lamp.inverse_cos_width = 1 / fmax(cos(angle * (1 - penumbra)) - cos(angle), 1e-6)
-    lamp.shadow_map = NULL
-    if shadow is not None:
-        lamp.shadow_size = shadow.size
-        lamp.shadow_map = <const float*>pixels_of(shadow.depths, max(shadow.size, 4) ** 2)
-        lamp.shadow_in_perspective = shadow.view.perspective
-        lamp.texel_size = 2 * shadow.view.half_height / shadow.size
-        lamp.shadow_from_view = shadow.texels_from_view
+        light.position[index] = dot3(picture.view_from_world + 4 * index, position) + picture.view_from_world[4 * index + 3]
+        light.toward[index] = -dot3(picture.view_from_world + 4 * index, direction)
+    if shadow is None:
+        return NULL
+    light.shadow_size = shadow.size
+    light.shadow_in_perspective = shadow.view.perspective
+    light.texel_size = 2 * shadow.view.half_height / shadow.size
+    light.shadow_from_view = shadow.texels_from_view
+    return <const float*>pixels_of(shadow.depths, max(shadow.size, 4) ** 2)

@@ -16,7 +16,7 @@ cdef void draw_cluster(
     for start in range(0, cluster.vertex_count, 8):
         project(picture, screen_from_mesh, draw.mesh.points[(cluster.first_vertex + start) // 8], vertices + start)
     for start in range(0, cluster.triangle_count, 8):
-        kept = sift(picture, draw, vertices, corners, &to_clip)
+        kept = cull_triangles(picture, draw, vertices, corners, &to_clip)
         if cluster.triangle_count - start < 8:
             kept &= (1 << cluster.triangle_count - start) - 1
         if kept and reserve(&job.triangles, 8, sizeof(Triangle), picture) == NULL:
@@ -54,7 +54,7 @@ cdef inline void project(const Pass* picture, const float* rows, Triple points, 
     store_quads(<float*>out, 4, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(flags))
 
 
-cdef inline int sift(
+cdef inline int cull_triangles(
     const Pass* picture, const Draw* draw, const Vertex* vertices, const unsigned char* corners, int* to_clip
 ) noexcept nogil:
     """A bit for each of eight triangles that may show. It may keep too many, never too few."""
@@ -81,7 +81,7 @@ cdef inline int sift(
     # Comparing rounded products, and not subtracting them, can only err towards "equal".
     cdef vf ahead = to_float(x[1] - x[0]) * to_float(y[2] - y[0])
     cdef vf behind = to_float(x[2] - x[0]) * to_float(y[1] - y[0])
-    if not draw.material.double_sided:
+    if not draw.material.factors.double_sided:
         kept &= sign_bits(at_most(behind, ahead) if draw.mirrored else at_most(ahead, behind))
 
     # Most small triangles have one pixel centre in their box, and most of those miss it.
@@ -112,7 +112,7 @@ cdef inline vi last_pixel(const vi* corners, int size) noexcept nogil:
 
 cdef inline void emit(
     const Pass* picture, Job* job, const Draw* draw, const Cluster* cluster, const unsigned char* corners,
-    const Vertex* a, const Vertex* b, const Vertex* c, int cut,
+    const Vertex* a, const Vertex* b, const Vertex* c, int clip,
 ) noexcept nogil:
     """Appends a triangle, for which there must be room, if by exact arithmetic it may show."""
     cdef int64_t area = <int64_t>(b.x - a.x) * (c.y - a.y) - <int64_t>(c.x - a.x) * (b.y - a.y)
@@ -121,7 +121,7 @@ cdef inline void emit(
     cdef int top = max((min(a.y, b.y, c.y) + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
     cdef int right = min(max(a.x, b.x, c.x) >> SUBPIXEL_BITS, picture.width - 1)
     cdef int bottom = min(max(a.y, b.y, c.y) >> SUBPIXEL_BITS, picture.height - 1)
-    if area == 0 or from_behind and not draw.material.double_sided or left > right or top > bottom:
+    if area == 0 or from_behind and not draw.material.factors.double_sided or left > right or top > bottom:
         return
     cdef Triangle* triangle = <Triangle*>job.triangles.data + job.triangles.count
     cdef int second = 1 if area > 0 else 2
@@ -136,10 +136,10 @@ cdef inline void emit(
     triangle.draw = job.draws.count - 1
     triangle.first_vertex = cluster.first_vertex
     triangle.from_behind = from_behind
-    triangle.opaque = draw.material.alpha_mode == OPAQUE
-    triangle.cut = cut
-    if cut >= 0 and second == 2:
-        swap_last_corners(<Cut*>job.cuts.data + cut)
+    triangle.opaque = draw.material.factors.alpha_mode == OPAQUE
+    triangle.clip = clip
+    if clip >= 0 and second == 2:
+        swap_last_corners(<Clip*>job.clips.data + clip)
 
 
 cdef inline void set_corner(Triangle* triangle, int index, const Vertex* vertex, unsigned char corner) noexcept nogil:

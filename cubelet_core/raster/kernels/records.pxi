@@ -1,4 +1,4 @@
-# The records that pass between the stages.
+# The records that pass between the stages. Those that Python or the shaders know too are in layouts.py.
 #
 # View space has x to the right, y up and z ahead, in metres. Screen space has y down and counts in
 # subpixels, with the centre of pixel (i, j) at (i, j) * SUBPIXELS. A depth "key" is linear on the
@@ -20,22 +20,8 @@ cdef enum:
     BATCH = 16  # blocks that go through each shading stage together
     SKY_STEPS = 1024
 
-cdef enum:  # Item.flags
-    CASTS_SHADOW = 1
-    RECEIVES_SHADOW = 2
-    TINTED = 4
-
-cdef enum AlphaMode:
-    OPAQUE, MASK, BLEND
-
 cdef enum Wrap:
     REPEAT, CLAMP, MIRROR
-
-cdef enum LightKind:
-    DIRECTIONAL, POINT, SPOT
-
-cdef enum ToneMapping:
-    NO_TONE_MAPPING, LINEAR, REINHARD, CINEON, ACES
 
 
 cdef struct Box:
@@ -55,7 +41,6 @@ cdef struct Cluster:  # neighbouring triangles that are culled together
     int first_triangle, triangle_count
 
 cdef struct MeshData:
-    int64_t serial  # unlike its address, never used again
     Box box
     int corner_count  # 3, 2 or 1: triangles, lines or points
     int cluster_count
@@ -79,41 +64,19 @@ cdef struct Sampler:
     float transform[6]
 
 cdef struct Material:
-    int64_t serial
-    float color[4]
-    float emissive[3]
-    float metalness, roughness, normal_scale, occlusion_strength, alpha_cutoff
-    AlphaMode alpha_mode
-    bint double_sided, unlit, glows
+    Factors factors
     int uv_sets  # how many its textures need
     Sampler color_map, alpha_map, emissive_map, metalness_map, roughness_map, occlusion_map, normal_map
 
-cdef struct Item:  # a row of DrawList.items
-    double local_from_mesh[12]
-    float tint[3]
-    int row, entity, mesh, surface, flags
 
-cdef struct Lamp:
-    LightKind kind
-    float color[3]  # linear, times the intensity, over pi
-    float position[3]  # view space
-    float toward[3]  # against the way that the light travels
-    float inverse_range_squared, decay, cos_outer, inverse_cos_width
-    const float* shadow_map  # metres from the light, or NULL
-    int shadow_size
-    bint shadow_in_perspective
-    float texel_size  # metres, at a depth of 1 m in perspective
-    float shadow_from_view[12]  # rows: texel x and y (times depth, in perspective), depth
-
-
-cdef struct Draw:  # an item as this view sees it
-    vf normal_axes[3]  # the view-space images of the mesh's normal axes, in lanes 0 to 2
-    double view_from_mesh[12]
-    const Item* item
+cdef struct Draw:  # an item as this view sees it. There is one for each item that covers a pixel, so it is small
+    float normal_axes[3][3]  # the view-space images of the mesh's normal axes
+    int entity
+    const Part* part
     const MeshData* mesh
     const Material* material
     float depth  # of its centre, for sorting
-    int paint  # draws with equal paint can be shaded together
+    int shader_key  # draws with equal paint can be shaded together
     bint mirrored
 
 cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is positive
@@ -126,9 +89,9 @@ cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is p
     unsigned char corner[3]
     unsigned char from_behind
     bint opaque
-    int cut  # its index among the job's cuts, or -1 if its corners are the mesh's own
+    int clip  # its index among the job's cuts, or -1 if its corners are the mesh's own
 
-cdef struct Cut:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
+cdef struct Clip:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
     float weights[3][3]
 
 cdef struct Vector:  # an array that grows, and keeps its memory between frames
@@ -136,8 +99,9 @@ cdef struct Vector:  # an array that grows, and keeps its memory between frames
     Py_ssize_t count, capacity
 
 cdef struct Job:  # a run of clusters, and the triangles that it gave
-    int first_item, first_cluster
-    Vector draws, triangles, cuts
+    int first_item, first_cluster  # the first is a place in Pass.order
+    double view_from_mesh[12]  # of the item that it is drawing
+    Vector draws, triangles, clips
     Vector bin_ends, binned  # triangle numbers by tile
     char padding[64]  # two jobs never share a cache line
 
@@ -157,19 +121,18 @@ cdef struct Pass:  # everything about one picture
     vf frustum[4]  # a view-space plane in each lane; inside is positive
 
     const Item* items
-    int item_count
+    const Part* parts
+    const int* order  # the numbers of the items in use
+    int item_count, order_count
+    double eye[3]  # the camera's place in the world, by which levels of detail are chosen
     const double* world_from_rows
     const MeshData** meshes
     const Material** materials
-    int paint_count
+    int shader_key_count
 
-    const Lamp* lamps
-    int lamp_count
-    float ambient[3]
-    float fog_color[3]  # sRGB, 0 to 255
-    float fog_start, fog_rate
-    ToneMapping tone_mapping
-    float exposure
+    Settings settings
+    const Light* lights
+    const float** shadow_maps  # for each light: metres from it, or NULL
     int background
     const int* backdrop  # a picture of the frame's size, or NULL
     const int* sky  # SKY_STEPS colours by the sine of the elevation, or NULL
@@ -191,7 +154,7 @@ cdef struct Entry:  # a triangle that touches the tile
     const Draw* draw
     const Job* job
     int slot  # of its planes; -1 while it shows nowhere
-    int paint, entity  # beside the slot, so that one lookup gets all three
+    int shader_key, entity  # beside the slot, so that one lookup gets all three
     int order
 
 cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x, y), and its slopes
@@ -204,7 +167,7 @@ cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x
 cdef struct Fragment:  # the pixels of one block that share a paint
     short block
     short bits
-    int slot  # of the one triangle that they show, or -1 where Scratch.winners must tell
+    int slot  # of the one triangle that they show, or -1 where Scratch.visibility must tell
     int following  # the next fragment of the same paint, or -1
 
 cdef struct Uv:
@@ -212,24 +175,24 @@ cdef struct Uv:
 
 cdef struct Pixels:  # a fragment on its way through the shading stages
     vf key
-    Triple position, normal, color, glow
+    Triple position, normal, color, emissive
     vf alpha, metalness, roughness, occlusion
     Uv uvs[2]
 
 cdef struct Scratch:  # one thread's tile
     vf keys[TILE_BLOCKS]
     vf shown_keys[TILE_BLOCKS]  # with blended surfaces, which hide nothing while drawing
-    vi winners[TILE_BLOCKS]  # the visibility buffer: entry numbers, and later their slots
+    vi visibility[TILE_BLOCKS]  # the visibility buffer: entry numbers, and later their slots
     vi colors[TILE_BLOCKS]
     vi ids[TILE_BLOCKS]
     Pixels pixels[BATCH]
     Planes planes[TILE_PIXELS]
     Fragment fragments[TILE_PIXELS]
     Fragment batch[BATCH]
-    int paints[TILE_PIXELS]  # those that show in the tile
+    int shader_keys[TILE_PIXELS]  # those that show in the tile
     int spare_row[TILE_WIDTH]  # takes what falls below a frame of odd height
     int left, top, batch_size
-    Vector entries, see_through, first_of_paint
+    Vector entries, transparent, first_fragments
 
 
 cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pass* picture) noexcept nogil:
@@ -244,3 +207,9 @@ cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pas
         vector.data = <char*>grown
         vector.capacity = capacity
     return vector.data + vector.count * item_size
+
+
+cdef copy_records(void* target, bytes records, size_t size):
+    if <size_t>len(records) != size:
+        raise ValueError(f"expected records of {size} bytes, not {len(records)}; build the kernels again")
+    memcpy(target, <const char*>records, size)

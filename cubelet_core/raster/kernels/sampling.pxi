@@ -6,16 +6,16 @@ cdef inline void apply_textures(const Material* material, Pixels* batch, int cou
     if sample(&material.color_map, batch, count, texels):
         for index in range(count):
             batch[index].color = times(batch[index].color, texels[index])
-    if material.unlit:
+    if material.factors.unlit:
         return
     for index in range(count):
-        batch[index].metalness = splat(material.metalness)
-        batch[index].roughness = splat(material.roughness)
+        batch[index].metalness = splat(material.factors.metalness)
+        batch[index].roughness = splat(material.factors.roughness)
         batch[index].occlusion = splat(1)
-        batch[index].glow = splat_triple(material.emissive)
+        batch[index].emissive = splat_triple(material.factors.emissive)
     if sample(&material.emissive_map, batch, count, texels):
         for index in range(count):
-            batch[index].glow = times(batch[index].glow, texels[index])
+            batch[index].emissive = times(batch[index].emissive, texels[index])
     if sample(&material.metalness_map, batch, count, texels):
         for index in range(count):
             batch[index].metalness *= texels[index].z
@@ -24,7 +24,7 @@ cdef inline void apply_textures(const Material* material, Pixels* batch, int cou
             batch[index].roughness *= texels[index].y
     if sample(&material.occlusion_map, batch, count, texels):
         for index in range(count):
-            batch[index].occlusion += (texels[index].x - splat(1)) * material.occlusion_strength
+            batch[index].occlusion += (texels[index].x - splat(1)) * material.factors.occlusion_strength
 
 
 cdef inline void apply_alpha_map(const Material* material, Pixels* batch, int count) noexcept nogil:
@@ -57,7 +57,7 @@ cdef void apply_normal_map(const Pass* picture, const Material* material, Pixels
         tangent = plus(scaled(across_down, uv.u_per_x), scaled(across_right, uv.u_per_y))
         bitangent = plus(scaled(across_down, uv.v_per_x), scaled(across_right, uv.v_per_y))
         size = root(larger(dot(tangent, tangent), dot(bitangent, bitangent)) + splat(1e-36))
-        size = splat(material.normal_scale) / choose(less(facing, splat(0)), -size, size)
+        size = splat(material.factors.normal_scale) / choose(less(facing, splat(0)), -size, size)
         batch[index].normal = plus(
             scaled(normal, texels[index].z * splat(2) - splat(1)),
             plus(

@@ -8,16 +8,16 @@ cdef enum:
 
 
 cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
-    cdef int* first_of_paint = <int*>tile.first_of_paint.data
+    cdef int* first_fragments = <int*>tile.first_fragments.data
     cdef const Fragment* fragment
     cdef const Draw* draw
     cdef int number, index, following
     make_visible_planes(picture, tile)
     for number in range(queue_fragments(picture, tile)):
-        following = first_of_paint[tile.paints[number]]
-        first_of_paint[tile.paints[number]] = -1
+        following = first_fragments[tile.shader_keys[number]]
+        first_fragments[tile.shader_keys[number]] = -1
         fragment = &tile.fragments[following]
-        draw = tile.planes[lane_int(tile.winners[fragment.block], first_bit(fragment.bits))].draw
+        draw = tile.planes[lane_int(tile.visibility[fragment.block], first_bit(fragment.bits))].draw
         while following >= 0:
             tile.batch_size = 0
             while following >= 0 and tile.batch_size < BATCH:
@@ -40,7 +40,7 @@ cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
 cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcept nogil:
     """Gives each triangle that shows a slot with its planes. Entry 0 stands for the background."""
     cdef Entry* entries = <Entry*>tile.entries.data
-    cdef const int* winners = <const int*>tile.winners
+    cdef const int* visibility = <const int*>tile.visibility
     cdef Entry* entry
     cdef int index, slot = 0
     if tile.entries.count <= FEW_TRIANGLES:
@@ -48,14 +48,14 @@ cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcep
             entries[index].slot = 0
     else:
         for index in range(TILE_PIXELS):
-            entries[winners[index]].slot = 0
-    entries[0].slot = entries[0].paint = entries[0].entity = -1
+            entries[visibility[index]].slot = 0
+    entries[0].slot = entries[0].shader_key = entries[0].entity = -1
     for index in range(1, tile.entries.count):
         entry = &entries[index]
         if entry.slot == 0:
             entry.slot = slot
-            entry.paint = entry.draw.paint
-            entry.entity = entry.draw.item.entity
+            entry.shader_key = entry.draw.shader_key
+            entry.entity = entry.draw.entity
             make_planes(picture, tile, entry, &tile.planes[slot])
             slot += 1
 
@@ -63,43 +63,43 @@ cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcep
 cdef inline int queue_fragments(const Pass* picture, Scratch* tile) noexcept nogil:
     """Turns winners into slots, writes ids and background, and links fragments by paint. Returns how many paints."""
     cdef const Entry* entries = <const Entry*>tile.entries.data
-    cdef int* first_of_paint = <int*>tile.first_of_paint.data
-    cdef int paints[8]
+    cdef int* first_fragments = <int*>tile.first_fragments.data
+    cdef int shader_keys[8]
     cdef vf fields[4]
-    cdef vi winners, offsets, others
-    cdef int fragment_count = 0, paint_count = 0
-    cdef int block, covered, same, winner, slot, paint
+    cdef vi visibility, offsets, others
+    cdef int fragment_count = 0, shader_key_count = 0
+    cdef int block, covered, same, visible, slot, shader_key
     for block in range(TILE_BLOCKS):
-        winners = tile.winners[block]
-        covered = sign_bits(-winners)
+        visibility = tile.visibility[block]
+        covered = sign_bits(-visibility)
         if covered != 255:
             tile.colors[block] = background(picture, tile, block)
             prefetch_output(picture, tile, block)
-        winner = (<int*>&tile.winners[block])[first_bit(covered | 128)]
-        others = ~equal_int(winners, splat_int(winner))
+        visible = (<int*>&tile.visibility[block])[first_bit(covered | 128)]
+        others = ~equal_int(visibility, splat_int(visible))
         if sign_bits(others) & covered:
             slot = -1
-            offsets = winners * <int>(sizeof(Entry) // sizeof(int))
+            offsets = visibility * <int>(sizeof(Entry) // sizeof(int))
             look_up_quads(<const float*>&entries[0].slot, <int*>&offsets, fields)
-            tile.winners[block] = as_int(fields[0])
+            tile.visibility[block] = as_int(fields[0])
             tile.ids[block] = as_int(fields[2])
         else:
-            slot = entries[winner].slot
-            fields[1] = as_float(splat_int(entries[winner].paint))
-            tile.winners[block] = splat_int(slot)
-            tile.ids[block] = splat_int(entries[winner].entity) | others
-        (<vf*>paints)[0] = fields[1]
+            slot = entries[visible].slot
+            fields[1] = as_float(splat_int(entries[visible].shader_key))
+            tile.visibility[block] = splat_int(slot)
+            tile.ids[block] = splat_int(entries[visible].entity) | others
+        (<vf*>shader_keys)[0] = fields[1]
         while covered:
-            paint = paints[first_bit(covered)]
-            same = covered & sign_bits(equal_int(as_int(fields[1]), splat_int(paint)))
+            shader_key = shader_keys[first_bit(covered)]
+            same = covered & sign_bits(equal_int(as_int(fields[1]), splat_int(shader_key)))
             covered &= ~same
-            tile.fragments[fragment_count] = Fragment(block, same, slot, first_of_paint[paint])
-            if first_of_paint[paint] < 0:
-                tile.paints[paint_count] = paint
-                paint_count += 1
-            first_of_paint[paint] = fragment_count
+            tile.fragments[fragment_count] = Fragment(block, same, slot, first_fragments[shader_key])
+            if first_fragments[shader_key] < 0:
+                tile.shader_keys[shader_key_count] = shader_key
+                shader_key_count += 1
+            first_fragments[shader_key] = fragment_count
             fragment_count += 1
-    return paint_count
+    return shader_key_count
 
 
 cdef inline void add_to_batch(Scratch* tile, const Fragment* fragment, vf key) noexcept nogil:
@@ -116,6 +116,6 @@ cdef void interpolate_batch(const Pass* picture, Scratch* tile, const Draw* draw
 
 cdef void shade_batch(const Pass* picture, Scratch* tile, const Draw* draw) noexcept nogil:
     apply_textures(draw.material, tile.pixels, tile.batch_size)
-    if not draw.material.unlit:
+    if not draw.material.factors.unlit:
         apply_normal_map(picture, draw.material, tile.pixels, tile.batch_size)
-        light(picture, draw.paint & RECEIVES_SHADOW, tile.pixels, tile.batch_size)
+        apply_lights(picture, draw.shader_key & RECEIVES_SHADOW, tile.pixels, tile.batch_size)

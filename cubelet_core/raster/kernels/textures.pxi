@@ -75,28 +75,17 @@ cdef class CompiledSurface:
     cdef Material data
     cdef list mipmaps  # what `data` points into
 
-    def __init__(self, surface, mipmap_of):
+    def __init__(self, surface, factors, mipmap_of):
         """`mipmap_of(texture, content)` gives a Mipmap; the content is "srgb", "linear" or "alpha"."""
         cdef Material* material = &self.data
         self.mipmaps = []
-        material.serial = next(serials)
-        material.color = surface.color
-        material.emissive = surface.emissive
-        material.metalness = surface.metalness
-        material.roughness = surface.roughness
-        material.normal_scale = surface.normal_scale
-        material.occlusion_strength = surface.occlusion_strength
-        material.alpha_cutoff = surface.alpha_cutoff
-        material.alpha_mode = <AlphaMode>("opaque", "mask", "blend").index(surface.alpha_mode)
-        material.double_sided = surface.double_sided
-        material.unlit = surface.unlit
-        material.glows = any(surface.emissive) and not surface.unlit
+        copy_records(&material.factors, factors, sizeof(Factors))
         self.bind(&material.color_map, surface.color_texture, "srgb", mipmap_of)
-        if material.alpha_mode != OPAQUE:
+        if material.factors.alpha_mode != OPAQUE:
             self.bind(&material.alpha_map, surface.color_texture, "alpha", mipmap_of)
-        if material.glows:
+        if any(surface.emissive) and not surface.unlit:
             self.bind(&material.emissive_map, surface.emissive_texture, "srgb", mipmap_of)
-        if not material.unlit:
+        if not material.factors.unlit:
             self.bind(&material.metalness_map, surface.metalness_texture, "linear", mipmap_of)
             self.bind(&material.roughness_map, surface.roughness_texture, "linear", mipmap_of)
             self.bind(&material.occlusion_map, surface.occlusion_texture, "linear", mipmap_of)

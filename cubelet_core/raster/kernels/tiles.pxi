@@ -1,7 +1,7 @@
 # Stages 4 to 8 for one tile. Takes the binned triangles; gives the tile's part of the frame.
 
 cdef enum:
-    LOOK_AHEAD = 16  # entries; at least the eight that begin_walks reads
+    LOOK_AHEAD = 16  # entries; at least the eight that set_up_eight reads
 
 
 cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
@@ -17,17 +17,17 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
         return
     for block in range(TILE_BLOCKS):
         tile.keys[block] = far_key
-        tile.winners[block] = splat_int(0)
+        tile.visibility[block] = splat_int(0)
     if not fill_opaque(picture, tile):
         return
-    if tile.see_through.count:
-        draw_see_through(picture, tile, MASK)
+    if tile.transparent.count:
+        draw_transparent(picture, tile, MASK)
 
     if not picture.depth_only:
         shade_visible(picture, tile)
-        if tile.see_through.count:
+        if tile.transparent.count:
             keys = <vf*>memcpy(tile.shown_keys, tile.keys, sizeof(tile.keys))
-            draw_see_through(picture, tile, BLEND)
+            draw_transparent(picture, tile, BLEND)
         write_out(picture, tile, tile.colors, 1, picture.color)
         write_out(picture, tile, tile.ids, 1, picture.ids)
     for block in range(TILE_BLOCKS):
@@ -74,31 +74,31 @@ cdef inline bint fill_opaque(Pass* picture, Scratch* tile) noexcept nogil:
     cdef Entry* entries = <Entry*>tile.entries.data
     cdef Entry* entry
     cdef Entry* aside
-    cdef Walk walks[8]
-    cdef Walk* walk
+    cdef EdgeSetup setups[8]
+    cdef EdgeSetup* setup
     cdef int number
-    tile.see_through.count = 0
+    tile.transparent.count = 0
     for number in range(tile.entries.count, tile.entries.count + LOOK_AHEAD):
         entries[number].triangle = entries[1].triangle
     for number in range(1, tile.entries.count):
         entry = &entries[number]
-        walk = &walks[(number - 1) & 7]
-        if walk == walks:
-            begin_walks(tile, entry, walks)
+        setup = &setups[(number - 1) & 7]
+        if setup == setups:
+            set_up_eight(tile, entry, setups)
         prefetch(entry[LOOK_AHEAD].triangle)
-        prefetch(&entry[LOOK_AHEAD].triangle.cut)
+        prefetch(&entry[LOOK_AHEAD].triangle.clip)
         entry.draw = <const Draw*>entry.job.draws.data + entry.triangle.draw
         entry.slot = -1
         entry.order = number
         if entry.triangle.opaque:
-            if walk.is_small or begin_walk(tile, entry.triangle, walk):
-                fill(tile, walk, number)
+            if setup.is_small or set_up_edges(tile, entry.triangle, setup):
+                fill(tile, setup, number)
             continue
-        aside = <Entry*>reserve(&tile.see_through, 1, sizeof(Entry), picture)
+        aside = <Entry*>reserve(&tile.transparent, 1, sizeof(Entry), picture)
         if aside == NULL:
             return False
         aside[0] = entry[0]
-        tile.see_through.count += 1
+        tile.transparent.count += 1
     return True
 
 

@@ -1,30 +1,30 @@
 # Triangles whose alpha matters. Takes those of a tile; gives cut-outs to the visibility buffer, before
 # shading, and blends the others over the shaded tile, from back to front.
 
-cdef void draw_see_through(Pass* picture, Scratch* tile, AlphaMode mode) noexcept nogil:
-    cdef Entry* entries = <Entry*>tile.see_through.data
+cdef void draw_transparent(Pass* picture, Scratch* tile, int mode) noexcept nogil:
+    cdef Entry* entries = <Entry*>tile.transparent.data
     cdef const Draw* batched = NULL
     cdef Fragment fragment
-    cdef Walk walk
+    cdef EdgeSetup setup
     cdef vf key
     cdef int number, across, down
     if mode == BLEND:
-        qsort(entries, tile.see_through.count, sizeof(Entry), farthest_first)
+        qsort(entries, tile.transparent.count, sizeof(Entry), farthest_first)
     fragment.slot = 0
-    for number in range(tile.see_through.count):
-        if entries[number].draw.material.alpha_mode != mode or not begin_walk(tile, entries[number].triangle, &walk):
+    for number in range(tile.transparent.count):
+        if entries[number].draw.material.factors.alpha_mode != mode or not set_up_edges(tile, entries[number].triangle, &setup):
             continue
-        if batched and (batched.paint != entries[number].draw.paint or fragment.slot == TILE_PIXELS - 1):
+        if batched and (batched.shader_key != entries[number].draw.shader_key or fragment.slot == TILE_PIXELS - 1):
             flush(picture, tile, batched)
             fragment.slot = 0
         batched = entries[number].draw
         fragment.slot += 1
         fragment.following = entries[number].order  # here: its number among all the tile's entries
         make_planes(picture, tile, &entries[number], &tile.planes[fragment.slot])
-        for down in range(walk.down):
-            for across in range(walk.across):
-                fragment.block = walk.first_block + down * BLOCKS_ACROSS + across
-                fragment.bits = sign_bits(nearest_pixels(tile, &walk, across, down, &key))
+        for down in range(setup.down):
+            for across in range(setup.across):
+                fragment.block = setup.first_block + down * BLOCKS_ACROSS + across
+                fragment.bits = sign_bits(nearest_pixels(tile, &setup, across, down, &key))
                 if fragment.bits:
                     add_to_batch(tile, &fragment, key)
                     if tile.batch_size == BATCH:
@@ -40,17 +40,17 @@ cdef void flush(const Pass* picture, Scratch* tile, const Draw* draw) noexcept n
     cdef int index, block
     interpolate_batch(picture, tile, draw)
     apply_alpha_map(draw.material, tile.pixels, tile.batch_size)
-    if draw.material.alpha_mode == BLEND:
+    if draw.material.factors.alpha_mode == BLEND:
         shade_batch(picture, tile, draw)
     for index in range(tile.batch_size):
         fragment = &tile.batch[index]
         pixels = &tile.pixels[index]
         block = fragment.block
         covered = mask_from_bits(fragment.bits)
-        if draw.material.alpha_mode == MASK:
-            solid = covered & at_most(splat(draw.material.alpha_cutoff), pixels.alpha) & less(tile.keys[block], pixels.key)
+        if draw.material.factors.alpha_mode == MASK:
+            solid = covered & at_most(splat(draw.material.factors.alpha_cutoff), pixels.alpha) & less(tile.keys[block], pixels.key)
             tile.keys[block] = choose(solid, pixels.key, tile.keys[block])
-            tile.winners[block] = choose_int(solid, splat_int(fragment.following), tile.winners[block])
+            tile.visibility[block] = choose_int(solid, splat_int(fragment.following), tile.visibility[block])
         else:
             tile.colors[block] = choose_int(
                 covered, blended(display_color(picture, pixels), saturate(pixels.alpha), tile.colors[block]),
@@ -59,7 +59,7 @@ cdef void flush(const Pass* picture, Scratch* tile, const Draw* draw) noexcept n
             # Depth and ids show a blended surface where it hides at least half of what is behind it.
             solid = covered & at_most(splat(0.5), pixels.alpha) & less(tile.shown_keys[block], pixels.key)
             tile.shown_keys[block] = choose(solid, pixels.key, tile.shown_keys[block])
-            tile.ids[block] = choose_int(solid, splat_int(tile.planes[fragment.slot].draw.item.entity), tile.ids[block])
+            tile.ids[block] = choose_int(solid, splat_int(tile.planes[fragment.slot].draw.entity), tile.ids[block])
     tile.batch_size = 0
 
 

@@ -3,17 +3,16 @@
 fn display_color(light: vec3f, depth: f32) -> vec3f {
     let linear = saturate(tone_mapped(light));
     let encoded = select(1.055 * pow(linear, vec3f(1 / 2.4)) - 0.055, linear * 12.92, linear < vec3f(0.0031308));
-    return mix(encoded, setting.fog_color, smoothstep(0.0, 1.0, (depth - setting.fog_start) * setting.fog_rate));
+    return mix(encoded, settings.fog_color / 255, smoothstep(0.0, 1.0, (depth - settings.fog_start) * settings.fog_rate));
 }
 
-// The cases are in the order of `ToneMapping`.
 fn tone_mapped(light: vec3f) -> vec3f {
-    let exposed = light * setting.exposure;
-    switch i32(setting.tone_mapping) {
-        case 1: { return exposed; }
-        case 2: { return exposed / (1 + exposed); }
-        case 3: { return cineon(exposed); }
-        case 4: { return aces(exposed); }
+    let exposed = light * settings.exposure;
+    switch settings.tone_mapping {
+        case TONE_LINEAR: { return exposed; }
+        case TONE_REINHARD: { return exposed / (1 + exposed); }
+        case TONE_CINEON: { return cineon(exposed); }
+        case TONE_ACES: { return aces(exposed); }
         default: { return light; }
     }
 }

@@ -10,14 +10,7 @@ struct Map {
 }
 
 struct Surface {
-    color: vec4f,
-    emissive: vec3f,
-    unlit: f32,
-    metalness: f32,
-    roughness: f32,
-    normal_scale: f32,
-    occlusion_strength: f32,
-    solid_from: f32,  // the least alpha that shows in depth and ids
+    factors: Factors,
     color_map: Map,
     emissive_map: Map,
     metalness_map: Map,
@@ -74,7 +67,7 @@ fn texel(map: Map, texels: texture_2d<f32>, wrap: sampler, uvs: Uvs) -> vec4f {
 }
 
 fn base_color(fragment: Fragment, uvs: Uvs) -> vec4f {
-    return surface.color * fragment.color * texel(surface.color_map, color_texels, color_wrap, uvs);
+    return surface.factors.color * fragment.color * texel(surface.color_map, color_texels, color_wrap, uvs);
 }
 
 // The unit normal on the side that is seen.
@@ -85,7 +78,7 @@ fn normal_of(fragment: Fragment, from_behind: bool) -> vec3f {
 }
 
 // The tangents come from how the texture lies on the screen, so meshes need none.
-fn bent(normal: vec3f, position: vec3f, uvs: Uvs) -> vec3f {
+fn apply_normal_map(normal: vec3f, position: vec3f, uvs: Uvs) -> vec3f {
     if !TEXTURED || surface.normal_map.kind == 0 {
         return normal;
     }
@@ -100,14 +93,14 @@ fn bent(normal: vec3f, position: vec3f, uvs: Uvs) -> vec3f {
     let bitangent = across_down * uv.per_x.y + across_right * uv.per_y.y;
     let size = sqrt(max(dot(tangent, tangent), dot(bitangent, bitangent)) + 1e-36);
     let sideways = tangent * bend.x - bitangent * bend.y;  // green is up, and v is down
-    return normalize(normal * bend.z + sideways * surface.normal_scale / select(size, -size, facing < 0));
+    return normalize(normal * bend.z + sideways * surface.factors.normal_scale / select(size, -size, facing < 0));
 }
 
 struct Point {
     position: vec3f,
     normal: vec3f,
     color: vec3f,
-    glow: vec3f,
+    emissive: vec3f,
     metalness: f32,
     roughness: f32,
     occlusion: f32,
@@ -117,11 +110,11 @@ fn point_of(position: vec3f, normal: vec3f, color: vec3f, uvs: Uvs) -> Point {
     let open = texel(surface.occlusion_map, occlusion_texels, occlusion_wrap, uvs).r;
     return Point(
         position,
-        bent(normal, position, uvs),
+        apply_normal_map(normal, position, uvs),
         color,
-        surface.emissive * texel(surface.emissive_map, emissive_texels, emissive_wrap, uvs).rgb,
-        surface.metalness * texel(surface.metalness_map, metalness_texels, metalness_wrap, uvs).b,
-        surface.roughness * texel(surface.roughness_map, roughness_texels, roughness_wrap, uvs).g,
-        1 + (open - 1) * surface.occlusion_strength,
+        surface.factors.emissive * texel(surface.emissive_map, emissive_texels, emissive_wrap, uvs).rgb,
+        surface.factors.metalness * texel(surface.metalness_map, metalness_texels, metalness_wrap, uvs).b,
+        surface.factors.roughness * texel(surface.roughness_map, roughness_texels, roughness_wrap, uvs).g,
+        1 + (open - 1) * surface.factors.occlusion_strength,
     );
 }

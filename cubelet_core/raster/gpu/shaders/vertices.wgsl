@@ -1,16 +1,5 @@
 // Takes a mesh's vertex and an item's number; gives the vertex in view space.
 
-const RECEIVES_SHADOW = 2u;
-const MIRRORED = 8u;
-
-struct Instance {
-    world_from_mesh: mat3x4f,  // transposed: its three rows
-    position_rest: vec3f,  // what rounding took from the translation
-    entity: i32,
-    tint: vec3f,
-    flags: u32,
-}
-
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 
 struct Vertex {
@@ -38,7 +27,7 @@ struct Fragment {
     @location(3) @interpolate(perspective, centroid) normal: vec3f,
     @location(4) @interpolate(perspective, centroid) color: vec4f,
     @location(5) @interpolate(flat) entity: i32,
-    @location(6) @interpolate(flat) flags: u32,
+    @location(6) @interpolate(flat) flags: i32,
 }
 
 @vertex
@@ -49,12 +38,12 @@ fn triangle(vertex: Vertex) -> Fragment {
 // A corner of the strip that draws a line, or of the square that draws a point. `offset` is in pixels,
 // for a line that is more level than upright.
 @vertex
-fn stroke(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f) -> Fragment {
+fn line(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f) -> Fragment {
     let instance = instances[vertex.item];
     let other = clip_from_view(view_point(instance, end.position));
     let own = clip_from_view(view_point(instance, vertex.position));
     // An end behind the eye would twist the strip, so it is moved up to just short of the near plane.
-    let least = eye.depth.y / (1 - eye.depth.x) / 2 * eye.perspective;
+    let least = view_uniform.depth.y / (1 - view_uniform.depth.x) / 2 * view_uniform.perspective;
     let share = select(0.0, (least - own.w) / (other.w - own.w), own.w < least && least < other.w);
     var out = placed(Vertex(
         vertex.item,
@@ -63,15 +52,15 @@ fn stroke(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f) -> Fragment
         mix(vertex.uvs, end.uvs, share),
         mix(vertex.color, end.color, share),
     ));
-    let along = abs(other.xy * own.w - own.xy * other.w) * eye.size;
-    out.clip += vec4f(select(offset.yx, offset, along.x > along.y) * 2 / eye.size * out.clip.w, 0, 0);
+    let along = abs(other.xy * own.w - own.xy * other.w) * view_uniform.size;
+    out.clip += vec4f(select(offset.yx, offset, along.x > along.y) * 2 / view_uniform.size * out.clip.w, 0, 0);
     return out;
 }
 
 fn placed(vertex: Vertex) -> Fragment {
     let instance = instances[vertex.item];
     let point = view_point(instance, vertex.position);
-    let normal = eye.view_from_world * world_normal(instance, vertex.normal);
+    let normal = view_uniform.view_from_world * world_normal(instance, vertex.normal);
     let color = vertex.color * vec4f(instance.tint, 1);
     return Fragment(
         clip_from_view(point), point, vertex.uvs, point, normal, color, instance.entity, instance.flags
@@ -81,9 +70,9 @@ fn placed(vertex: Vertex) -> Fragment {
 // The eye's position is taken off first, so that nothing trembles far from the world's origin.
 fn view_point(instance: Instance, point: vec3f) -> vec3f {
     let rows = instance.world_from_mesh;
-    let origin = (vec3f(rows[0].w, rows[1].w, rows[2].w) - eye.position.xyz)
-        + (instance.position_rest - eye.position_rest.xyz);
-    return eye.view_from_world * (vec4f(point, 0) * rows + origin);
+    let origin = (vec3f(rows[0].w, rows[1].w, rows[2].w) - view_uniform.position.xyz)
+        + (instance.position_rest - view_uniform.position_rest.xyz);
+    return view_uniform.view_from_world * (vec4f(point, 0) * rows + origin);
 }
 
 // By the matrix's cofactors, brought to a size near 1.

@@ -1,0 +1,25 @@
+"""What playing needs of an App. `App.run` calls this package, which therefore does not import App."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from cubelet_core.frame import Frame
+from ecs.world import World
+from systems.hud import Hud
+
+
+class Playable(Protocol):
+    world: World
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+    @property
+    def hud(self) -> Hud: ...
+    @property
+    def overlays(self) -> frozenset[str]: ...
+    @overlays.setter
+    def overlays(self, names: Iterable[str]) -> None: ...
+
+    def step(self, count: int = 1) -> None: ...
+    def update(self) -> None: ...
+    def render(self) -> Frame: ...

@@ -1,0 +1,23 @@
+// From where a pass looks. View space has x to the right, y up and z ahead, in metres.
+
+struct ViewUniform {
+    view_from_world: mat3x3f,  // directions only
+    position: vec4f,
+    position_rest: vec4f,  // what rounding took from `position`
+    focal: vec2f,  // clip x and y per metre
+    depth: vec2f,  // clip z per metre, and at 0 m. It falls with distance, which suits floats
+    size: vec2f,  // pixels
+    perspective: f32,  // 1 or 0
+}
+
+@group(0) @binding(0) var<storage> view_uniform: ViewUniform;
+
+fn clip_from_view(point: vec3f) -> vec4f {
+    let w = select(1.0, point.z, view_uniform.perspective > 0);
+    return vec4f(point.xy * view_uniform.focal, point.z * view_uniform.depth.x + view_uniform.depth.y, w);
+}
+
+// The line of sight through a point, of any length.
+fn sight_to(point: vec3f) -> vec3f {
+    return select(vec3f(0, 0, 1), point, view_uniform.perspective > 0);
+}

@@ -1,0 +1,62 @@
+"""The textures that a frame is drawn into, and the passes that fill them."""
+
+import numpy as np
+
+from cubelet_core.arrays import Bytes, Floats32, Ints32
+from cubelet_core.raster.gpu import pipelines
+from cubelet_core.raster.gpu.batches import Batches
+from cubelet_core.raster.gpu.device import Device, Handle
+
+_MOST_WASTE = 16  # a canvas serves frames down to this share of its pixels, such as an inset camera's
+
+
+class RenderTargets:
+    """Depth and ids have a pass of their own with one sample, at the pixel's centre, whatever colour has."""
+
+    def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
+        self._device, self._size, self._samples = device, size, samples
+        self._colors, self._depths, self._ids = (
+            device.texture(size, format, "frame")
+            for format in (pipelines.COLORS, pipelines.DEPTHS, pipelines.IDS)
+        )
+        self._samples_target = device.texture(
+            size, pipelines.SAMPLE_COLORS, "frame", samples=samples
+        ).create_view()
+        self._depth_buffers = {
+            count: device.texture(size, pipelines.DEPTH_BUFFER, "frame", samples=count).create_view()
+            for count in {1, samples}
+        }
+
+    def fits_frame(self, size: tuple[int, int], samples: int) -> bool:
+        width, height = self._size
+        fits = size[0] <= width and size[1] <= height and width * height <= _MOST_WASTE * size[0] * size[1]
+        return fits and samples == self._samples
+
+    def depth_pass(self, batches: Batches, size: tuple[int, int]) -> None:
+        targets = [self._depths.create_view(), self._ids.create_view()]
+        with self._device.render_pass(size, targets, self._depth_buffers[1]) as render_pass:
+            batches.draw(render_pass, "depth_pass")
+
+    def color_pass(
+        self, batches: Batches, size: tuple[int, int], settings: Handle, background: Handle, sky: bool
+    ) -> None:
+        device, samples = self._device, self._samples
+        with device.render_pass(size, [self._samples_target], self._depth_buffers[samples]) as render_pass:
+            render_pass.set_bind_group(2, settings)
+            batches.draw(render_pass, "color_pass", samples)
+        resolving = pipelines.resolve_pipeline(device, samples, sky)
+        device.fullscreen(
+            resolving,
+            self._colors.create_view(),
+            size,
+            batches.view_uniform,
+            self._samples_target,
+            background,
+        )
+
+    def read(self, size: tuple[int, int]) -> tuple[Bytes, Floats32, Ints32]:
+        color, depth, ids = (
+            self._device.read(plane, size) for plane in (self._colors, self._depths, self._ids)
+        )
+        entities = ids.view(np.int32)[..., 0] - 1
+        return color, np.where(entities < 0, np.float32(np.inf), depth.view(np.float32)[..., 0]), entities

@@ -1,0 +1,157 @@
+"""The records and constants that Python, the kernels and the shaders share, defined once.
+
+`setup.py` turns them into Cython for the kernels, and the GPU renderer into WGSL. It runs this file before
+anything is installed, so the file imports nothing but the standard library.
+"""
+
+from typing import Literal, NamedTuple
+
+Scalar = Literal["f4", "f8", "i4", "i8"]
+
+CASTS_SHADOW, RECEIVES_SHADOW, TINTED, HAS_LOD, MIRRORED = 1, 2, 4, 8, 16  # the last only on the GPU
+FLAGS = {
+    "CASTS_SHADOW": CASTS_SHADOW,
+    "RECEIVES_SHADOW": RECEIVES_SHADOW,
+    "TINTED": TINTED,
+    "HAS_LOD": HAS_LOD,
+    "MIRRORED": MIRRORED,
+}
+# Records hold a choice as its place in one of these.
+LIGHT_KINDS = ("directional", "point", "spot")
+ALPHA_MODES = ("opaque", "mask", "blend")
+TONE_MAPPINGS = ("none", "linear", "reinhard", "cineon", "aces")
+
+_CONSTANTS = FLAGS | {
+    prefix + choice.upper(): number
+    for prefix, choices in (("", LIGHT_KINDS), ("", ALPHA_MODES), ("TONE_", TONE_MAPPINGS))
+    for number, choice in enumerate(choices)
+}
+_C_TYPES = {"f4": "float", "f8": "double", "i4": "int", "i8": "int64_t"}
+_WGSL_TYPES = {1: "f32", 2: "vec2f", 3: "vec3f", 4: "vec4f", 12: "mat3x4f"}
+
+
+class Field(NamedTuple):
+    name: str
+    scalar: Scalar = "f4"
+    length: int = 1
+
+
+class Layout(NamedTuple):
+    """Its fields lie end to end, so they are ordered and padded for C and, if shaders read it, for WGSL."""
+
+    name: str
+    fields: tuple[Field, ...]
+
+    def numpy(self) -> list[tuple[str, str, tuple[int, ...]]]:
+        """What `numpy.dtype` takes. Twelve numbers are three rows of a matrix."""
+        shapes: dict[int, tuple[int, ...]] = {1: (), 12: (3, 4)}
+        return [(name, scalar, shapes.get(length, (length,))) for name, scalar, length in self.fields]
+
+    def cython(self) -> str:
+        lines = (
+            f"    {_C_TYPES[scalar]} {name}" + (f"[{length}]" if length > 1 else "")
+            for name, scalar, length in self.fields
+        )
+        return "\n".join([f"cdef struct {self.name}:", *lines])
+
+    def wgsl(self) -> str:
+        lines, offset = [], 0
+        for name, scalar, length in self.fields:
+            assert offset % {1: 1, 2: 2}.get(length, 4) == 0, f"WGSL would pad before {self.name}.{name}"
+            lines.append(f"    {name}: {'i32' if scalar == 'i4' else _WGSL_TYPES[length]},")
+            offset += length
+        assert offset % 4 == 0, f"WGSL would pad the end of {self.name}"
+        return "\n".join([f"struct {self.name} {{", *lines, "}"])
+
+
+PART = Layout(  # one instance of a mesh within a model, which any number of items share
+    "Part",
+    (
+        Field("local_from_mesh", "f8", 12),
+        Field("lod_distances", "f8", 2),  # metres from the camera: it shows from the first, up to the second
+        Field("serial", "i8"),  # never used again in the process
+        Field("tint", "f4", 3),
+        Field("mesh", "i4"),  # a slot of `DrawList.meshes`, or -1 in an unused part
+        Field("surface", "i4"),
+        Field("flags", "i4"),
+    ),
+)
+ITEM = Layout(  # a part of one entity
+    "Item",
+    (
+        Field("row", "i4"),  # of the world matrix, in the array given with each render
+        Field("entity", "i4"),
+        Field("part", "i4"),  # -1 in an unused item
+    ),
+)
+FACTORS = Layout(  # a surface without its textures
+    "Factors",
+    (
+        Field("color", "f4", 4),
+        Field("emissive", "f4", 3),
+        Field("unlit", "i4"),
+        Field("metalness"),
+        Field("roughness"),
+        Field("normal_scale"),
+        Field("occlusion_strength"),
+        Field("alpha_cutoff"),
+        Field("alpha_mode", "i4"),
+        Field("double_sided", "i4"),
+        Field("padding"),
+    ),
+)
+SETTINGS = Layout(
+    "Settings",
+    (
+        Field("ambient", "f4", 3),  # linear, over pi
+        Field("light_count", "i4"),
+        Field("fog_color", "f4", 3),  # sRGB, from 0 to 255
+        Field("tone_mapping", "i4"),
+        Field("fog_start"),  # metres
+        Field("fog_rate"),  # per metre; 0 for no fog
+        Field("exposure"),
+        Field("padding"),
+    ),
+)
+LIGHT = Layout(  # a renderer fills in `position`, `toward` and the shadow for each view
+    "Light",
+    (
+        Field("color", "f4", 3),  # linear, times the intensity, over pi
+        Field("kind", "i4"),
+        Field("position", "f4", 3),  # in view space
+        Field("inverse_range_squared"),
+        Field("toward", "f4", 3),  # against the way that the light travels, in view space
+        Field("decay"),
+        Field("cos_outer"),
+        Field("inverse_cos_width"),
+        Field(
+            "shadow_depth", "f4", 2
+        ),  # on the GPU: the scale and offset from metres to the map's clip space
+        Field("shadow_from_view", "f4", 12),  # rows: texel x and y (times depth, in perspective), and depth
+        Field("shadow_size", "i4"),  # texels a side; 0 for no shadow
+        Field("shadow_in_perspective", "i4"),
+        Field("texel_size"),  # metres, at a depth of 1 m in perspective
+        Field("shadow_layer", "i4"),  # on the GPU
+    ),
+)
+INSTANCE = Layout(  # an item as the shaders take it
+    "Instance",
+    (
+        Field("world_from_mesh", "f4", 12),  # its three rows
+        Field("position_rest", "f4", 3),  # what rounding took from the translation
+        Field("entity", "i4"),  # plus 1, so that a target cleared to zero shows nothing
+        Field("tint", "f4", 3),
+        Field("flags", "i4"),
+    ),
+)
+
+
+def cython_source() -> str:
+    constants = "\n".join(["cdef enum:", *(f"    {name} = {value}" for name, value in _CONSTANTS.items())])
+    structs = (layout.cython() for layout in (PART, ITEM, FACTORS, SETTINGS, LIGHT))
+    return "\n\n".join([constants, *structs]) + "\n"
+
+
+def wgsl_source() -> str:
+    constants = (f"const {name} = {value};" for name, value in _CONSTANTS.items())
+    return "\n".join([*constants, *(layout.wgsl() for layout in (FACTORS, SETTINGS, LIGHT, INSTANCE))])

@@ -1,0 +1,51 @@
+"""From a camera's entity to its view."""
+
+from components.camera import FRAMING_FOV, Camera, CameraMode
+from components.transform import Transform
+from ecs.world import World
+from systems.camera.aiming import AimCamera
+from systems.camera.orbit import OrbitControls
+from systems.camera.state import CameraView, main_camera, own_mode
+from systems.camera.walls import clear_of_walls
+from systems.interpolation import Poses
+
+
+class Cameras:
+    """A resource. Asking for a view changes nothing in the world."""
+
+    def __init__(self, world: World) -> None:
+        self.mode: CameraMode | None = None
+        """What overrides the main camera's own mode."""
+        self.aim = AimCamera(world)
+        self._world, self._orbit = world, OrbitControls(world)
+        self._poses = world.ensure_resource(Poses, world)
+        self._changed = world.track(Camera, Transform, among=(Camera,))
+        self._main: int | None = None
+        self._stand_in = Camera(fov=FRAMING_FOV)
+
+    @property
+    def main(self) -> int | None:
+        if self._changed:
+            self._changed.peek()
+            self._main = main_camera(self._world)
+            self._changed.clear()
+        return self._main
+
+    def view(self, entity: int | None, size: tuple[int, int]) -> CameraView:
+        """None is the main camera. World matrices and bounds must be up to date."""
+        world, aspect = self._world, size[0] / size[1]
+        is_main = entity is None or entity == self.main
+        entity = self.main if entity is None else entity
+        camera = self._stand_in if entity is None else world.get(entity, Camera)
+        mode = (self.mode if is_main else None) or own_mode(world, camera)
+        matrices = self._poses.matrices()
+        if entity is None:
+            view, focus = self.aim.fitted(camera, aspect)
+        else:
+            view, focus = self.aim.aim(entity, camera, mode, aspect, matrices, self._poses.blend)
+        seen = CameraView(entity, camera, mode, view, size, focus)
+        if is_main:
+            seen = self._orbit.apply(seen)
+        if mode == "third_person":
+            seen = seen._replace(view=clear_of_walls(world, camera, seen.view, aspect, matrices))
+        return seen

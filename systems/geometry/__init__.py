@@ -1,0 +1,1 @@
+"""Gives each entity the `Geometry` that its components describe. `system.py` asks a list of `Source`s."""

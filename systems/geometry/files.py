@@ -1,0 +1,47 @@
+"""The sources whose meshes come from files: glTF models and shapes."""
+
+from components.geometry import Appearance, Geometry
+from components.meshes import LOD, GeometryAsset, MeshRenderer
+from cubelet_core.assets.library import AssetLibrary
+from ecs.store import ByKind
+from systems.geometry.lod import original_path
+from systems.geometry.meshes import origin_mode
+from systems.geometry.source import Source, mesh_appearance
+
+
+class ModelSource(Source):
+    inputs = (MeshRenderer, LOD)
+
+    def applies(self, components: ByKind) -> bool:
+        return MeshRenderer in components and bool(
+            original_path(components[MeshRenderer], components.get(LOD))
+        )
+
+    def geometry(self, entity: int, components: ByKind) -> Geometry:
+        renderer = components[MeshRenderer]
+        model = self.world.resource(AssetLibrary).model(original_path(renderer, components.get(LOD)))
+        return Geometry(model, origin_mode(components, centered="custom" in renderer.mesh_id.lower()))
+
+    def appearance(self, components: ByKind) -> Appearance:
+        return mesh_appearance(components, own_materials=True)
+
+
+class ShapeSource(Source):
+    inputs = (GeometryAsset, MeshRenderer)
+
+    def applies(self, components: ByKind) -> bool:
+        return GeometryAsset in components and bool(components[GeometryAsset].path)
+
+    def geometry(self, entity: int, components: ByKind) -> Geometry:
+        from cubelet_core.assets.shape_json import load_shape
+
+        asset = components[GeometryAsset]
+        options = asset.options
+        model = self.world.resource(AssetLibrary).load(
+            asset.path,
+            load_shape,
+            scale=options.scale,
+            recompute_normals=options.recompute_normals,
+            flip_normals=options.flip_normals,
+        )
+        return Geometry(model, origin_mode(components, centered=options.recenter))

@@ -1,0 +1,42 @@
+"""Puts the engine's systems into a schedule. Their phases decide their order."""
+
+from components.physics import PhysicsSettings
+from ecs.schedule import Schedule
+from ecs.world import World
+from systems import bounds, camera, character, drone, physics, pivot, regions, render, transform
+from systems import input as inputs
+from systems.fields.source import FieldSource
+from systems.geometry.files import ModelSource, ShapeSource
+from systems.geometry.meshes import CustomMeshSource, InstancedSource, PrimitiveSource, TerrainSource
+from systems.geometry.system import ResolveGeometry
+from systems.voxels import Voxels, VoxelSource
+
+# An entity's geometry comes from the first of these that applies to it.
+GEOMETRY_SOURCES = (
+    VoxelSource,
+    FieldSource,
+    TerrainSource,
+    ShapeSource,
+    InstancedSource,
+    CustomMeshSource,
+    ModelSource,
+    PrimitiveSource,
+)
+
+
+def install_systems(world: World) -> Schedule:
+    """Returns the schedule, which is a resource too."""
+    schedule = world.ensure_resource(Schedule, world)
+    world.ensure_resource(PhysicsSettings)
+    world.set_resource(Voxels(world, schedule))
+    sources = [world.ensure_resource(source, world) for source in GEOMETRY_SOURCES]
+    schedule.add(ResolveGeometry(world, sources), "geometry")
+    schedule.add(deliver_events, "prepare")
+    for system in (inputs, drone, character, pivot, transform, bounds, regions, physics, camera, render):
+        system.install(world, schedule)
+    return schedule
+
+
+def deliver_events(world: World, dt: float) -> None:
+    """Those of the "geometry" phase, such as `VoxelsChanged`. What their handlers do is then still placed."""
+    world.events.flush()

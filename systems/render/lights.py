@@ -1,0 +1,112 @@
+"""Gathers the lights, the background and the atmosphere of a frame."""
+
+import numpy as np
+
+from components.camera import SHOWS_SKY, Camera
+from components.light import Light
+from components.transform import Transform
+from cubelet_core import limits
+from cubelet_core.arrays import Floats
+from cubelet_core.assets.model import Image
+from cubelet_core.geometry.color import srgb_from_hex
+from cubelet_core.raster import settings
+from cubelet_core.raster.settings import Gradient, RenderSettings, Triple
+from ecs.world import World
+from systems.camera import CameraView
+from systems.interpolation import Poses
+from systems.render.surfaces import image_or_warning
+
+_EDITOR_GREY = (64 / 255, 64 / 255, 64 / 255, 1.0)
+# A key light over the fitted camera's shoulder and a weak one from behind, which show form from any side.
+_DEFAULT_LIGHTS = (
+    settings.Light("directional", (2.1, 2.05, 1.95), direction=(-0.25, -0.8, -0.55)),
+    settings.Light("directional", (0.5, 0.55, 0.65), direction=(0.7, -0.2, 0.5)),
+)
+_DEFAULT_AMBIENT = (1.1, 1.1, 1.1)
+
+
+class GatherLights:
+    """Works out a camera's `RenderSettings` anew when a light, a light's place or any camera has changed."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._poses = world, world.ensure_resource(Poses, world)
+        self._changed = world.track(Light, Camera, Transform, among=(Light, Camera))
+        self._lights: tuple[tuple[settings.Light, ...], Triple] | None = None  # with the ambient light
+        self._by_camera: dict[int | None, RenderSettings] = {}
+        self._rows: list[int] = []  # of the lights whose position matters
+        self._positions = b""
+
+    def __call__(self, seen: CameraView) -> RenderSettings:
+        world, matrices = self._world, self._poses.matrices()
+        if self._changed:
+            self._lights = None
+            self._changed.peek()
+            found = world.query(Light, Transform)
+            self._rows = [place.row for _, light, place in found if light.light_type in ("point", "spot")]
+            self._changed.clear()
+        positions = matrices[self._rows, :3, 3].tobytes() if self._rows else b""
+        if self._lights is None or positions != self._positions:
+            self._lights, self._by_camera, self._positions = None, {}, positions
+            self._lights = _lights(world, matrices)
+        if seen.entity not in self._by_camera:
+            camera = seen.camera
+            fog = (
+                settings.Fog(srgb_from_hex(camera.fog.color), camera.fog.near, camera.fog.far)
+                if camera.fog
+                else None
+            )
+            lights, ambient = self._lights
+            self._by_camera[seen.entity] = RenderSettings(
+                lights,
+                ambient,
+                _background(world, camera),
+                fog,
+                camera.tone_mapping,
+                camera.tone_mapping_exposure,
+                camera.antialias,
+            )
+        return self._by_camera[seen.entity]
+
+
+def _lights(world: World, matrices: Floats) -> tuple[tuple[settings.Light, ...], Triple]:
+    found = list(world.query(Light, Transform))
+    if not found:
+        return _DEFAULT_LIGHTS, _DEFAULT_AMBIENT
+    lights, ambient = [], np.zeros(3)
+    for _, light, transform in found:
+        red, green, blue = (value * light.intensity * light.enabled for value in light.color)
+        if light.light_type == "ambient":
+            ambient += (red, green, blue)
+        elif red or green or blue:
+            x, y, z = matrices[transform.row, :3, 3].tolist()
+            direction = (light.direction_x, light.direction_y, light.direction_z)
+            placed = settings.Light(
+                light.light_type,
+                (red, green, blue),
+                (x, y, z),
+                direction if any(direction) else (0, -1, 0),
+                light.range,
+                light.decay,
+                light.angle,
+                light.penumbra,
+                light.shadow_map_size * light.cast_shadow,
+                light.shadow_distance,
+            )
+            lights.append(placed)
+    limits.LIGHTS.check(len(lights), "the world")
+    texels = sum(light.shadow_size**2 for light in lights if light.kind != "point")
+    limits.SHADOW_TEXELS.check(texels, "the lights (see castShadow and shadowMapSize)")
+    red, green, blue = ambient.tolist()
+    return tuple(lights), (red, green, blue)
+
+
+def _background(world: World, camera: Camera) -> tuple[float, float, float, float] | Gradient | Image:
+    if camera.clear_flags in SHOWS_SKY:
+        if image := image_or_warning(world, camera.skybox_texture):
+            return image
+        if sky := camera.sky:
+            return Gradient(srgb_from_hex(sky.zenith), srgb_from_hex(sky.horizon), srgb_from_hex(sky.ground))
+        if camera.clear_flags or camera.background_color is None:
+            return _EDITOR_GREY
+    color = camera.background_color or (0.0, 0.0, 0.0)
+    return color[0], color[1], color[2], color[3] if len(color) == 4 else 1

@@ -1,0 +1,90 @@
+"""Takes a picture: runs the stages of a view once for each camera that shows, and joins their frames."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
+from components.transform import Transform
+from cubelet_core.frame import Frame
+from ecs.schedule import Schedule
+from ecs.world import World
+from systems.camera import Cameras, CameraView
+from systems.camera.state import main_camera
+from systems.render.draws import ListDraws
+from systems.render.lights import GatherLights
+from systems.render.raster import Rasterize
+
+_WHOLE = Rect()
+
+
+class Viewports:
+    """A resource."""
+
+    def __init__(self, world: World, schedule: Schedule) -> None:
+        self.overlay: Callable[[Frame, CameraView], None] | None = None
+        """Draws over each view's colours."""
+        self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
+        self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
+        self._rasterize = Rasterize(world)
+        self._changed = world.track(Camera, Transform, among=(Camera,))
+        self._layers: list[tuple[int, Camera]] = []  # lowest first; empty if the main camera is all there is
+
+    def render(self, size: tuple[int, int], dt: float, camera: int | None = None) -> Frame:
+        """With a `camera`, that one alone fills the frame."""
+        self._schedule.run(("frame",), dt)
+        self._schedule.settle(dt)
+        if self._changed:
+            self._changed.peek()
+            self._layers = _layers(self._world)
+            self._changed.clear()
+        if camera is not None or not self._layers:
+            return self._draw(camera, size, dt)
+
+        shape = size[::-1]
+        whole = Frame(
+            np.zeros((*shape, 4), np.uint8), np.full(shape, np.inf, np.float32), np.full(shape, -1, np.int32)
+        )
+        whole.color[..., 3] = 255
+        for entity, layer in self._layers:
+            rows, columns = _area(layer.viewport_rect, size)
+            if rows.stop > rows.start and columns.stop > columns.start:
+                part = self._draw(entity, (columns.stop - columns.start, rows.stop - rows.start), dt)
+                shows = part.ids >= 0 if layer.clear_flags in KEEPS_WHAT_IS_UNDER else ...
+                whole.color[rows, columns][shows] = part.color[shows]
+                whole.depth[rows, columns][shows] = part.depth[shows]
+                whole.ids[rows, columns][shows] = part.ids[shows]
+        return whole
+
+    def _draw(self, camera: int | None, size: tuple[int, int], dt: float) -> Frame:
+        """The three phases here hold only users' systems."""
+        run, call = self._schedule.run, self._schedule.call
+        seen = call(self._cameras.view, camera, size)
+        run(("camera", "draws"), dt)
+        settings = call(self._gather_lights, seen)
+        call(self._list_draws, seen, settings)
+        frame = call(self._rasterize, seen, settings)
+        if self.overlay:
+            call(self.overlay, frame, seen)
+        run(("raster",), dt)
+        return frame
+
+
+def _layers(world: World) -> list[tuple[int, Camera]]:
+    """The main camera and those with a viewport of their own. Other cameras draw only when asked for."""
+    main = main_camera(world)
+    cameras = [(entity, camera) for entity, camera, _ in world.query(Camera, Transform)]
+    if all(camera.viewport_rect == _WHOLE for _, camera in cameras):
+        return []
+    shown = [
+        (entity, camera) for entity, camera in cameras if entity == main or camera.viewport_rect != _WHOLE
+    ]
+    return sorted(shown, key=lambda pair: (pair[1].depth, pair[0] != main))
+
+
+def _area(rect: Rect, size: tuple[int, int]) -> tuple[slice, slice]:
+    """Rows and columns. Edges are rounded one by one, so that neighbours meet without a gap."""
+    width, height = size
+    left, right = (round(min(edge, 1) * width) for edge in (rect.x, rect.x + rect.width))
+    top, bottom = (height - round(min(edge, 1) * height) for edge in (rect.y + rect.height, rect.y))
+    return slice(top, bottom), slice(left, right)
