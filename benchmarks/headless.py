@@ -14,7 +14,7 @@ from cubelet import App, Drone, Transform
 from cubelet_core.geometry.color import srgb_from_linear
 from cubelet_core.geometry.rotations import matrix_from_quat, transform_points
 from cubelet_core.raster.draw_list import DrawList
-from systems.physics.simulation import Simulate
+from systems.physics.simulation import Simulation
 
 SIDE = 84
 
@@ -55,7 +55,7 @@ def pybullet_room(app: App) -> Callable[[int], object]:
         bullet.createMultiBody(
             baseVisualShapeIndex=bullet.createVisualShape(bullet.GEOM_MESH, rgbaColor=(*color, 1), **mesh)
         )
-    for entity, record in app.world.resource(Simulate).bodies.by_entity.items():
+    for entity, record in app.world.resource(Simulation).bodies.by_entity.items():
         middle, halves = record.body.box
         shape = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=halves)
         mass = record.body.mass.total if record.body.kind == "dynamic" else 0

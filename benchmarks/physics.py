@@ -44,7 +44,7 @@ def cubelet(engine: str, count: int, *, can_sleep: bool) -> App:
 def bare_bullet(count: int) -> Callable[[], object]:
     """With the solver settings of Cubelet, so that both do the same work."""
     from cubelet_core.physics.bullet.library import bullet
-    from cubelet_core.physics.bullet.pieces import Pieces
+    from cubelet_core.physics.bullet.world import Pieces
 
     client = Pieces().client
     bullet.setGravity(0, -9.81, 0, client)

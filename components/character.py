@@ -11,7 +11,7 @@ from ecs.component import Component
 Length = Annotated[float, Meta(ge=1e-3, le=1e4)]
 Key = Annotated[str, Meta(min_length=1)]
 
-USUAL_HEIGHT, USUAL_RADIUS = 1.8, 0.3  # metres
+DEFAULT_HEIGHT, DEFAULT_RADIUS = 1.8, 0.3  # metres
 
 
 class InputMapping(Component):
@@ -64,4 +64,4 @@ class CharacterController(Component):
     @property
     def eye_height(self) -> float:
         """From the entity's origin up to the eyes."""
-        return (self.middle_height or 0.0) + 0.4 * (self.height or USUAL_HEIGHT)
+        return (self.middle_height or 0.0) + 0.4 * (self.height or DEFAULT_HEIGHT)

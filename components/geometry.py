@@ -63,8 +63,8 @@ class Bounds(ColumnComponent, Derived):
 
     min = Column((0, 0, 0), derived=True)
     max = Column((0, 0, 0), derived=True)
-    local_min = Column((0, 0, 0), derived=True)
-    local_max = Column((0, 0, 0), derived=True)
+    local_box = Column(0, np.int32, derived=True)
+    """The index of its box in the entity's space, in `LocalBoxes`."""
     transform_row = Column(-1, np.int32, derived=True)
 
     @property

@@ -17,7 +17,7 @@ class SavedState(Component):
 
     without: tuple[str, ...] = ()
     """Components that loading would add by itself, and that the entity did not have."""
-    push: tuple[Vec3, Vec3] | None = None
+    applied_force: tuple[Vec3, Vec3] | None = None
     """The force and the torque that were applied for the next step."""
     previous_pose: Pose | None = None
     """Where a kinematic body stood in the world after the last step, if it has been moved since."""
@@ -29,6 +29,6 @@ class SavedState(Component):
     """The joint has lost one of its bodies, and does nothing."""
     connected_body_despawned: bool = False
     character_shape: tuple[Finite, Positive, Positive, Positive] | None = None
-    """In metres, as a character's body was set up: its soles, legs, height and radius."""
+    """In metres, as a character's body was set up: its soles' level, ride height, height and radius."""
     camera_pose: tuple[CameraMode, Vec3, Finite, Finite] | None = None
     """A free or smoothed camera's mode, position, yaw in radians and pitch in degrees."""

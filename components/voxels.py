@@ -12,13 +12,13 @@ from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.terrain import Palette
 from ecs.component import Component
 
-_FARTHEST = 1 << limits.VOXEL_DEPTH.most
+_MAX_DISTANCE = 1 << limits.VOXEL_DEPTH.most
 _DEFAULT_COLORS = Palette()
 
-Cells = Annotated[int, Meta(ge=-_FARTHEST, le=_FARTHEST)]
+Cells = Annotated[int, Meta(ge=-_MAX_DISTANCE, le=_MAX_DISTANCE)]
 Side = Annotated[int, Meta(ge=1, le=limits.VOXEL_TERRAIN_SIDE.most)]
-Along = Annotated[float, Meta(ge=-_FARTHEST, le=_FARTHEST)]
-Width = Annotated[float, Meta(ge=0, le=_FARTHEST)]
+Along = Annotated[float, Meta(ge=-_MAX_DISTANCE, le=_MAX_DISTANCE)]
+Width = Annotated[float, Meta(ge=0, le=_MAX_DISTANCE)]
 
 
 class GroundPatch(Component):
@@ -41,7 +41,7 @@ class VoxelTerrain(Component):
     heights: tuple[Cells, Cells] = (8, 28)
     """Of the lowest valley and of the highest hill."""
     seed: Annotated[int, Meta(ge=-(2**53), le=2**53)] = 0
-    hill_width: Annotated[float, Meta(ge=1, le=_FARTHEST)] = 64
+    hill_width: Annotated[float, Meta(ge=1, le=_MAX_DISTANCE)] = 64
     octaves: Annotated[int, Meta(ge=1, le=8)] = 3
     water_level: Cells = 0
     """Lower ground is flooded to this height. Water is as solid as any voxel."""

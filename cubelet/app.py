@@ -28,7 +28,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from scenes import saved_state
 from scenes.catalog import Catalog
-from systems.camera import Cameras, Stances
+from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
 from systems.physics import Physics
@@ -217,7 +217,7 @@ class App:
 
     def cut_camera(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""
-        self.world.resource(Stances).cut()
+        self.world.resource(CameraPoses).cut()
 
     def run(
         self,

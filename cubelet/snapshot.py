@@ -9,11 +9,11 @@ from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.snapshot import EntitySnapshot, Restored, copy_of, overwrite
 from ecs.world import World
-from systems.camera import Stances
+from systems.camera import CameraPoses
 from systems.character import WalkCharacters
 from systems.input import Input
-from systems.interpolation import Poses
-from systems.physics.simulation import Simulate
+from systems.interpolation import Interpolation
+from systems.physics.simulation import Simulation
 
 
 class Snapshot:
@@ -21,10 +21,10 @@ class Snapshot:
 
     def __init__(self, world: World, resources: Iterable[type]) -> None:
         self._world = ref(world)
-        self._motions = world.resource(Simulate).motions()
-        self._characters = world.resource(WalkCharacters).builds()
+        self._motions = world.resource(Simulation).motions()
+        self._characters = world.resource(WalkCharacters).shapes()
         self._entities = EntitySnapshot(world)
-        kinds = (Clock, PhysicsSettings, Stances, *resources)
+        kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
         self._resources = {kind: copy_of(world.resource(kind)) for kind in kinds}
         self._materials = copy_of(dict(world.resource(Materials)))
         self._input = world.resource(Input).now
@@ -44,7 +44,7 @@ class Snapshot:
                 materials[name] = copy_of(saved)
         world.resource(Input).stop()
         world.resource(Input).now = self._input
-        world.resource(Poses).stop()
-        world.resource(Simulate).start_over(self._motions)
+        world.resource(Interpolation).stop()
+        world.resource(Simulation).restart(self._motions)
         world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

@@ -33,7 +33,7 @@ class Frame:
     """(H, W) float32: metres along the view axis, and inf where nothing is."""
     ids: Ints32
     """(H, W) int32: the entity that each pixel shows, and -1 where nothing is."""
-    view: sensors.Eye | None = None  # None where several cameras share the frame
+    view: sensors.Projection | None = None  # None where several cameras share the frame
 
     @property
     def size(self) -> tuple[int, int]:
@@ -46,12 +46,12 @@ class Frame:
 
         In an orthographic view its focal lengths are pixels per metre, and nothing is divided by depth.
         """
-        return sensors.intrinsics(self._eye, self.size)
+        return sensors.intrinsics(self._projection, self.size)
 
     @property
     def world_from_camera(self) -> Floats:
         """The camera's 4x4 pose, with OpenCV's axes: x to the right, y down and z ahead."""
-        return sensors.world_from_camera(self._eye)
+        return sensors.world_from_camera(self._projection)
 
     @cached_property
     def points(self) -> Floats:
@@ -60,7 +60,7 @@ class Frame:
         `frame.points[frame.ids >= 0]` is the point cloud.
         """
         pose = self.world_from_camera
-        return sensors.camera_points(self._eye, self.depth) @ pose[:3, :3].T + pose[:3, 3]
+        return sensors.camera_points(self._projection, self.depth) @ pose[:3, :3].T + pose[:3, 3]
 
     @cached_property
     def normals(self) -> Floats32:
@@ -68,7 +68,7 @@ class Frame:
 
         They come from neighbouring depths, so a face under three pixels across has only a rough one.
         """
-        normals = sensors.camera_normals(self._eye, self.depth, self.ids)
+        normals = sensors.camera_normals(self._projection, self.depth, self.ids)
         return (normals @ self.world_from_camera[:3, :3].T).astype(np.float32)
 
     @cached_property
@@ -92,7 +92,7 @@ class Frame:
         return "<Frame {}x{}>".format(*self.size)
 
     @property
-    def _eye(self) -> sensors.Eye:
+    def _projection(self) -> sensors.Projection:
         if self.view is None:
             raise InvalidValueError(
                 "several cameras share this frame; use render(camera=...) for one of them"

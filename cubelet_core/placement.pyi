@@ -20,8 +20,8 @@ def update_matrices(
     """
 
 def update_boxes(
-    local_min: Floats,
-    local_max: Floats,
+    local_boxes: Floats,
+    local_box: Ints32,
     low: Floats,
     high: Floats,
     transform_row: Ints32,

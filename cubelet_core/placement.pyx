@@ -58,16 +58,16 @@ def update_matrices(
 
 
 def update_boxes(
-    const double[:, ::1] local_min, const double[:, ::1] local_max, double[:, ::1] low, double[:, ::1] high,
+    const double[:, :, ::1] local_boxes, const int32_t[::1] local_box, double[:, ::1] low, double[:, ::1] high,
     const int32_t[::1] transform_row, const double[:, :, ::1] world_from_local, const int32_t[::1] bounds_row,
     const int64_t[::1] moved not None,
 ):
-    cdef Py_ssize_t count = transform_row.shape[0], index, row, source
-    cdef double center, reach, entry
+    cdef Py_ssize_t count = transform_row.shape[0], index, row, source, box
+    cdef double center, half_extent, entry
     cdef int axis, column
     if not (
-        count == local_min.shape[0] == local_max.shape[0] == low.shape[0] == high.shape[0]
-        and local_min.shape[1] == local_max.shape[1] == low.shape[1] == high.shape[1] == 3
+        count == local_box.shape[0] == low.shape[0] == high.shape[0]
+        and local_boxes.shape[1] == 2 and local_boxes.shape[2] == low.shape[1] == high.shape[1] == 3
         and world_from_local.shape[0] == bounds_row.shape[0]
         and world_from_local.shape[1] == world_from_local.shape[2] == 4
     ):
@@ -79,15 +79,18 @@ def update_boxes(
         row = bounds_row[source]
         if not (0 <= row < count and transform_row[row] == source):  # its box may have gone to another entity
             continue
+        box = local_box[row]
+        if not 0 <= box < local_boxes.shape[0]:
+            raise IndexError(f"there is no box {box}")
         for axis in range(3):
             center = world_from_local[source, axis, 3]
-            reach = 0
+            half_extent = 0
             for column in range(3):  # halving first keeps the sum of two huge bounds finite
                 entry = world_from_local[source, axis, column]
-                center += entry * (local_min[row, column] / 2 + local_max[row, column] / 2)
-                reach += fabs(entry) * (local_max[row, column] / 2 - local_min[row, column] / 2)
-            low[row, axis] = center - reach
-            high[row, axis] = center + reach
+                center += entry * (local_boxes[box, 0, column] / 2 + local_boxes[box, 1, column] / 2)
+                half_extent += fabs(entry) * (local_boxes[box, 1, column] / 2 - local_boxes[box, 0, column] / 2)
+            low[row, axis] = center - half_extent
+            high[row, axis] = center + half_extent
 
 
 cdef inline bint replace(double* old, const double* new) noexcept nogil:

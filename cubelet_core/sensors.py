@@ -7,7 +7,7 @@ import numpy as np
 from cubelet_core.arrays import Floats, Floats32, Ints32
 
 
-class Eye(Protocol):
+class Projection(Protocol):
     """The part of a view that these need."""
 
     @property
@@ -18,30 +18,30 @@ class Eye(Protocol):
     def perspective(self) -> bool: ...
 
 
-def intrinsics(eye: Eye, size: tuple[int, int]) -> Floats:
+def intrinsics(projection: Projection, size: tuple[int, int]) -> Floats:
     width, height = size
-    focal = height / (2 * eye.half_height)
+    focal = height / (2 * projection.half_height)
     return np.array([(focal, 0, (width - 1) / 2), (0, focal, (height - 1) / 2), (0, 0, 1)])
 
 
-def world_from_camera(eye: Eye) -> Floats:
-    return eye.world_from_view * (1, -1, 1, 1) + 0.0
+def world_from_camera(projection: Projection) -> Floats:
+    return projection.world_from_view * (1, -1, 1, 1) + 0.0
 
 
-def camera_points(eye: Eye, depth: Floats32) -> Floats:
+def camera_points(projection: Projection, depth: Floats32) -> Floats:
     """(H, W, 3) in the camera's space, and NaN where nothing is."""
-    (focal, _, center_x), (_, _, center_y), _ = intrinsics(eye, (depth.shape[1], depth.shape[0]))
+    (focal, _, center_x), (_, _, center_y), _ = intrinsics(projection, (depth.shape[1], depth.shape[0]))
     z = np.where(np.isfinite(depth), depth, np.nan).astype(np.float64)
     row, column = np.arange(depth.shape[0])[:, None], np.arange(depth.shape[1])
-    scale = (z if eye.perspective else z * 0 + 1) / focal
+    scale = (z if projection.perspective else z * 0 + 1) / focal
     return np.stack([(column - center_x) * scale, (row - center_y) * scale, z], axis=-1)
 
 
-def camera_normals(eye: Eye, depth: Floats32, ids: Ints32) -> Floats:
+def camera_normals(projection: Projection, depth: Floats32, ids: Ints32) -> Floats:
     """(H, W, 3) unit normals in the camera's space, and NaN where nothing is."""
-    points = camera_points(eye, depth)
+    points = camera_points(projection, depth)
     # On a plane this is linear in the pixel, so a bend in it is an edge.
-    level = 1 / points[..., 2] if eye.perspective else points[..., 2]
+    level = 1 / points[..., 2] if projection.perspective else points[..., 2]
     right = _step(points, level, ids, (1, 0, 0))
     down = _step(points.swapaxes(0, 1), level.T, ids.T, (0, 1, 0)).swapaxes(0, 1)
     normals = np.cross(down, right)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import repeat
 
 WHOLE = "*"
 """Stands for a field name where the whole component was added, replaced or removed."""
@@ -32,7 +33,7 @@ class ChangeLog(dict[int, frozenset[str]]):
 
     def mark_all(self, entities: Collection[int]) -> None:
         if not self or self.keys().isdisjoint(entities):
-            self.update(dict.fromkeys(entities, _only(WHOLE)))
+            self.update(zip(entities, repeat(_only(WHOLE))))
         else:
             for entity in entities:
                 self.mark(entity)

@@ -8,7 +8,7 @@ from cubelet_core.errors import InvalidValueError
 
 E = TypeVar("E")
 
-_MOST_NOTES = 8
+_MAX_NOTES = 8
 
 
 class Events:
@@ -73,6 +73,6 @@ class Events:
         finally:
             self._delivering = False
         if errors:
-            for other in errors[1:_MOST_NOTES]:
+            for other in errors[1:_MAX_NOTES]:
                 errors[0].add_note(f"A later handler raised {other!r}")
             raise errors[0]

@@ -1,5 +1,6 @@
 """The arrays behind one type of `ColumnComponent` in one world."""
 
+import mmap
 import weakref
 from collections.abc import Callable, Mapping
 from itertools import repeat
@@ -12,6 +13,7 @@ from cubelet_core.arrays import Array, Ints
 from ecs.columns import DESPAWNED, DETACHED, Column, ColumnComponent
 
 _BLOCK = 256  # spare rows that are given their defaults at once
+_OWN_PAGES = 1 << 17  # bytes
 _FEW_ROWS = 64  # with more written rows than this and a sixteenth of all, a scan is quicker than a list
 
 
@@ -138,10 +140,8 @@ class Columns:
     def _append(self, count: int) -> int:
         first, capacity = self._count, len(self._arrays["entities"])
         if first + count > capacity:
-            capacity = max(first + count, capacity * 3 // 2)
-            grown = {
-                name: np.zeros((capacity, *old.shape[1:]), old.dtype) for name, old in self._arrays.items()
-            }
+            capacity = max(first + count, capacity * 2)
+            grown = {name: _allocate(capacity, old) for name, old in self._arrays.items()}
             for name, old in self._arrays.items():
                 grown[name][:first] = old[:first]
             self._leases, self._live_leases, self._defaults_end, self._arrays = {}, {}, 0, grown
@@ -154,6 +154,15 @@ class Columns:
         for name in self._views:
             self.__dict__.pop(name, None)
         self._views.clear()
+
+
+def _allocate(rows: int, like: Array) -> Array:
+    """A large column gets pages of its own. On the heap, the copies that it outgrew would stay resident."""
+    size = rows * like.strides[0]
+    if size < _OWN_PAGES or like.dtype.hasobject:
+        return np.zeros((rows, *like.shape[1:]), like.dtype)
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    return np.ndarray((rows, *like.shape[1:]), like.dtype, pages)
 
 
 # These are functions, since any attribute of `Columns` would hide a user's column of that name.

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from components.origin import Kept, Mentions
+from components.source_info import PathLocations, UnknownKeys
 from cubelet_core.text import did_you_mean
-from scenes import advice
+from scenes import hints
 from scenes.dialect import UNUSED_KEYS, modernized
 from scenes.fields import REQUIRED, Field, fields_of, folded
 from scenes.report import Report, shown
 from scenes.values import FAULTY, converted
 
-_BRIGHTEST = 16  # a light may be meant to go somewhat past 1
+_MAX_BRIGHTNESS = 16  # a light may be meant to go somewhat past 1
 
 
 def split_keys(
@@ -22,7 +22,7 @@ def split_keys(
     place: str,
     report: Report,
     advise: Callable[[str], str] = lambda key: "",
-) -> tuple[dict[str, Any], Kept]:
+) -> tuple[dict[str, Any], UnknownKeys]:
     """The values of the `known` keys, however their case is typed, and the other keys, to be kept.
 
     `advise(key)` may say where an unknown key belongs.
@@ -50,11 +50,11 @@ class Decoder:
     """`find_entity(reference, place)` gives the entity that an id or a name stands for, or None."""
 
     def __init__(
-        self, report: Report, mentions: Mentions, find_entity: Callable[[Any, str], int | None]
+        self, report: Report, mentions: PathLocations, find_entity: Callable[[Any, str], int | None]
     ) -> None:
         self._report, self._mentions, self._find_entity = report, mentions, find_entity
 
-    def decode(self, kind: type, given: Any, place: str) -> tuple[Any, Kept]:
+    def decode(self, kind: type, given: Any, place: str) -> tuple[Any, UnknownKeys]:
         """The component, or None if it cannot be made; and the keys that it did not use.
 
         A faulty field keeps its default, so that what the other fields name can still be checked.
@@ -62,7 +62,7 @@ class Decoder:
         report, fields = self._report, fields_of(kind)
         if not report.expect(given, dict, place):
             return None, {}
-        unused, advise = UNUSED_KEYS.get(kind, ()), partial(advice.for_component, kind)
+        unused, advise = UNUSED_KEYS.get(kind, ()), partial(hints.for_component, kind)
         found, kept = split_keys(modernized(kind, given), fields, unused, place, report, advise)
         values, complete = {}, True
         for key, field in fields.items():
@@ -83,7 +83,7 @@ class Decoder:
             report.error(place, str(error))
             return None, kept
 
-    def _value(self, field: Field, given: Any, place: str, kept: Kept) -> Any:
+    def _value(self, field: Field, given: Any, place: str, kept: UnknownKeys) -> Any:
         if field.sequence is None:
             value, unused = self._item(field, given, place)
         else:
@@ -127,7 +127,7 @@ class Decoder:
             report.error(place, f"expected a list [{', '.join(field.marks['keys'][:3])}], not {shown(given)}")
             return FAULTY, None
         value = converted(given, field.annotation, place, report)
-        if field.marks.get("keys") == "rgb" and value is not FAULTY and max(value) > _BRIGHTEST:
+        if field.marks.get("keys") == "rgb" and value is not FAULTY and max(value) > _MAX_BRIGHTNESS:
             report.warn(place, "a colour's parts go from 0 to 1, not to 255, so this is very bright")
         return value, None
 

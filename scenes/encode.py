@@ -10,8 +10,8 @@ from components.camera import Camera
 from components.elapsed import Elapsed
 from components.material import Materials
 from components.meshes import CustomMesh
-from components.origin import Kept, Origin
 from components.physics import PhysicsSettings, RigidBody
+from components.source_info import SourceInfo, UnknownKeys
 from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
@@ -21,14 +21,14 @@ from ecs.table import untracked
 from ecs.world import World
 from scenes.catalog import Catalog
 from scenes.document import Document
+from scenes.entity_tree import PARENT_KEYS, STATE_KEY
 from scenes.fields import REQUIRED, Field, fields_of
-from scenes.outline import PARENT_KEYS, STATE_KEY
 from scenes.read import SceneExtras
 from scenes.report import Report
 from scenes.saved_state import Capture
 from scenes.values import converted
 
-_NO_ORIGIN = Origin("")
+_NO_SOURCE = SourceInfo("")
 
 
 class Encoder:
@@ -40,7 +40,7 @@ class Encoder:
         self._rotations = _readable(untracked(world.columns(Transform), "rotation"))
         self._ids = _file_ids(world)
         # A parent that was never found must not turn up as one of the new ids.
-        parents = [origin.kept.get(key) for _, origin in world.query(Origin) for key in PARENT_KEYS]
+        parents = [origin.kept.get(key) for _, origin in world.query(SourceInfo) for key in PARENT_KEYS]
         taken = set(map(str, (*self._ids.values(), *parents)))
         self._new_ids = (number for number in itertools.count(1) if str(number) not in taken)
 
@@ -62,7 +62,7 @@ class Encoder:
 
     def _entity(self, entity: int) -> Document:
         world = self._world
-        origin, described = world.try_get(entity, Origin) or _NO_ORIGIN, world.describe(entity)
+        origin, described = world.try_get(entity, SourceInfo) or _NO_SOURCE, world.describe(entity)
         written: Document = {"name": name} if (name := world.name(entity)) else {}
         written |= {key: value for key, value in origin.kept.items() if key != "components"}
         if (parent := world.parent(entity)) is not None:
@@ -88,7 +88,7 @@ class Encoder:
             written[STATE_KEY] = self._fields(self._states[entity], {}, f"{described}: {STATE_KEY}")
         return written
 
-    def _fields(self, component: object, kept: Kept, place: str) -> Document:
+    def _fields(self, component: object, kept: UnknownKeys, place: str) -> Document:
         """The fields that differ from their defaults, and then the kept keys."""
         kind: type = type(component)
         fields, written = fields_of(kind), {}
@@ -112,13 +112,13 @@ class Encoder:
             key: value for key, value in kept.items() if key not in written and key not in nested
         }
 
-    def _value(self, field: Field, value: Any, kept: Kept | None, place: str) -> Any:
+    def _value(self, field: Field, value: Any, kept: UnknownKeys | None, place: str) -> Any:
         kept = kept or {}
         if field.sequence and value is not None:
             return [self._item(field, item, kept.get(index, {}), place) for index, item in enumerate(value)]
         return self._item(field, value, kept, place)
 
-    def _item(self, field: Field, value: Any, kept: Kept, place: str) -> Any:
+    def _item(self, field: Field, value: Any, kept: UnknownKeys, place: str) -> Any:
         if value is None:
             return None
         if field.nested:
@@ -142,7 +142,7 @@ class Encoder:
 
 def _file_ids(world: World) -> dict[int, int | str]:
     """The ids that entities keep: those from their file, each for its first owner."""
-    owners = {origin.id: entity for entity, origin in reversed(list(world.query(Origin)))}
+    owners = {origin.id: entity for entity, origin in reversed(list(world.query(SourceInfo)))}
     if any(camera.follow_target == owners.get(0, -1) for _, camera in world.query(Camera)):
         del owners[0]  # a followTarget of 0 means none
     return {entity: number for number, entity in owners.items() if number is not None}

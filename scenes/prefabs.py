@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cubelet_core import limits
 from scenes.catalog import Catalog
-from scenes.outline import Node
+from scenes.entity_tree import Node
 from scenes.report import Report
 
 Components = dict[str, Any]

@@ -6,9 +6,9 @@ from typing import Any
 
 from components.elapsed import Elapsed
 from components.material import Material, Materials
-from components.origin import Kept, Mentions, Origin
 from components.physics import PhysicsSettings
 from components.saved_state import SavedState
+from components.source_info import PathLocations, SourceInfo, UnknownKeys
 from components.transform import Transform
 from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
@@ -23,7 +23,7 @@ from scenes.catalog import Catalog
 from scenes.decode import Decoder, split_keys
 from scenes.dialect import BOOKKEEPING_COMPONENTS, COMPONENTS_NOT_RUN, DOCUMENT_KEYS
 from scenes.document import ASSET_ROOT_KEY, Document, read_document
-from scenes.outline import STATE_KEY, Node, Outline
+from scenes.entity_tree import STATE_KEY, EntityTree, Node
 from scenes.prefabs import Prefabs
 from scenes.report import Report
 
@@ -32,9 +32,9 @@ from scenes.report import Report
 class SceneExtras:
     """A resource: what the file held beside its entities that the engine does not use, kept for saving."""
 
-    document: Kept = field(default_factory=dict)
-    physics: Kept = field(default_factory=dict)
-    materials: dict[str, Kept] = field(default_factory=dict)
+    document: UnknownKeys = field(default_factory=dict)
+    physics: UnknownKeys = field(default_factory=dict)
+    materials: dict[str, UnknownKeys] = field(default_factory=dict)
 
 
 def read_scene(path: Path, world: World) -> Document:
@@ -58,7 +58,7 @@ class _Reader:
         self._world, self._report = world, report
         self._catalog = world.ensure_resource(Catalog)
         self._extras = world.ensure_resource(SceneExtras)
-        self._decoder = Decoder(report, world.ensure_resource(Mentions), self._find_entity)
+        self._decoder = Decoder(report, world.ensure_resource(PathLocations), self._find_entity)
         self._entities: dict[Node | None, int] = {}
 
     def read(self, document: Document) -> None:
@@ -67,7 +67,7 @@ class _Reader:
         found, extras.document = split_keys(document, known, DOCUMENT_KEYS, "$", report)
         if found.get("entities") is None:
             report.error("$", 'a scene needs a list of "entities"')
-        self._outline = Outline(report.optional(found.get("entities"), list, "$.entities"), report)
+        self._outline = EntityTree(report.optional(found.get("entities"), list, "$.entities"), report)
         prefabs = Prefabs(report.optional(document.get("prefabs"), list, "$.prefabs"), self._catalog, report)
         nodes = self._outline.nodes + prefabs.expand(self._outline.nodes)
 
@@ -123,8 +123,8 @@ class _Reader:
                 self._extras.materials[kept["id"]] = kept
 
     def _components(self, node: Node) -> list[object]:
-        origin = Origin(f"{self._report.path}: {node.place}", node.id, node.kept)
-        components: dict[type, Any] = {Origin: origin}
+        origin = SourceInfo(f"{self._report.path}: {node.place}", node.id, node.kept)
+        components: dict[type, Any] = {SourceInfo: origin}
         for name, given in node.components.items():
             place, kind = f"{node.place}.components.{name}", self._catalog.find(name)
             if kind is None:

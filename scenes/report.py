@@ -7,7 +7,7 @@ from typing import Any
 
 from cubelet_core.errors import SceneError
 from cubelet_core.text import did_you_mean, printable
-from systems.diagnostics import MOST_HINTS
+from systems.diagnostics import MAX_HINTS
 
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
@@ -27,7 +27,7 @@ class Report:
 
     def unknown(self, place: str, cause: str, word: str, known: Iterable[str]) -> None:
         """Warn, and suggest the one of `known` that is close to `word`."""
-        if cause not in self._hints and len(self._hints) < MOST_HINTS:
+        if cause not in self._hints and len(self._hints) < MAX_HINTS:
             self._hints[cause] = did_you_mean(word, known)
         self.warn(place, cause)
 

@@ -14,14 +14,14 @@ from cubelet_core.errors import CubeletError, InvalidValueError, PhysicsError
 from cubelet_core.physics.poses import Pose, Vec
 from ecs.world import World
 from scenes.report import Report
-from systems.camera import Stances
-from systems.camera.state import Stance, own_mode
+from systems.camera import CameraPoses
+from systems.camera.state import CameraPose, own_mode
 from systems.character import WalkCharacters
-from systems.character.body import Build
+from systems.character.body import CharacterShape
 from systems.physics import Physics, checks
 from systems.physics.bodies import AT_REST, KinematicMove
 from systems.physics.joints import JointState
-from systems.physics.simulation import Motions, Simulate
+from systems.physics.simulation import Simulation, SimulationState
 
 _DESPAWNED = -1  # an id that no entity has
 
@@ -44,23 +44,23 @@ class Capture:
         for entity, joint in world.query(Joint):
             if joint.connected_body is not None and not world.alive(joint.connected_body):
                 self.states[entity].connected_body_despawned = True
-        for entity, build in world.resource(WalkCharacters).builds().items():
-            self.states[entity].character_shape = build
-        for entity, (mode, _, pose) in world.resource(Stances).by_camera.items():
+        for entity, shape in world.resource(WalkCharacters).shapes().items():
+            self.states[entity].character_shape = shape
+        for entity, (mode, _, pose) in world.resource(CameraPoses).by_camera.items():
             camera = world.try_get(entity, Camera)
             if camera and mode == own_mode(world, camera):  # an App's own camera mode is not saved
                 self.states[entity].camera_pose = (mode, *pose)
 
     def _take_physics(self, world: World) -> None:
-        simulation = world.resource(Simulate)
+        simulation = world.resource(Simulation)
         motions = simulation.motions()
         for entity, body in world.query(RigidBody):
             linear, angular = now = motions.velocities.get(entity, AT_REST)
             # An engine may hold 32-bit numbers, so a body that has not moved yet is only close.
             if not np.allclose(now, (body.velocity, body.angular_velocity), rtol=1e-6, atol=0):
                 self.bodies[entity] = msgspec.structs.replace(body, velocity=linear, angular_velocity=angular)
-        for entity, push in motions.pushes.items():
-            self.states[entity].push = push
+        for entity, push in motions.forces.items():
+            self.states[entity].applied_force = push
         for entity, (origin, velocities) in motions.moves.items():
             self.states[entity].previous_pose = origin and _flat(origin)
             self.states[entity].last_velocities = velocities
@@ -74,24 +74,24 @@ class Capture:
 def check(state: SavedState) -> None:
     """Raise `InvalidValueError` for numbers that must not reach a physics engine."""
     for pose in filter(None, (state.previous_pose, *(state.joint_frames or ()))):
-        checks.vector(pose[:3], "a position", checks.FURTHEST)
+        checks.vector(pose[:3], "a position", checks.MAX_DISTANCE)
         if not math.isclose(math.hypot(*pose[3:]), 1, abs_tol=1e-3):
             raise InvalidValueError("a pose must end with a quaternion of length 1")
     for velocity in state.last_velocities or ():
-        checks.vector(velocity, "a velocity", checks.FASTEST)
+        checks.vector(velocity, "a velocity", checks.MAX_SPEED)
     if state.character_shape and state.character_shape[1] >= state.character_shape[2]:
-        raise InvalidValueError("a character's legs must be shorter than its height")
+        raise InvalidValueError("a character's ride height must be less than its height")
 
 
 def resume(world: World) -> None:
     """Hand the states of a scene that was just read to the systems, which must be installed."""
     states = world.ensure_resource(SavedStates)
     world.remove_resource(SavedStates)
-    motions, builds = Motions({}, {}, {}, {}), {}
-    pushes: dict[int, tuple[Vec, Vec]] = {}
+    motions, shapes = SimulationState({}, {}, {}, {}), {}
+    forces: dict[int, tuple[Vec, Vec]] = {}
     for entity, state in states.items():
-        if state.push:
-            pushes[entity] = state.push
+        if state.applied_force:
+            forces[entity] = state.applied_force
         if state.previous_pose or state.last_velocities:
             origin = _pose(state.previous_pose) if state.previous_pose else None
             motions.moves[entity] = KinematicMove(origin, state.last_velocities)
@@ -102,19 +102,19 @@ def resume(world: World) -> None:
                 poses = frames and (_pose(frames[0]), _pose(frames[1]))
                 motions.joints[entity] = JointState(poses, state.joint_detached)
         if state.character_shape:
-            builds[entity] = Build(*state.character_shape)
+            shapes[entity] = CharacterShape(*state.character_shape)
         if state.camera_pose:
-            mode, pose = state.camera_pose[0], Stance(*state.camera_pose[1:])
-            world.resource(Stances).by_camera[entity] = mode, pose, pose
-    if builds:
-        world.resource(WalkCharacters).resume(builds)
-    if pushes or any(motions):
-        world.resource(Simulate).resume(motions)
+            mode, pose = state.camera_pose[0], CameraPose(*state.camera_pose[1:])
+            world.resource(CameraPoses).by_camera[entity] = mode, pose, pose
+    if shapes:
+        world.resource(WalkCharacters).resume(shapes)
+    if forces or any(motions):
+        world.resource(Simulation).resume(motions)
         # The state fits the world as it is now. A faulty body is reported by the first step.
         with suppress(PhysicsError):
             physics = world.resource(Physics)
             physics.sync()
-            for entity, (force, torque) in pushes.items():
+            for entity, (force, torque) in forces.items():
                 if world.has(entity, RigidBody):
                     physics.apply_force(entity, force)
                     physics.apply_torque(entity, torque)

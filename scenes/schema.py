@@ -12,8 +12,8 @@ from components.saved_state import SavedState
 from scenes.catalog import Catalog
 from scenes.dialect import OLD_VALUES
 from scenes.document import FORMAT_VERSION, VERSION_KEY
+from scenes.entity_tree import PARENT_KEYS, STATE_KEY
 from scenes.fields import REQUIRED, Field, fields_of
-from scenes.outline import PARENT_KEYS, STATE_KEY
 
 Schema = dict[str, Any]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from components.geometry import Bounds, Pivot
 from components.transform import Transform
+from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.placement import update_boxes
 from ecs.schedule import Rebuildable, Schedule
@@ -13,11 +14,40 @@ from ecs.world import World
 from systems.transform import Motion
 
 
+class LocalBoxes:
+    """A resource: boxes in entities' own spaces. Entities that got the same `Pivot` together share one."""
+
+    def __init__(self, world: World) -> None:
+        self._bounds = world.columns(Bounds)
+        self.corners: Floats = np.zeros((16, 2, 3))
+        self._count = 0
+
+    def add(self, boxes: list[Aabb]) -> Ints:
+        """Their indices. It may move the other boxes, and then updates `Bounds.local_box`."""
+        if self._count + len(boxes) > len(self.corners):
+            self._compact(len(boxes))
+        indices = np.arange(self._count, self._count + len(boxes))
+        self._count += len(boxes)
+        self.corners[indices] = [(box.min, box.max) for box in boxes]
+        return indices
+
+    def _compact(self, more: int) -> None:
+        """Drop the unused boxes. The spare room grows with the world, so this scan is rare."""
+        rows = np.flatnonzero(self._bounds.entities >= 0)
+        used, indices = np.unique(self._bounds.local_box[rows], return_inverse=True)
+        corners = np.zeros((2 * (len(used) + more) + len(rows) // 64, 2, 3))
+        corners[: len(used)] = self.corners[used]
+        self._bounds.local_box[:] = 0
+        self._bounds.local_box[rows] = indices
+        self.corners, self._count = corners, len(used)
+
+
 class UpdateBounds(Rebuildable):
     def __init__(self, world: World) -> None:
         self._world = world
         self._changed = world.track(Pivot, Transform, among=(Pivot,))
         self._bounds, self._transforms = world.columns(Bounds), world.columns(Transform)
+        self._local = world.ensure_resource(LocalBoxes, world)
         self._moved = world.ensure_resource(Motion).moved_rows
 
     def __call__(self, world: World, dt: float) -> None:
@@ -26,7 +56,7 @@ class UpdateBounds(Rebuildable):
         has_changes = bool(self._changed)
         unbounded = self._assign_boxes(world) if has_changes else []
         bounds, transforms = self._bounds, self._transforms
-        boxes = bounds.local_min, bounds.local_max, bounds.min, bounds.max, bounds.transform_row
+        boxes = self._local.corners, bounds.local_box, bounds.min, bounds.max, bounds.transform_row
         for rows in self._moved:
             update_boxes(*boxes, transforms.world_from_local, transforms.bounds_row, rows)
         self._moved.clear()
@@ -60,9 +90,7 @@ class UpdateBounds(Rebuildable):
             rows = np.concatenate([world.add_rows(added, Bounds, {}), np.array(old_rows, np.int64)])
             sources = np.array([table[e][Transform].row for group in groups for e in group], np.int64)
             boxes = [table[group[0]][Pivot].bounds for group in groups]
-            sizes = list(map(len, groups))
-            self._bounds.local_min[rows] = np.repeat([box.min for box in boxes], sizes, axis=0)
-            self._bounds.local_max[rows] = np.repeat([box.max for box in boxes], sizes, axis=0)
+            self._bounds.local_box[rows] = np.repeat(self._local.add(boxes), list(map(len, groups)))
             self._bounds.transform_row[rows], self._transforms.bounds_row[sources] = sources, rows
             self._moved.append(sources)
         self._changed.clear()

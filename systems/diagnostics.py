@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
-from components.origin import Origin
+from components.source_info import SourceInfo
 from cubelet_core.assets.model import Model
 from cubelet_core.errors import MissingAssetError
 from ecs.warnings import Warnings
 from ecs.world import World
 
-MOST_HINTS = 50  # each "did you mean" searches all that is known, which can be every entity's name
+MAX_HINTS = 50  # each "did you mean" searches all that is known, which can be every entity's name
 
 
 def place_of(world: World, entity: int) -> str:
     """The entity's name, after its file and JSON path if it came from a scene."""
-    origin = world.try_get(entity, Origin)
+    origin = world.try_get(entity, SourceInfo)
     if origin is None:
         return world.describe(entity)
     return f"{origin.place} ({world.describe(entity)})" if world.name(entity) else origin.place
@@ -34,7 +34,7 @@ class Notices:
     ) -> None:
         if cause not in self._said:
             self._said.add(cause)
-            ending = hint() if len(self._said) <= MOST_HINTS else ""
+            ending = hint() if len(self._said) <= MAX_HINTS else ""
             warn_at(world, entity, cause + ending, fault=fault)
 
     def missing_model(self, world: World, entity: int, error: MissingAssetError) -> None:

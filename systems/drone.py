@@ -79,7 +79,7 @@ class Drones:
         self, world: World, entity: int, drone: Drone, body: RigidBody, transform: Transform, dt: float
     ) -> float:
         """Returns the thrust."""
-        move, turn = self._levers(drone, dt)
+        move, turn = self._inputs(drone, dt)
         mass, velocity, spin = self._physics.motion(entity)
         if world.parent(entity) is not None:
             self._physics.sync()  # the parent may have been turned
@@ -97,7 +97,7 @@ class Drones:
         self._physics.steer(entity, velocity, spin, force)
         return drone.acceleration * mass * math.hypot(*push)
 
-    def _levers(self, drone: Drone, dt: float) -> tuple[Vec, float]:
+    def _inputs(self, drone: Drone, dt: float) -> tuple[Vec, float]:
         if drone.control_mode == "manual":
             return drone.move, drone.turn
         actions = self._input

@@ -10,7 +10,7 @@ from ecs.world import World
 from systems.transform import Motion
 
 
-class Poses:
+class Interpolation:
     """A resource: the world matrices that the camera and the renderer go by.
 
     They are the Transforms' own, except between `advance` and `stop`: then whatever moved in the last

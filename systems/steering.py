@@ -8,7 +8,7 @@ import math
 from cubelet_core.physics.poses import Quat, Vec
 from systems.input import Input
 
-STEEPEST_LOOK = 89.0  # degrees
+MAX_PITCH = 89.0  # degrees
 AIM_SPEED = 160.0  # degrees for moving the pointer across the whole frame
 
 
@@ -39,4 +39,4 @@ def pitch_wanted(actions: Input, pitch: float, degrees: float, prefix: str = "")
     """The pitch after this step, in which a key tilts it by `degrees`."""
     keys = actions.axis(prefix + "look_down", prefix + "look_up")
     pitch += keys * degrees + actions.value(prefix + "aim_up") * AIM_SPEED
-    return min(max(pitch, -STEEPEST_LOOK), STEEPEST_LOOK)
+    return min(max(pitch, -MAX_PITCH), MAX_PITCH)

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from components.meshes import LOD, MeshRenderer
-from components.origin import Mentions
+from components.source_info import PathLocations
 from cubelet import opening
 from cubelet.batch.shot import Shot
 from cubelet_core.assets.gltf.container import unpack
@@ -59,7 +59,7 @@ def _named_by_scene(scene: Path, shot: Shot) -> Iterator[Path]:
     world.set_resource(library)
     with diverted(lambda warning: None), suppress(CubeletError):  # Rendering reports them.
         read_scene(scene, world)
-    paths = set(world.ensure_resource(Mentions))
+    paths = set(world.ensure_resource(PathLocations))
     # Levels of detail are found by a naming convention, so the scene need not mention them.
     for _, renderer, lod in world.query(MeshRenderer, LOD):
         paths.update([original_path(renderer, lod), *(level.path for level in lod_levels(renderer, lod))])

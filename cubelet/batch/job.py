@@ -12,11 +12,11 @@ import numpy as np
 
 from cubelet.app import App
 from cubelet.batch.dependencies import check_outputs
+from cubelet.batch.frames import labelled, load, render_frames
 from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
-from cubelet.batch.takes import labelled, load, takes
 from cubelet_core.arrays import Array, Bytes
-from cubelet_core.assets.animations import save_animation
+from cubelet_core.assets.animated_images import save_animated_image
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import AssetError, CubeletError, PhysicsError, SceneError
 from cubelet_core.files import Stamp, noting_reads, stamp_of, write_file
@@ -92,20 +92,20 @@ def _make(job: Job, suffix: str) -> RenderRecord:
     """`suffix` is the format's, as the user spelled it."""
     shot, record = job.shot, RenderRecord(job.source, job.name)
     read: dict[Path, Stamp] = {}
-    films: dict[str, list[Bytes]] = defaultdict(list)
+    videos: dict[str, list[Bytes]] = defaultdict(list)
     with noting_reads(read), load(job.source, shot, job.threads) as app:
-        for view, number, frame in takes(app, shot):
+        for view, number, frame in render_frames(app, shot):
             files = job.files(view, number, suffix)
             if shot.is_animated:
-                films[files["color"]].append(labelled(app, frame).color)
+                videos[files["color"]].append(labelled(app, frame).color)
             else:
                 labelled(app, frame).save(job.folder / files["color"])
             for kind in shot.arrays:
                 save_array(job.folder / files[kind], getattr(frame, kind))
             record.pictures.append(Picture.of(frame, files, view, number, app))
             record.names |= {entity: app.world.name(entity) for entity in frame.boxes}
-    for name, frames in films.items():
-        save_animation(job.folder / name, frames, shot.fps)
+    for name, frames in videos.items():
+        save_animated_image(job.folder / name, frames, shot.fps)
     record.warnings, record.is_whole = app.warnings, not _lacks_a_file(app)
     record.inputs = {str(path): version_from(stamp) for path, stamp in read.items()}
     written = (name for picture in record.pictures for name in picture.files.values())

@@ -16,7 +16,7 @@ from ecs.warnings import announce
 if TYPE_CHECKING:
     from distributed import Client
 
-_MOST_JOBS = 256
+_MAX_JOBS = 256
 _AHEAD_ELSEWHERE = 1024  # jobs under way in an executor whose size is not ours to know
 
 
@@ -99,9 +99,9 @@ def choose_pool(
         raise InvalidValueError(f"scheduler must be an address or a Dask Client, not {scheduler!r}")
     if executor is not None:
         return Pool(lambda: nullcontext(cast(Executor, executor)), task, _AHEAD_ELSEWHERE, is_borrowed=True)
-    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
-        raise InvalidValueError(f"jobs must be from 1 to {_MOST_JOBS}, not {jobs!r}")
-    count = jobs or min(usable_processors(), _MOST_JOBS)
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MAX_JOBS):
+        raise InvalidValueError(f"jobs must be from 1 to {_MAX_JOBS}, not {jobs!r}")
+    count = jobs or min(usable_processors(), _MAX_JOBS)
     workers = processes.LocalWorkers(count)
     return Pool(workers.started, workers.attempt, count + 1)  # one more, so that none waits for its next
 

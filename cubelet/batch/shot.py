@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from components.camera import CameraMode
 from cubelet_core import limits
-from cubelet_core.assets.animations import MOST_FPS, check_fps
+from cubelet_core.assets.animated_images import MAX_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import check_size
@@ -20,7 +20,7 @@ Format = Literal["png", "jpg", "jpeg", "webp", "gif"]
 ArrayName = Literal["depth", "ids", "normals"]
 
 _TURN_SECONDS = 4
-_MOST_SECONDS = 1_000_000
+_MAX_SECONDS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +40,12 @@ class Shot:
     views: int = 1
     """How many cameras stand around the subject, evenly spaced."""
     duration: float = 0
-    """Seconds of simulation to film."""
+    """Seconds of simulation to record."""
     turntable: bool = False
     """Whether the camera goes once round: within the `duration`, or else in 4 s of a world at rest."""
     fps: float = 30
     format: Format = "png"
-    """A film is one file as "gif" or "webp", and otherwise a numbered file for each frame."""
+    """A video is one file as "gif" or "webp", and otherwise a numbered file for each frame."""
     arrays: tuple[ArrayName, ...] = ()
     """What else to keep of each frame, as .npy files."""
     antialias: bool = False
@@ -62,10 +62,8 @@ class Shot:
         _check_among("physics", [self.physics] if self.physics else [], get_args(EngineName))
         _check_among("camera", [self.camera] if self.camera else [], get_args(CameraMode))
         for name, seconds in (("time", self.time), ("duration", self.duration)):
-            if not 0 <= seconds <= _MOST_SECONDS:
-                raise InvalidValueError(
-                    f"{name} must be from 0 to {_MOST_SECONDS:,} seconds, not {seconds!r}"
-                )
+            if not 0 <= seconds <= _MAX_SECONDS:
+                raise InvalidValueError(f"{name} must be from 0 to {_MAX_SECONDS:,} seconds, not {seconds!r}")
         if not 0 < self.fps < math.inf:
             raise InvalidValueError(f"fps must be more than 0, not {self.fps!r}")
         if not isinstance(self.views, int) or self.views < 1:
@@ -85,7 +83,7 @@ class Shot:
     @property
     def is_animated(self) -> bool:
         """Whether all frames of a view go into one file."""
-        return self.format == "gif" or (self.is_film and self.format in MOST_FPS)
+        return self.format == "gif" or (self.is_film and self.format in MAX_FPS)
 
     @property
     def frames(self) -> int:

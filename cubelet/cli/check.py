@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-class _Survey(App):
+class _Checker(App):
     """An App that notes each fault in loading and carries on with the rest, so that none hides another."""
 
     def _open(self, file: Path) -> None:
@@ -49,7 +49,7 @@ class _Survey(App):
 def _findings(file: str, arguments: argparse.Namespace) -> tuple[list[str], list[str]]:
     """The faults, and the other warnings."""
     try:
-        with warnings_held_back(), options.load_app(file, arguments, _Survey) as app:
+        with warnings_held_back(), options.load_app(file, arguments, _Checker) as app:
             _attempt(app, app.physics.sync)
             _read_every_file(app)
             _attempt(app, app.render)

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from components.geometry import Bounds, Geometry
-from components.origin import Origin
+from components.source_info import SourceInfo
 from components.transform import Transform
 from cubelet import opening
 from cubelet.app import App
@@ -63,7 +63,7 @@ def _scene_facts(app: App) -> Facts:
 
 def _entity_facts(world: World, entity: int, transform: Transform) -> Facts:
     origin, bounds, geometry = (
-        world.try_get(entity, Origin),
+        world.try_get(entity, SourceInfo),
         world.try_get(entity, Bounds),
         world.try_get(entity, Geometry),
     )

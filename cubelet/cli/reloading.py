@@ -13,7 +13,7 @@ from cubelet_core.files import Stamp, noting_reads, stamp_of
 from ecs.warnings import Warnings
 
 _PERIOD = 0.15  # seconds between looks. A change must last one, since an editor saves in several steps
-_MOST_LINES = 8
+_MAX_LINES = 8
 
 
 class Reloader:
@@ -76,5 +76,5 @@ class Reloader:
     @staticmethod
     def _report(app: App, heading: str, lines: list[str]) -> None:
         if lines:
-            more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-            app.hud.write("reloading", "\n".join([heading, *lines[:_MOST_LINES], *more]), "top")
+            more = [f"and {len(lines) - _MAX_LINES} more"] if len(lines) > _MAX_LINES else []
+            app.hud.write("reloading", "\n".join([heading, *lines[:_MAX_LINES], *more]), "top")

@@ -1,4 +1,4 @@
-"""Write pictures and films of scenes and models."""
+"""Write pictures and videos of scenes and models."""
 
 import argparse
 import os
@@ -8,9 +8,9 @@ from typing import get_args
 
 from cubelet.batch import RenderRecord, Shot, render_batch, render_file, save_film
 from cubelet.batch.dependencies import check_outputs
+from cubelet.batch.frames import labelled, load, render_frames
 from cubelet.batch.job import format_of, save_array
 from cubelet.batch.shot import ArrayName, Format
-from cubelet.batch.takes import labelled, load, takes
 from cubelet.cli import options
 from cubelet.cli.messages import remark, result, warnings_held_back
 from cubelet_core.display.interface import Texts
@@ -45,11 +45,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_looks(parser)
     options.add_shared(parser)
 
-    add = parser.add_argument_group("views and films").add_argument
+    add = parser.add_argument_group("views and videos").add_argument
     add("--views", type=int, default=1, metavar="N", help="from N sides, evenly spaced")
-    add("--turntable", action="store_true", help="film once round (in 4 s, or in the --duration)")
-    add("--duration", type=options.amount, default=0.0, metavar="S", help="film S simulated seconds")
-    add("--fps", type=options.amount, default=30.0, metavar="N", help="of a film (default 30)")
+    add(
+        "--turntable", action="store_true", help="a video that goes once round (in 4 s, or in the --duration)"
+    )
+    add("--duration", type=options.amount, default=0.0, metavar="S", help="a video of S simulated seconds")
+    add("--fps", type=options.amount, default=30.0, metavar="N", help="of a video (default 30)")
 
     add = parser.add_argument_group("batches").add_argument
     add("--format", type=str.lower, choices=get_args(Format), help="of the pictures (default png)")
@@ -119,7 +121,7 @@ def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespa
     check_outputs(filter(None, outputs), file, shot)
     with load(file, shot, arguments.threads) as app:
         app.hud.is_coarse = as_text
-        ((_, _, frame),) = takes(app, shot)
+        ((_, _, frame),) = render_frames(app, shot)
     if as_text:
         _print(frame, app.hud.texts() if "times" in app.overlays else {}, arguments)
     else:

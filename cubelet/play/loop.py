@@ -10,7 +10,7 @@ from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.schedule import Schedule
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 
 
 class Quit:
@@ -52,12 +52,12 @@ def play(
                 time.sleep(max(due - time.perf_counter(), 0))
     finally:
         events.unsubscribe(Quit, note_quit)
-        app.world.resource(Poses).stop()
+        app.world.resource(Interpolation).stop()
 
 
 def _simulate(app: Playable, viewer: Viewer, display: Display, elapsed: float) -> float:
     """Run the steps that are due, and return how many seconds the frame stands for."""
-    poses = app.world.resource(Poses)
+    poses = app.world.resource(Interpolation)
     if viewer.paused:
         steps = viewer.take_single_steps()
     elif isinstance(display, NoDisplay):

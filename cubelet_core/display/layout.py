@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from cubelet_core.display.interface import Anchor
 from cubelet_core.text import printable
 
-_MOST_CHARACTERS = 20_000  # more than any screen shows
+_MAX_CHARACTERS = 20_000  # more than any screen shows
 
 
 def lay_out(
@@ -35,7 +35,7 @@ def lay_out(
 
 
 def _lines(text: str) -> list[str]:
-    return text[:_MOST_CHARACTERS].replace("\r\n", "\n").split("\n")
+    return text[:_MAX_CHARACTERS].replace("\r\n", "\n").split("\n")
 
 
 def _wrapped(line: str, width: int, measure: Callable[[str], int]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.mesh import Mesh, smooth_normals
 from cubelet_core.geometry.primitives.building import grid_triangles, vectors
 
-_MOST_OCTAVES = 8
+_MAX_OCTAVES = 8
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -29,8 +29,8 @@ def terrain_heights(
     if min(segments) < 2:
         raise InvalidValueError(f"terrain needs at least 2 segments a side, not {min(segments)}")
     limits.TERRAIN_SEGMENTS.check(max(segments), "terrain")
-    if not 1 <= octaves <= _MOST_OCTAVES:
-        raise InvalidValueError(f"terrain takes 1 to {_MOST_OCTAVES} octaves, not {octaves}")
+    if not 1 <= octaves <= _MAX_OCTAVES:
+        raise InvalidValueError(f"terrain takes 1 to {_MAX_OCTAVES} octaves, not {octaves}")
     if not abs(seed) <= _LARGEST:
         raise InvalidValueError(f"terrain seed must be within ±{_LARGEST:.3g}")
     height_scale, frequency = _single("height scale", height_scale), _single("frequency", frequency)

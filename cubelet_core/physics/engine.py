@@ -14,18 +14,18 @@ from cubelet_core.physics.shapes import Box, Boxes, Hull, Shape, Solid, Triangle
 LAYERS = 15  # PyBullet's filter has 32 bits, and needs two for each layer and one for rays
 ALL_LAYERS = (1 << LAYERS) - 1
 SLEEP_SPEED = 0.05  # m/s: a body that stays slower than this may fall asleep
-TOUCHING = 0.01  # metres: surfaces further apart than this are not in contact
+CONTACT_DISTANCE = 0.01  # metres: surfaces further apart than this are not in contact
 
 BodyKind = Literal["dynamic", "kinematic", "fixed"]
 
 
 @dataclass(frozen=True)
-class Part:
-    """One shape of a body. Contacts and queries name it by its `tag`, which is not negative."""
+class ColliderDesc:
+    """One collider of a body. Contacts and queries name it by its `tag`, which is not negative."""
 
     shape: Shape
     tag: int
-    body_from_part: Pose = ORIGIN
+    body_from_collider: Pose = ORIGIN
     friction: float = 0.7  # two surfaces use the geometric mean of this, and of the next
     restitution: float = 0.3
     layer: int = 0
@@ -33,36 +33,40 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Body:
-    """Everything about a body but its motion. A dynamic one has no `Triangles`, and uses the rest."""
+class RigidBodyDesc:
+    """Everything about a body but its motion. Only a dynamic one uses `mass` and what follows it."""
 
     kind: BodyKind
-    parts: tuple[Part, ...]
+    colliders: tuple[ColliderDesc, ...]
     mass: Mass = Mass(1.0, (1 / 6, 1 / 6, 1 / 6))  # noqa: RUF009
     gravity_scale: float = 1.0
     linear_damping: float = 0.0  # 1/s
     angular_damping: float = 0.0
     lock_rotation: bool = False
     can_sleep: bool = True
-    room: Aabb | None = None  # of a fixed one: the box in its own space within which parts may be attached
+    ground_bounds: Aabb | None = None  # of a fixed body, in its own space: where patches may be attached
 
-    def reach(self, center: Vec = ZERO) -> float:
-        """The radius of a ball about a point of the body that holds all its parts."""
+    def bounding_radius(self, center: Vec = ZERO) -> float:
+        """The radius of a ball about a point of the body that holds all its colliders."""
         return max(
-            (math.dist(p.body_from_part.position, center) + p.shape.reach for p in self.parts), default=0
+            (
+                math.dist(p.body_from_collider.position, center) + p.shape.bounding_radius
+                for p in self.colliders
+            ),
+            default=0,
         )
 
     @cached_property
     def box(self) -> tuple[Vec, Floats]:
-        """The middle and the half extents of a box that holds all its parts, in its own space."""
-        boxes = [_box(part.shape).to_world(*part.body_from_part) for part in self.parts]
-        boxes += [self.room] if self.room else []
+        """The middle and the half extents of a box that holds all its colliders, in its own space."""
+        boxes = [_box(collider.shape).to_world(*collider.body_from_collider) for collider in self.colliders]
+        boxes += [self.ground_bounds] if self.ground_bounds else []
         whole = reduce(Aabb.union, boxes) if boxes else Aabb(ZERO, ZERO)
         return tuple(whole.center.tolist()), whole.size / 2
 
 
 @dataclass(frozen=True)
-class Link:
+class JointDesc:
     """A joint, which keeps two frames together. A hinge turns about their X axis."""
 
     kind: Literal["fixed", "hinge", "ball"]
@@ -75,8 +79,8 @@ class Link:
     motor: tuple[float, float] | None = None  # rad/s, and the most N·m
 
 
-class Touch(NamedTuple):
-    """Two parts in contact during the last step. `normal` points from `a` to `b`."""
+class Contact(NamedTuple):
+    """Two colliders in contact during the last step. `normal` points from `a` to `b`."""
 
     a: int
     b: int
@@ -97,7 +101,7 @@ class Engine(Protocol):
     Adding, removing and placing a body wake whatever is near it.
     """
 
-    def add(self, body: Body, pose: Pose) -> int: ...
+    def add(self, body: RigidBodyDesc, pose: Pose) -> int: ...
 
     def remove(self, body: int) -> None:
         """Its joints must have been removed."""
@@ -105,10 +109,10 @@ class Engine(Protocol):
     def place(self, body: int, pose: Pose) -> None:
         """Put a body somewhere at once. A dynamic one keeps its velocity."""
 
-    def drive(self, body: int, pose: Pose) -> None:
+    def set_next_kinematic_pose(self, body: int, pose: Pose) -> None:
         """Move a kinematic body there during the next step, pushing and carrying what it touches."""
 
-    def attach(self, body: int, part: Part) -> int:
+    def attach(self, body: int, collider: ColliderDesc) -> int:
         """Give a fixed body a patch of ground, waking nothing. Queries and joints take no notice of it.
 
         It goes when the body is placed or removed. Its `Triangles` need only stop what comes from outside.
@@ -128,14 +132,14 @@ class Engine(Protocol):
 
     def set_gravity(self, gravity: Vec) -> None: ...
 
-    def add_joint(self, link: Link) -> int: ...
+    def add_joint(self, desc: JointDesc) -> int: ...
 
     def remove_joint(self, joint: int) -> None: ...
 
     def step(self, seconds: float) -> tuple[Ints, Floats]:
-        """Simulate. Gives the dynamic bodies that may have moved, and (N, 7) positions and rotations."""
+        """Simulation. Gives the dynamic bodies that may have moved, and (N, 7) positions and rotations."""
 
-    def touches(self, bodies: list[int]) -> list[Touch]:
+    def contacts(self, bodies: list[int]) -> list[Contact]:
         """At least the contacts of these bodies, with each pair of tags once."""
 
     def cast_rays(
@@ -144,13 +148,13 @@ class Engine(Protocol):
         """The first hit along each unit direction. A ray does not hit a solid that it starts in."""
 
     def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
-        """The tags of the parts that a shape cuts."""
+        """The tags of the colliders that a shape intersects."""
 
     def close(self) -> None: ...
 
 
-def merged(points: list[Touch]) -> list[Touch]:
-    """One touch for each pair of tags, lower tag first, from many points weighted by their impulses."""
+def merged(points: list[Contact]) -> list[Contact]:
+    """One contact for each pair of tags, lower tag first, from many points weighted by their impulses."""
     sums: dict[tuple[int, int], list[float]] = {}
     for a, b, point, normal, impulse in points:
         weight = impulse + 1e-30
@@ -161,12 +165,12 @@ def merged(points: list[Touch]) -> list[Touch]:
             total[3 + axis] += facing * normal[axis]
         total[6] += weight
         total[7] += impulse
-    touches = []
+    contacts = []
     for (a, b), (x, y, z, i, j, k, weight, impulse) in sums.items():
         length = (i * i + j * j + k * k) ** 0.5 or 1.0
         normal = (i / length, j / length, k / length)
-        touches.append(Touch(a, b, (x / weight, y / weight, z / weight), normal, impulse))
-    return touches
+        contacts.append(Contact(a, b, (x / weight, y / weight, z / weight), normal, impulse))
+    return contacts
 
 
 def _box(shape: Shape) -> Aabb:
@@ -174,5 +178,5 @@ def _box(shape: Shape) -> Aabb:
         return Aabb.around(shape.points)
     if isinstance(shape, Boxes):
         return Aabb(shape.lows.min(axis=0), shape.highs.max(axis=0))
-    halves = shape.half_extents if isinstance(shape, Box) else (shape.reach,) * 3
+    halves = shape.half_extents if isinstance(shape, Box) else (shape.bounding_radius,) * 3
     return Aabb(scaled(halves, -1), halves)

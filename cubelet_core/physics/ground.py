@@ -9,14 +9,14 @@ from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Box, Boxes, Capsule, Sphere, Triangles
 
 Region = tuple[int, int, int]
-Probe = Box | Sphere | Capsule
+QueryShape = Box | Sphere | Capsule
 
 
-class Lined(NamedTuple):
+class OneSidedSurface(NamedTuple):
     """A patch whose faces push only along their normals, with boxes just within them to make its edges."""
 
     surface: Triangles
-    lining: Boxes
+    inner_boxes: Boxes
 
 
 class Ground(Protocol):
@@ -32,7 +32,7 @@ class Ground(Protocol):
     @property
     def region_size(self) -> Vec: ...
 
-    def patch(self, region: Region) -> Triangles | Boxes | Lined | None:
+    def patch(self, region: Region) -> Triangles | Boxes | OneSidedSurface | None:
         """The part that lies in a region, or None where there is nothing to touch, as deep inside.
 
         Triangles are counter-clockwise from outside and have an area. Neighbouring patches must meet
@@ -43,7 +43,7 @@ class Ground(Protocol):
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
         """How far along a unit direction the surface is, and its outward normal; None from inside."""
 
-    def overlaps(self, shape: Probe, pose: Pose) -> bool:
+    def overlaps(self, shape: QueryShape, pose: Pose) -> bool:
         """Whether a shape cuts the solid or lies within it."""
 
     def contains(self, points: Floats) -> Bools:

@@ -6,7 +6,7 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.rotations import normalized
 from cubelet_core.physics.shapes import Hull
 
-MOST_CORNERS = 256  # the engines' cost grows with them; a ball is then within 2% of its radius
+MAX_CORNERS = 256  # the engines' cost grows with them; a ball is then within 2% of its radius
 _FLAT = 1e-5  # of the longest extent
 _CLOSE = 1e-5  # of the extent in its direction: a point no further outside adds nothing
 
@@ -27,7 +27,7 @@ def convex_hull(points: Floats) -> Hull:
     alive = np.ones(4, np.bool_)
     outside = np.arange(len(unit))
     above, heights = _highest(unit, normals, offsets)  # for each outside point, a face that it is above
-    for _ in range(MOST_CORNERS - 4):
+    for _ in range(MAX_CORNERS - 4):
         kept = heights > _CLOSE
         outside, above, heights = outside[kept], above[kept], heights[kept]
         if not len(outside):

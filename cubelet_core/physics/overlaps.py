@@ -6,14 +6,14 @@ import numpy as np
 
 from cubelet_core.arrays import Array, Bools, Floats
 from cubelet_core.geometry.rotations import matrix_from_quat
-from cubelet_core.physics.ground import Probe
+from cubelet_core.physics.ground import QueryShape
 from cubelet_core.physics.poses import Pose, Vec, turned
 from cubelet_core.physics.shapes import Box, Capsule, Sphere
 
 _AXES = np.eye(3)
 
 
-def half_extents(shape: Probe, pose: Pose) -> Vec:
+def half_extents(shape: QueryShape, pose: Pose) -> Vec:
     """Those of the upright box around a shape."""
     match shape:
         case Sphere(radius):
@@ -26,7 +26,7 @@ def half_extents(shape: Probe, pose: Pose) -> Vec:
             return x, y, z
 
 
-def cut_boxes(shape: Probe, pose: Pose, lows: Floats, highs: Floats) -> Bools:
+def cut_boxes(shape: QueryShape, pose: Pose, lows: Floats, highs: Floats) -> Bools:
     """Which of the boxes from (N, 3) `lows` to `highs` share some volume with a shape."""
     lows, highs = lows - pose.position, highs - pose.position
     match shape:
@@ -83,6 +83,6 @@ def _gaps_to_segment(end: Floats, lows: Floats, highs: Floats) -> Floats:
     slopes = (points - np.minimum(np.maximum(points, lows[:, None]), highs[:, None])) @ end
     rows, after = np.arange(len(lows)), (slopes < 0).sum(axis=1).clip(1, 7)
     first, second = slopes[rows, after - 1], slopes[rows, after]
-    share = np.divide(first, first - second, out=(first < 0) * 1.0, where=first < second).clip(0, 1)
-    nearest = (knots[rows, after - 1] * (1 - share) + knots[rows, after] * share)[:, None] * end
+    fraction = np.divide(first, first - second, out=(first < 0) * 1.0, where=first < second).clip(0, 1)
+    nearest = (knots[rows, after - 1] * (1 - fraction) + knots[rows, after] * fraction)[:, None] * end
     return np.asarray(nearest - np.minimum(np.maximum(nearest, lows), highs))

@@ -1,7 +1,7 @@
 """What colliders are made of, in metres and in their own space. Round shapes stand along Y.
 
-Every shape has a `reach`, the radius of a ball about the origin that holds it. A solid one also has a
-`core`, half its least thickness, and tells roughly how far a point is from its surface.
+Every shape has a `bounding_radius` about its origin. A solid one also has a `ccd_thickness`, half its
+least width, and a `distance`: roughly how far a point is from its surface.
 """
 
 import math
@@ -20,11 +20,11 @@ class Box:
     half_extents: Vec
 
     @property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return math.hypot(*self.half_extents)
 
     @property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         return min(self.half_extents)
 
     def distance(self, point: Vec) -> float:
@@ -36,11 +36,11 @@ class Sphere:
     radius: float
 
     @property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return self.radius
 
     @property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         return self.radius
 
     def distance(self, point: Vec) -> float:
@@ -53,11 +53,11 @@ class Capsule:
     half_length: float  # of the straight part
 
     @property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return self.radius + self.half_length
 
     @property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         return self.radius
 
     def distance(self, point: Vec) -> float:
@@ -70,11 +70,11 @@ class Cylinder:
     half_length: float
 
     @property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return math.hypot(self.radius, self.half_length)
 
     @property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         return min(self.radius, self.half_length)
 
     def distance(self, point: Vec) -> float:
@@ -89,7 +89,7 @@ class _Faceted:
     faces: Ints32
 
     @cached_property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return float(np.linalg.norm(self.points, axis=1).max())
 
 
@@ -103,7 +103,7 @@ class Hull(_Faceted):
     """A convex solid, whose faces are counter-clockwise from outside."""
 
     @cached_property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         return float(np.ptp(self.points @ self._planes[0].T, axis=0).min() / 2)
 
     def distance(self, point: Vec) -> float:
@@ -126,11 +126,11 @@ class Boxes:
     highs: Floats
 
     @cached_property
-    def reach(self) -> float:
+    def bounding_radius(self) -> float:
         return float(np.linalg.norm(np.maximum(-self.lows, self.highs), axis=1).max())
 
     @cached_property
-    def core(self) -> float:
+    def ccd_thickness(self) -> float:
         """That of its typical box, by volume."""
         sizes = self.highs - self.lows
         return float(np.average(sizes.min(axis=1), weights=sizes.prod(axis=1)) / 2)

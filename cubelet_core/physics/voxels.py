@@ -10,7 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.physics.ground import Ground, Lined, Probe, Region
+from cubelet_core.physics.ground import Ground, OneSidedSurface, QueryShape, Region
 from cubelet_core.physics.overlaps import cut_boxes, first_hit, half_extents
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes, Triangles
@@ -20,14 +20,14 @@ from cubelet_core.voxel.colliders import VoxelColliderBuilder, rows_in, solid_bo
 from cubelet_core.voxel.coords import Cell, CubeCoord, as_cell, moved
 from cubelet_core.voxel.regions import IntersectionRegion, rim_cubes
 
-_FEWEST_CELLS = 8  # along a region's side
+_MIN_CELLS = 8  # along a region's side
 _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
 _TILES_KEPT = 256
-_MOST_TILES = 8  # for one query
+_MAX_TILES = 8  # for one query
 _NO_BOXES = np.zeros((0, 2, 3), np.int64)
 _OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
-_LINING = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
+_INNER_BOX_INSET = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
 _OUTWARDS = np.array([[-0.5], [0.5]])  # moves a low and a high corner half a cell apart
 
 
@@ -54,7 +54,7 @@ class VoxelGround:
             at + min(side * cells, 0) for at, side, cells in zip(origin, cell_size, box.size, strict=True)
         )
         self._origin: Vec = x, y, z
-        self._side = _FEWEST_CELLS
+        self._side = _MIN_CELLS
         while self._side < CHUNK and self._side * max(self._cell) < _NARROWEST:
             self._side *= 2
         self._side = min(self._side, 1 << box.depth)
@@ -69,7 +69,7 @@ class VoxelGround:
     def region_size(self) -> Vec:
         return scaled(self._cell, self._side)
 
-    def patch(self, region: Region) -> Triangles | Boxes | Lined | None:
+    def patch(self, region: Region) -> Triangles | Boxes | OneSidedSurface | None:
         octant = IntersectionRegion(CubeCoord(region, self._depth))
         if not self._solid:
             return self._faces(VoxelColliderBuilder.from_cube_region(self._box, octant))
@@ -92,7 +92,7 @@ class VoxelGround:
             return None
         return hit.distance / cells_per_metre, add(ZERO, hit.normal)
 
-    def overlaps(self, shape: Probe, pose: Pose) -> bool:
+    def overlaps(self, shape: QueryShape, pose: Pose) -> bool:
         halves = half_extents(shape, pose)
         low, high = self._around(*(self._cells(add(pose.position, halves, side)) for side in (-1, 1)))
         boxes = self._boxes_near(low, high)
@@ -123,14 +123,18 @@ class VoxelGround:
     def _layout(self) -> object:
         return self._cell, self._origin, self._box.depth, self._box.size, self._solid
 
-    def _faces(self, builder: VoxelColliderBuilder) -> Triangles | Lined | None:
+    def _faces(self, builder: VoxelColliderBuilder) -> Triangles | OneSidedSurface | None:
         points, faces, normals = builder.triangles()
         if not len(faces):
             return None
         # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
         surface = Triangles(self._metres(points) + _OFF_GRID * normals, faces)
         has_edges = (normals != normals[0]).any()
-        return Lined(surface, self._shrunk(builder.boxes(), _LINING)) if has_edges else surface
+        return (
+            OneSidedSurface(surface, self._shrunk(builder.boxes(), _INNER_BOX_INSET))
+            if has_edges
+            else surface
+        )
 
     def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
         corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))
@@ -150,7 +154,7 @@ class VoxelGround:
         spans = [
             range(a - a % side, b if a < b else 0, side) for a, b, side in zip(low, high, sides, strict=True)
         ]
-        if math.prod(map(len, spans)) > _MOST_TILES:
+        if math.prod(map(len, spans)) > _MAX_TILES:
             return None
         boxes = np.concatenate([_NO_BOXES, *map(self._tile, product(*spans))])
         return boxes[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)]

@@ -1,1 +1,1 @@
-"""The renderers: a `DrawList` seen from a `View` in a `RenderSettings` becomes a `Frame`."""
+"""The renderers: a `DrawList` seen from a `View` with `RenderSettings` becomes a `Frame`."""

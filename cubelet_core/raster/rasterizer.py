@@ -22,7 +22,7 @@ from cubelet_core.raster.settings import Gradient, Light, RenderSettings
 from cubelet_core.raster.shadows import Shadow, ShadowMaps
 from cubelet_core.raster.view import View
 
-_MOST_DEFAULT_THREADS = 8  # past this, waking them costs what they save
+_MAX_DEFAULT_THREADS = 8  # past this, waking them costs what they save
 _JOBS_PER_THREAD = 6  # enough to even out their load
 _SPARE_BUFFERS = 3
 _FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
@@ -56,7 +56,7 @@ class Rasterizer:
     def __init__(self, threads: int | None = None, variant: str | None = None) -> None:
         if threads is not None and not 1 <= threads <= 256:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
-        self.threads = threads or min(usable_processors(), _MOST_DEFAULT_THREADS)
+        self.threads = threads or min(usable_processors(), _MAX_DEFAULT_THREADS)
         self._variant = variant or compiled.DEFAULT_VARIANT
         self._kernels = compiled.load(self._variant)
         self._start_empty()

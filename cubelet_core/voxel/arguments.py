@@ -11,7 +11,7 @@ from cubelet_core.voxel.coords import Cell, as_cell, as_integer
 
 T = TypeVar("T")
 
-_FARTHEST = 1e12  # cells; squares of this still add up without overflow
+_MAX_DISTANCE = 1e12  # cells; squares of this still add up without overflow
 
 
 def expected(value: object, kind: type[T], name: str) -> T:
@@ -23,11 +23,11 @@ def expected(value: object, kind: type[T], name: str) -> T:
 def as_point(value: ArrayLike, name: str) -> tuple[float, ...]:
     try:
         point = np.asarray(value, np.float64)
-        if point.shape == (3,) and (np.abs(point) <= _FARTHEST).all():
+        if point.shape == (3,) and (np.abs(point) <= _MAX_DISTANCE).all():
             return tuple(point.tolist())
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InvalidValueError(f"{name} must be three numbers within ±{_FARTHEST:g}, not {value!r}")
+    raise InvalidValueError(f"{name} must be three numbers within ±{_MAX_DISTANCE:g}, not {value!r}")
 
 
 def flipped_axes(axes: str | Iterable[int]) -> tuple[int, ...]:
@@ -53,6 +53,6 @@ def _as_axis(axis: str | int) -> int:
 
 
 def as_radius(radius: float) -> float:
-    if not (isinstance(radius, int | float | np.number) and 0 <= radius <= _FARTHEST):
-        raise InvalidValueError(f"a radius must be from 0 to {_FARTHEST:g}, not {radius!r}")
+    if not (isinstance(radius, int | float | np.number) and 0 <= radius <= _MAX_DISTANCE):
+        raise InvalidValueError(f"a radius must be from 0 to {_MAX_DISTANCE:g}, not {radius!r}")
     return float(radius)

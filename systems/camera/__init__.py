@@ -4,9 +4,9 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.camera.cameras import Cameras
 from systems.camera.moving import MoveCameras
-from systems.camera.state import CameraView, Stances
+from systems.camera.state import CameraPoses, CameraView
 
-__all__ = ["CameraView", "Cameras", "Stances", "install"]
+__all__ = ["CameraPoses", "CameraView", "Cameras", "install"]
 
 
 def install(world: World, schedule: Schedule) -> None:

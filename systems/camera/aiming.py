@@ -12,7 +12,7 @@ from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import following
-from systems.camera.state import Stance, Stances, has_target, target_of
+from systems.camera.state import CameraPose, CameraPoses, has_target, target_of
 from systems.camera.views import fitted_view, rotation_of, view_from, view_in
 from systems.diagnostics import place_of
 
@@ -22,7 +22,7 @@ Aim = tuple[View, Floats | None]  # with the point that it faces, if it was give
 class AimCamera:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._stances = world.ensure_resource(Stances)
+        self._camera_poses = world.ensure_resource(CameraPoses)
 
     def aim(
         self,
@@ -39,7 +39,7 @@ class AimCamera:
             return self.fitted(camera, aspect)
         if camera.far <= camera.near:
             raise InvalidValueError(f"{place_of(world, entity)}: the camera's far must be beyond its near")
-        kept = self._stances.by_camera.get(entity)
+        kept = self._camera_poses.by_camera.get(entity)
         moved = kept[1].towards(kept[2], blend, blend) if kept and kept[0] == mode else None
         if mode == "free" and moved:
             return view_in(camera, moved), None
@@ -53,8 +53,8 @@ class AimCamera:
                     camera, target, pose, moved.pitch - kept[2].pitch if kept and moved else 0
                 ), None
             if mode == "third_person":
-                stance, faced = following.third_person(world, camera, target, pose)
-                return view_in(camera, moved if moved and camera.enable_smoothing else stance), np.array(
+                camera_pose, faced = following.third_person(world, camera, target, pose)
+                return view_in(camera, moved if moved and camera.enable_smoothing else camera_pose), np.array(
                     faced
                 )
             focus = pose[:3, 3].copy()
@@ -73,6 +73,6 @@ class AimCamera:
     def _first_person(self, camera: Camera, target: int, pose: Floats, pitch_behind: float) -> View:
         if pilot := following.pilot_of(self._world, target):
             eye, yaw, pitch = following.first_person(camera, pilot, pose)
-            return view_in(camera, Stance(eye, yaw, pitch + pitch_behind))
+            return view_in(camera, CameraPose(eye, yaw, pitch + pitch_behind))
         rotation = rotation_of(pose)
         return view_from(camera, pose[:3, 3] + rotation @ camera.eye_offset, rotation)

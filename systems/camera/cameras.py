@@ -4,10 +4,10 @@ from components.camera import FRAMING_FOV, Camera, CameraMode
 from components.transform import Transform
 from ecs.world import World
 from systems.camera.aiming import AimCamera
+from systems.camera.collision import avoid_collisions
 from systems.camera.orbit import OrbitControls
 from systems.camera.state import CameraView, main_camera, own_mode
-from systems.camera.walls import clear_of_walls
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 
 
 class Cameras:
@@ -18,10 +18,10 @@ class Cameras:
         """What overrides the main camera's own mode."""
         self.aim = AimCamera(world)
         self._world, self._orbit = world, OrbitControls(world)
-        self._poses = world.ensure_resource(Poses, world)
+        self._poses = world.ensure_resource(Interpolation, world)
         self._changed = world.track(Camera, Transform, among=(Camera,))
         self._main: int | None = None
-        self._stand_in = Camera(fov=FRAMING_FOV)
+        self._default_camera = Camera(fov=FRAMING_FOV)
 
     @property
     def main(self) -> int | None:
@@ -36,7 +36,7 @@ class Cameras:
         world, aspect = self._world, size[0] / size[1]
         is_main = entity is None or entity == self.main
         entity = self.main if entity is None else entity
-        camera = self._stand_in if entity is None else world.get(entity, Camera)
+        camera = self._default_camera if entity is None else world.get(entity, Camera)
         mode = (self.mode if is_main else None) or own_mode(world, camera)
         matrices = self._poses.matrices()
         if entity is None:
@@ -47,5 +47,5 @@ class Cameras:
         if is_main:
             seen = self._orbit.apply(seen)
         if mode == "third_person":
-            seen = seen._replace(view=clear_of_walls(world, camera, seen.view, aspect, matrices))
+            seen = seen._replace(view=avoid_collisions(world, camera, seen.view, aspect, matrices))
         return seen

@@ -8,8 +8,8 @@ from components.drone import Drone
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Vec, add
 from ecs.world import World
-from systems.camera.state import Stance
-from systems.steering import STEEPEST_LOOK, facing
+from systems.camera.state import CameraPose
+from systems.steering import MAX_PITCH, facing
 
 
 def pilot_of(world: World, target: int) -> Drone | CharacterController | None:
@@ -23,26 +23,28 @@ def middle(world: World, target: int, pose: Floats) -> Vec:
     return x, y + (character.middle_height or 0.0 if character else 0.0), z
 
 
-def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats) -> Stance:
+def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats) -> CameraPose:
     """The horizon stays level, however a drone leans."""
     (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
     yaw = math.atan2(ahead_x, ahead_z)
     if isinstance(pilot, CharacterController):
         y += pilot.eye_height
-    return Stance(add((x, y, z), _turned(camera.eye_offset, yaw)), yaw, pilot.look_pitch)
+    return CameraPose(add((x, y, z), _turned(camera.eye_offset, yaw)), yaw, pilot.look_pitch)
 
 
-def third_person(world: World, camera: Camera, target: int, pose: Floats) -> tuple[Stance, Vec]:
+def third_person(world: World, camera: Camera, target: int, pose: Floats) -> tuple[CameraPose, Vec]:
     """Also gives the point that it faces."""
     (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
     yaw = math.atan2(ahead_x, ahead_z) if camera.follow_rotation else 0.0
     focus = add((x, y, z), _turned(camera.focus_offset, yaw))
     eye = add((x, y, z), _turned(camera.follow_offset, yaw))
-    stance = Stance.looking(eye, add(focus, eye, -1))
+    camera_pose = CameraPose.looking(eye, add(focus, eye, -1))
     if camera.follow_rotation and (pilot := pilot_of(world, target)) and pilot.look_pitch:
-        pitch = min(max(stance.pitch + pilot.look_pitch, -STEEPEST_LOOK), STEEPEST_LOOK)
-        stance = Stance(add(focus, facing(stance.yaw, pitch), -math.dist(focus, eye)), stance.yaw, pitch)
-    return stance, focus
+        pitch = min(max(camera_pose.pitch + pilot.look_pitch, -MAX_PITCH), MAX_PITCH)
+        camera_pose = CameraPose(
+            add(focus, facing(camera_pose.yaw, pitch), -math.dist(focus, eye)), camera_pose.yaw, pitch
+        )
+    return camera_pose, focus
 
 
 def _turned(offset: Vec, yaw: float) -> Vec:

@@ -11,8 +11,8 @@ from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
 from systems.camera import following
 from systems.camera.cameras import Cameras
-from systems.camera.state import Stance, Stances, main_camera, own_mode, target_of
-from systems.camera.walls import clear_of_walls
+from systems.camera.collision import avoid_collisions
+from systems.camera.state import CameraPose, CameraPoses, main_camera, own_mode, target_of
 from systems.hud import Hud
 from systems.input import Input
 from systems.steering import AIM_SPEED, along_heading, facing, pitch_wanted, turn_wanted
@@ -40,7 +40,7 @@ _ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's
 class MoveCameras(Rebuildable):
     def __init__(self, world: World, schedule: Schedule, cameras: Cameras) -> None:
         self._world, self._schedule, self._cameras = world, schedule, cameras
-        self._stances = world.ensure_resource(Stances)
+        self._camera_poses = world.ensure_resource(CameraPoses)
         self._input, self._columns = world.ensure_resource(Input, world), world.columns(Transform)
         self._changed = world.track(*_MOVERS, Transform, among=_MOVERS)
         self._targets: list[tuple[int, bool]] = []  # each camera's, and whether it has a Transform
@@ -55,16 +55,16 @@ class MoveCameras(Rebuildable):
         retargeted = self._targets and any(world.has(e, Transform) != had for e, had in self._targets)
         if retargeted or self._changed or self._listed_for != self._cameras.mode:
             self._list(world)
-        stances = self._stances.by_camera
+        camera_poses = self._camera_poses.by_camera
         for entity, camera, mode, target in self._moving:
-            kept = stances.get(entity)
+            kept = camera_poses.get(entity)
             old = kept[2] if kept and kept[0] == mode else None
             if target is None:
                 old = old or self._taken_over(world, entity, camera, mode)
                 new = _flown(old, self._input, camera.fly_speed, dt) if entity == self._main else old
             else:
                 new = self._followed(world, camera, mode, target, old, dt)
-            stances[entity] = mode, old or new, new
+            camera_poses[entity] = mode, old or new, new
         if self._input.now.actions and self._main is not None:
             self._switch(world, self._main, world.get(self._main, Camera))
 
@@ -81,8 +81,8 @@ class MoveCameras(Rebuildable):
             target = target_of(world, camera) if mode in ("first_person", "third_person") else None
             if mode and _moves(world, camera, mode, target):
                 self._moving.append((entity, camera, mode, target))
-        for entity in self._stances.by_camera.keys() - {entity for entity, *_ in self._moving}:
-            del self._stances.by_camera[entity]
+        for entity in self._camera_poses.by_camera.keys() - {entity for entity, *_ in self._moving}:
+            del self._camera_poses.by_camera[entity]
         flying = any(entity == self._main and mode == "free" for entity, _, mode, _ in self._moving)
         if flying != self._flying:
             self._input.divert(_BORROWED if flying else {})
@@ -90,8 +90,8 @@ class MoveCameras(Rebuildable):
         self._changed.clear()
 
     def _followed(
-        self, world: World, camera: Camera, mode: CameraMode, target: int, old: Stance | None, dt: float
-    ) -> Stance:
+        self, world: World, camera: Camera, mode: CameraMode, target: int, old: CameraPose | None, dt: float
+    ) -> CameraPose:
         pose = self._columns.world_from_local[world.get(target, Transform).row]
         if mode == "first_person" and (pilot := following.pilot_of(world, target)):
             return following.first_person(camera, pilot, pose)
@@ -100,17 +100,17 @@ class MoveCameras(Rebuildable):
             return wanted
         eye = add(old.eye, add(wanted.eye, old.eye, -1), min(1.0, camera.smoothing_speed * dt))
         return old.towards(
-            Stance.looking(eye, add(focus, eye, -1)), 1.0, min(1.0, camera.rotation_smoothing * dt)
+            CameraPose.looking(eye, add(focus, eye, -1)), 1.0, min(1.0, camera.rotation_smoothing * dt)
         )
 
-    def _taken_over(self, world: World, entity: int, camera: Camera, mode: CameraMode | None) -> Stance:
+    def _taken_over(self, world: World, entity: int, camera: Camera, mode: CameraMode | None) -> CameraPose:
         """Where a camera is in a mode, for the free camera to start from."""
         self._schedule.settle()
         matrices = self._columns.world_from_local
         view, _ = self._cameras.aim.aim(entity, camera, mode, _ASPECT, matrices, 1.0)
         if mode == "third_person":
-            view = clear_of_walls(world, camera, view, _ASPECT, matrices)
-        return Stance.looking(tuple(view.position.tolist()), tuple(view.rotation[:, 2].tolist()))
+            view = avoid_collisions(world, camera, view, _ASPECT, matrices)
+        return CameraPose.looking(tuple(view.position.tolist()), tuple(view.rotation[:, 2].tolist()))
 
     def _switch(self, world: World, entity: int, camera: Camera) -> None:
         asked = [action for action in ("next_camera", *_SWITCHES) if self._input.pressed(action)]
@@ -127,13 +127,13 @@ class MoveCameras(Rebuildable):
         wanted = wanted if wanted in modes else own
         if wanted == "free" and now != "free":
             start = self._taken_over(world, entity, camera, now)
-            self._stances.by_camera[entity] = "free", start, start
+            self._camera_poses.by_camera[entity] = "free", start, start
         self._cameras.mode = None if wanted == own else wanted
         self._list(world)
 
 
 def _moves(world: World, camera: Camera, mode: CameraMode, target: int | None) -> bool:
-    """Whether a camera has a stance of its own. A first person's is only for blending its pitch."""
+    """Whether a camera has a pose of its own. A first person's is only for blending its pitch."""
     if target is None:
         return mode == "free"
     return (
@@ -141,9 +141,9 @@ def _moves(world: World, camera: Camera, mode: CameraMode, target: int | None) -
     )
 
 
-def _flown(stance: Stance, actions: Input, speed: float, dt: float) -> Stance:
-    yaw = stance.yaw + turn_wanted(actions, _TURN_SPEED * dt, _FLY)
-    pitch = stance.pitch
+def _flown(camera_pose: CameraPose, actions: Input, speed: float, dt: float) -> CameraPose:
+    yaw = camera_pose.yaw + turn_wanted(actions, _TURN_SPEED * dt, _FLY)
+    pitch = camera_pose.pitch
     if actions.held("drag") and not (actions.value(_FLY + "aim_right") or actions.value(_FLY + "aim_up")):
         yaw -= math.radians(actions.pointer.dx * AIM_SPEED)
         pitch -= actions.pointer.dy * AIM_SPEED
@@ -153,4 +153,4 @@ def _flown(stance: Stance, actions: Input, speed: float, dt: float) -> Stance:
         for negative, positive in (("left", "right"), ("down", "up"), ("backward", "forward"))
     )
     way = add(along_heading(yaw, right, up, 0.0), facing(yaw, pitch), forward)
-    return Stance(add(stance.eye, way, speed * dt / max(math.hypot(*way), 1.0)), yaw, pitch)
+    return CameraPose(add(camera_pose.eye, way, speed * dt / max(math.hypot(*way), 1.0)), yaw, pitch)

@@ -17,7 +17,7 @@ from systems.hud import Hud
 
 _TURN = 4.0  # radians for a drag across the whole frame
 _ZOOM = 0.88  # of the distance, per notch
-_STEEPEST = math.radians(89)
+_MAX_PITCH = math.radians(89)
 
 
 @dataclass
@@ -75,7 +75,7 @@ class OrbitControls:
             own_pitch = math.asin(min(max(view.rotation[1, 2], -1), 1))
             orbit.yaw -= event.dx * _TURN
             orbit.pitch = (
-                min(max(own_pitch + orbit.pitch - event.dy * _TURN, -_STEEPEST), _STEEPEST) - own_pitch
+                min(max(own_pitch + orbit.pitch - event.dy * _TURN, -_MAX_PITCH), _MAX_PITCH) - own_pitch
             )
         else:
             width, height = seen.size

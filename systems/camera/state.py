@@ -34,7 +34,7 @@ class CameraView(NamedTuple):
         return self.entity is None or self.mode == "fit"
 
 
-class Stance(NamedTuple):
+class CameraPose(NamedTuple):
     """Where a camera that does not roll is. The yaw is in radians, and the pitch in degrees upwards."""
 
     eye: Vec
@@ -42,13 +42,13 @@ class Stance(NamedTuple):
     pitch: float
 
     @classmethod
-    def looking(cls, eye: Vec, direction: Vec) -> "Stance":
+    def looking(cls, eye: Vec, direction: Vec) -> "CameraPose":
         x, y, z = direction
         return cls(eye, math.atan2(x, z), math.degrees(math.atan2(y, math.hypot(x, z))))
 
-    def towards(self, other: "Stance", moving: float, turning: float) -> "Stance":
+    def towards(self, other: "CameraPose", moving: float, turning: float) -> "CameraPose":
         """These shares of the way to another, turning the short way round."""
-        return Stance(
+        return CameraPose(
             add(self.eye, add(other.eye, self.eye, -1), moving),
             self.yaw + math.remainder(other.yaw - self.yaw, math.tau) * turning,
             self.pitch + (other.pitch - self.pitch) * turning,
@@ -56,10 +56,10 @@ class Stance(NamedTuple):
 
 
 @dataclass
-class Stances:
-    """A resource: each self-moving camera's mode, and its stances before and after the last step."""
+class CameraPoses:
+    """A resource: each self-moving camera's mode, and its poses before and after the last step."""
 
-    by_camera: dict[int, tuple[CameraMode, Stance, Stance]] = field(default_factory=dict)
+    by_camera: dict[int, tuple[CameraMode, CameraPose, CameraPose]] = field(default_factory=dict)
 
     def cut(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""

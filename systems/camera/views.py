@@ -10,7 +10,7 @@ from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import look_matrix, normalized
 from cubelet_core.raster.view import View
-from systems.camera.state import Stance
+from systems.camera.state import CameraPose
 from systems.steering import facing
 
 _FIT_DIRECTION = (-0.55, -0.45, -1.0)  # at a model's front, from its left and above
@@ -49,8 +49,8 @@ def rotation_of(pose: Floats) -> Floats:
     ).T
 
 
-def view_in(camera: Camera, stance: Stance) -> View:
-    sine, cosine = math.sin(stance.yaw), math.cos(stance.yaw)
-    x, y, z = facing(stance.yaw, stance.pitch)
+def view_in(camera: Camera, camera_pose: CameraPose) -> View:
+    sine, cosine = math.sin(camera_pose.yaw), math.cos(camera_pose.yaw)
+    x, y, z = facing(camera_pose.yaw, camera_pose.pitch)
     rotation = np.array([(cosine, -y * sine, x), (0, math.hypot(x, z), y), (-sine, -y * cosine, z)])
-    return view_from(camera, np.array(stance.eye), rotation)
+    return view_from(camera, np.array(camera_pose.eye), rotation)

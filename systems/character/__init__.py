@@ -1,7 +1,7 @@
 """Walks the entities that have a `CharacterController`.
 
-A character is a dynamic, frictionless cylinder that floats a step's height above its feet, on legs that
-are rays. So the engine handles walls, ceilings and what it pushes, and the rays handle the ground.
+A character is a dynamic, frictionless cylinder. It floats a step's height above its feet, its ride height,
+held up by rays. So the engine handles walls, ceilings and what it pushes, and the rays handle the ground.
 """
 
 from ecs.schedule import Schedule

@@ -9,7 +9,7 @@ from cubelet_core.arrays import Bools, Floats, Ints32
 from cubelet_core.errors import CubeletError, PhysicsError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import matrix_from_quat, normalized
-from cubelet_core.physics.ground import Ground, Probe, Region
+from cubelet_core.physics.ground import Ground, QueryShape, Region
 from cubelet_core.physics.overlaps import half_extents
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Triangles
@@ -47,7 +47,7 @@ class FieldGround:
         reaching = ((corners.max(axis=0) >= low) & (corners.min(axis=0) <= high)).all(axis=1)
         has_area = np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9 * min(self.region_size) ** 2
         used, kept = np.unique(faces[reaching & has_area].ravel(), return_inverse=True)
-        return self._hemmed(points[used], kept.reshape(-1, 3).astype(np.int32)) if len(used) else None
+        return self._with_skirt(points[used], kept.reshape(-1, 3).astype(np.int32)) if len(used) else None
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
         start, along = self._unplaced(np.array([origin])), np.array([direction]) / self._scale
@@ -60,7 +60,7 @@ class FieldGround:
             return None
         return float(hit), tuple(self._normals(self._placed(start + hit * along))[0].tolist())
 
-    def overlaps(self, shape: Probe, pose: Pose) -> bool:
+    def overlaps(self, shape: QueryShape, pose: Pose) -> bool:
         middle, turn = np.array(pose.position), matrix_from_quat(pose.rotation)
         if self.contains(middle[None])[0]:
             return True
@@ -91,7 +91,7 @@ class FieldGround:
             points, faces = refined(self._field, self._surface.points, faces, TOLERANCE / self._stretch)
         return self._placed(points), faces[:, :: 1 if self._scale.prod() > 0 else -1]
 
-    def _hemmed(self, points: Floats, faces: Ints32) -> Triangles:
+    def _with_skirt(self, points: Floats, faces: Ints32) -> Triangles:
         """Lay a fan of three triangles on each flat one that has an open edge.
 
         PyBullet smooths only edges that two triangles of one mesh share. Others trip a sliding box.

@@ -4,13 +4,13 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import normalized
-from cubelet_core.physics.ground import Probe
+from cubelet_core.physics.ground import QueryShape
 from cubelet_core.physics.shapes import Box, Capsule
 
 _QUARTERS = [(0, 3, 5), (3, 1, 4), (5, 4, 2), (3, 4, 5)]  # of the corners, and then the edges' middles
 
 
-def any_cuts(shape: Probe, corners: Floats, tolerance: float) -> bool:
+def any_cuts(shape: QueryShape, corners: Floats, tolerance: float) -> bool:
     """Triangles that could cut it are quartered, until one surely does or all are within `tolerance`."""
     while len(corners):
         gaps, least = least_gaps(shape, corners)
@@ -22,7 +22,7 @@ def any_cuts(shape: Probe, corners: Floats, tolerance: float) -> bool:
     return False
 
 
-def least_gaps(shape: Probe, corners: Floats) -> tuple[Floats, Floats]:
+def least_gaps(shape: QueryShape, corners: Floats) -> tuple[Floats, Floats]:
     """How far outside the shape each triangle's middle is, and a lower bound for all of the triangle.
 
     The gap to a convex shape is a convex function, so it never falls below its tangent plane.

@@ -10,7 +10,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from systems.input.bindings import DEFAULT_BINDINGS, MOUSE_AXES, is_known, spelling_hint, unsigned
 from systems.input.devices import Devices
-from systems.input.recording import Moment, Pointer, Recording
+from systems.input.recording import InputState, Pointer, Recording
 
 _HELD = 0.5  # the least value at which an action counts as held
 
@@ -19,7 +19,7 @@ class Input:
     """A resource. Its answers change only as a step begins, so ask in "control" or "react"."""
 
     def __init__(self, world: World) -> None:
-        self.now = self.before = Moment({}, Pointer())
+        self.now = self.before = InputState({}, Pointer())
         """This step's input, and the last step's."""
         self._devices = Devices(world)
         self._warnings = world.ensure_resource(Warnings)
@@ -125,13 +125,13 @@ class Input:
         self.before = self.now
         if self._devices.stirred:
             levels, pointer = self._devices.take()
-            self._from_devices, self._stale = Moment(self._actions(levels), pointer), True
+            self._from_devices, self._stale = InputState(self._actions(levels), pointer), True
         if self._replay and self.replaying:
             self.now = self._replay.changes.get(self._replayed, self.now)
             self._replayed, self._stale = self._replayed + 1, True
         elif self._stale:
             actions = self._from_devices.actions | self._forced
-            self.now = Moment({name: v for name, v in actions.items() if v}, self._from_devices.pointer)
+            self.now = InputState({name: v for name, v in actions.items() if v}, self._from_devices.pointer)
             self._stale = False
         if recording := self._recording:
             if self.now != self.before:

@@ -6,7 +6,7 @@ from systems.hud import Hud
 from systems.input.recording import Pointer
 
 _DEAD_ZONE = 0.12  # of an axis: a stick at rest is seldom at zero
-_MOST_FLIPS = 4  # that one button saves up while no steps run
+_MAX_FLIPS = 4  # that one button saves up while no steps run
 
 
 class Devices:
@@ -38,7 +38,7 @@ class Devices:
         flips = self._flips.get(event.name, 0)
         is_down = (event.name in self._levels) != (flips % 2 == 1)
         if event.down != is_down:
-            self._flips[event.name] = flips + 1 if flips < _MOST_FLIPS else flips - 1
+            self._flips[event.name] = flips + 1 if flips < _MAX_FLIPS else flips - 1
             self.stirred = True
 
     def _on_axis(self, event: Axis) -> None:

@@ -23,7 +23,7 @@ class Pointer(NamedTuple):
     scroll: Amount = 0.0  # notches away from the user
 
 
-class Moment(msgspec.Struct, array_like=True):
+class InputState(msgspec.Struct, array_like=True):
     """The actions that are not at zero, and the pointer."""
 
     actions: dict[str, Amount]
@@ -35,8 +35,8 @@ class Recording(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     version: Literal[1] = 1
     steps: Count
-    before: Moment  # the step before the first, which decides what counts as pressed in that one
-    changes: dict[Count, Moment]
+    before: InputState  # the step before the first, which decides what counts as pressed in that one
+    changes: dict[Count, InputState]
     outcome: str = ""  # anything by which a replay can tell that it ended the same
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -5,7 +5,7 @@ from ecs.world import World
 from systems.physics.contacts import ContactBegan, ContactEnded
 from systems.physics.queries import RayHit, RayHits
 from systems.physics.resource import Physics
-from systems.physics.simulation import Simulate
+from systems.physics.simulation import Simulation
 from systems.physics.triggers import TriggerBegan, TriggerEnded
 
 __all__ = [
@@ -21,5 +21,5 @@ __all__ = [
 
 
 def install(world: World, schedule: Schedule) -> None:
-    schedule.add(world.ensure_resource(Simulate, world, schedule), "physics")
+    schedule.add(world.ensure_resource(Simulation, world, schedule), "physics")
     world.ensure_resource(Physics, world, schedule)

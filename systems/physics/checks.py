@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.physics.poses import Vec
 
-FURTHEST = 1e9  # metres from the origin
+MAX_DISTANCE = 1e9  # metres from the origin
 SIZES = (1e-5, 1e6)  # metres
 MASSES = (1e-15, 1e18)  # kg
-FASTEST = 1e6  # m/s and rad/s, and for gravity m/s²
+MAX_SPEED = 1e6  # m/s and rad/s, and for gravity m/s²
 
 
 def vector(value: ArrayLike, subject: str, most: float) -> Vec:

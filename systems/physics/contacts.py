@@ -33,12 +33,12 @@ class Contacts:
         self._bodies = bodies
         self._partners: dict[int, set[int]] = {}
 
-    def update(self, stirred: set[int]) -> list[object]:
-        """The events of a step, in which only the colliders `stirred` were moved, added or removed."""
+    def update(self, changed_entities: set[int]) -> list[object]:
+        """The events of a step in which only these colliders were moved, added or removed."""
         records = self._bodies.by_member
-        numbers = sorted({records[entity].number for entity in stirred if entity in records})
-        now = {(touch.a, touch.b): touch for touch in self._bodies.engine.touches(numbers)}
-        before = {(min(a, b), max(a, b)) for a in stirred for b in self._partners.get(a, ())}
+        handles = sorted({records[entity].handle for entity in changed_entities if entity in records})
+        now = {(contact.a, contact.b): contact for contact in self._bodies.engine.contacts(handles)}
+        before = {(min(a, b), max(a, b)) for a in changed_entities for b in self._partners.get(a, ())}
         events: list[object] = []
         for a, b in sorted(before - now.keys()):
             for one, other in ((a, b), (b, a)):

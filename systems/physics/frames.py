@@ -9,17 +9,17 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat, quat_from_matrix, quat_multiply
+from cubelet_core.physics.ccd import as_slice
 from cubelet_core.physics.poses import Pose
-from cubelet_core.physics.sweeps import as_slice
 from ecs.table import Columns, mark_written, untracked
-from systems.physics.checks import FURTHEST
+from systems.physics.checks import MAX_DISTANCE
 
 
 def check_transform(transform: Transform) -> None:
     (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = transform.matrix.tolist()
-    if not math.hypot(a, b, c, d, e, f, g, h, i, x, y, z) <= FURTHEST:
+    if not math.hypot(a, b, c, d, e, f, g, h, i, x, y, z) <= MAX_DISTANCE:
         raise InvalidValueError(
-            f"its place in the world must be finite and within ±{FURTHEST:g}; it has {transform!r}"
+            f"its place in the world must be finite and within ±{MAX_DISTANCE:g}; it has {transform!r}"
         )
     if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) == 0:
         raise InvalidValueError("it cannot collide while its scale, or a parent's, is zero along an axis")

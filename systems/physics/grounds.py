@@ -9,8 +9,8 @@ import numpy as np
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose
-from cubelet_core.physics.engine import Hit, Part
-from cubelet_core.physics.ground import Ground, Probe
+from cubelet_core.physics.engine import ColliderDesc, Hit
+from cubelet_core.physics.ground import Ground, QueryShape
 from cubelet_core.physics.poses import Pose, Vec, turned
 from cubelet_core.physics.shapes import Shape
 
@@ -19,8 +19,8 @@ _SLACK = np.array([[-1e-6], [1e-6]])  # metres, for a ray that runs along a side
 
 
 @dataclass(frozen=True)
-class GroundPart:
-    """As a `Part`, with a ground for its shape."""
+class GroundCollider:
+    """As a `ColliderDesc`, with a ground for its shape."""
 
     ground: Ground
     tag: int
@@ -30,16 +30,16 @@ class GroundPart:
     layer: int
     mask: int
 
-    def part(self, shape: Shape, ground_from_shape: Pose) -> Part:
+    def collider(self, shape: Shape, ground_from_shape: Pose) -> ColliderDesc:
         pose = self.body_from_ground @ ground_from_shape
-        return Part(shape, self.tag, pose, self.friction, self.restitution, self.layer, self.mask)
+        return ColliderDesc(shape, self.tag, pose, self.friction, self.restitution, self.layer, self.mask)
 
 
 @dataclass(frozen=True, eq=False)
 class PlacedGround:
-    part: GroundPart
-    body: int  # the engine's number
-    placing: object  # a new one for each time that the body is made or moved
+    collider: GroundCollider
+    body: int  # the engine's handle
+    pose_token: object  # a new one for each time that the body is made or moved
     world_from_ground: Pose
 
     @cached_property
@@ -54,7 +54,7 @@ class PlacedGround:
     @cached_property
     def box(self) -> Aabb:
         """In the world."""
-        return self.part.ground.bounds.to_world(*self.world_from_ground)
+        return self.collider.ground.bounds.to_world(*self.world_from_ground)
 
 
 class Grounds:
@@ -64,14 +64,16 @@ class Grounds:
         self._table: tuple[list[PlacedGround], Floats] | None = None
 
     def put(self, placed: PlacedGround) -> None:
-        self.by_tag[placed.part.tag], self._table = placed, None
-        self._changed.add(placed.part.tag)
+        self.by_tag[placed.collider.tag], self._table = placed, None
+        self._changed.add(placed.collider.tag)
 
-    def remove(self, part: GroundPart) -> None:
-        if (placed := self.by_tag.get(part.tag)) and placed.part is part:  # it may have gone to another body
-            del self.by_tag[part.tag]
+    def remove(self, collider: GroundCollider) -> None:
+        if (
+            placed := self.by_tag.get(collider.tag)
+        ) and placed.collider is collider:  # it may have gone to another body
+            del self.by_tag[collider.tag]
             self._table = None
-            self._changed.add(part.tag)
+            self._changed.add(collider.tag)
 
     def take_changed(self) -> set[int]:
         changed, self._changed = self._changed, set()
@@ -85,31 +87,33 @@ class Grounds:
         return self._table
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float, mask: int, ignored: int) -> Hit | None:
-        """The nearest hit, leaving out the body with the number `ignored`."""
+        """The nearest hit, leaving out the body with the handle `ignored`."""
         nearest = None
         for placed in self._along(origin, direction, distance):
-            if placed.body != ignored and mask >> placed.part.layer & 1:
+            if placed.body != ignored and mask >> placed.collider.layer & 1:
                 frame = placed.ground_from_world
-                hit = placed.part.ground.cast_ray(
+                hit = placed.collider.ground.cast_ray(
                     frame.apply(origin), turned(frame.rotation, direction), distance
                 )
                 if hit:
                     distance = hit[0]
                     nearest = Hit(
-                        placed.part.tag, distance, turned(placed.world_from_ground.rotation, hit[1])
+                        placed.collider.tag, distance, turned(placed.world_from_ground.rotation, hit[1])
                     )
         return nearest
 
-    def overlaps(self, shape: Probe, pose: Pose, mask: int) -> Iterator[int]:
+    def overlaps(self, shape: QueryShape, pose: Pose, mask: int) -> Iterator[int]:
         """The tags of those that a shape cuts."""
         every, boxes = self.table()
         if len(every) > _FEW:
             gaps = np.maximum(boxes[:, 0] - pose.position, pose.position - boxes[:, 1]).max(axis=1)
-            every = [every[index] for index in (gaps <= shape.reach).nonzero()[0]]
+            every = [every[index] for index in (gaps <= shape.bounding_radius).nonzero()[0]]
         for placed in every:
-            part = placed.part
-            if mask >> part.layer & 1 and part.ground.overlaps(shape, placed.ground_from_world @ pose):
-                yield part.tag
+            collider = placed.collider
+            if mask >> collider.layer & 1 and collider.ground.overlaps(
+                shape, placed.ground_from_world @ pose
+            ):
+                yield collider.tag
 
     def _along(self, origin: Vec, direction: Vec, distance: float) -> list[PlacedGround]:
         every, boxes = self.table()

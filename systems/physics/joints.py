@@ -11,13 +11,13 @@ from components.physics import Joint
 from components.transform import Transform
 from cubelet_core.errors import InvalidValueError, PhysicsError
 from cubelet_core.geometry.rotations import look_matrix, quat_from_matrix
-from cubelet_core.physics.engine import Body, Link
+from cubelet_core.physics.engine import JointDesc, RigidBodyDesc
 from cubelet_core.physics.poses import ORIGIN, Pose
 from ecs.changes import WHOLE
 from ecs.world import World
 from systems.physics import checks
-from systems.physics.blueprints import blame, owner_of
-from systems.physics.bodies import Bodies, Record
+from systems.physics.bodies import Bodies, BodyRecord
+from systems.physics.descriptions import errors_at, owner_of
 from systems.physics.frames import pose_of
 
 Frames = tuple[Pose, Pose]  # of a joint in each of its bodies
@@ -71,7 +71,7 @@ class Joints:
         faults = []
         for entity in sorted(self._stale):
             try:
-                with blame(self._world, entity):
+                with errors_at(self._world, entity):
                     self._update(entity)
             except PhysicsError as fault:
                 faults.append(str(fault))
@@ -98,7 +98,7 @@ class Joints:
         """The assignments of a load or a restore must not pass for the user's."""
         self._log.take()
 
-    def start_over(self, states: dict[int, JointState]) -> None:
+    def restart(self, states: dict[int, JointState]) -> None:
         """Have every joint made anew in another engine, as it once sat in its bodies."""
         self._by_entity, self._ground = {}, None
         self._attachments = {
@@ -110,7 +110,7 @@ class Joints:
         }
         self._stale = {entity for entity, _ in self._world.query(Joint)}
 
-    def _remove_from_body(self, record: Record) -> None:
+    def _remove_from_body(self, record: BodyRecord) -> None:
         for entity in sorted(self._by_entity.get(record.entity, ())):
             self._remove(entity)
 
@@ -138,18 +138,18 @@ class Joints:
         attachment.frames = frames = attachment.frames or self._frames(entity, joint, attachment.ends)
         records = [bodies.by_entity.get(end) for end in attachment.ends if end is not None]
         present = [record for record in records if record]
-        if len(present) < len(records) or all(record.body.kind != "dynamic" for record in present):
+        if len(present) < len(records) or all(record.desc.kind != "dynamic" for record in present):
             return
         if len(present) == 1 and self._ground is None:
-            self._ground = bodies.engine.add(Body("fixed", ()), ORIGIN)
-        other = present[1].number if len(present) == 2 else self._ground
+            self._ground = bodies.engine.add(RigidBodyDesc("fixed", ()), ORIGIN)
+        other = present[1].handle if len(present) == 2 else self._ground
         assert other is not None
         limits = joint.limits and (math.radians(joint.limits[0]), math.radians(joint.limits[1]))
         motor = None if joint.motor_speed is None else (joint.motor_speed, joint.motor_torque or 1e30)
         attachment.handle = bodies.engine.add_joint(
-            Link(
+            JointDesc(
                 joint.joint_type,
-                present[0].number,
+                present[0].handle,
                 frames[0],
                 other,
                 frames[1],
@@ -197,7 +197,7 @@ class Joints:
         if not any(joint.axis):
             raise InvalidValueError("Joint.axis cannot be zero")
         checks.vector(joint.anchor, "Joint.anchor", checks.SIZES[1])
-        checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.FASTEST, checks.FASTEST))
+        checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.MAX_SPEED, checks.MAX_SPEED))
 
     def _ends(self, entity: int, joint: Joint) -> Ends | None:
         """None if the connected entity is gone, or if the joint or a body has no Transform to place it by."""
@@ -219,9 +219,9 @@ class Joints:
 
     def _frames(self, entity: int, joint: Joint, ends: Ends) -> Frames:
         matrix = self._world.get(entity, Transform).world_from_local
-        anchor = checks.vector(matrix[:3] @ (*joint.anchor, 1), "its joint's anchor", checks.FURTHEST)
+        anchor = checks.vector(matrix[:3] @ (*joint.anchor, 1), "its joint's anchor", checks.MAX_DISTANCE)
         axis = checks.vector(
-            matrix[:3, :3] @ joint.axis / np.abs(joint.axis).max(), "its axis", checks.FURTHEST
+            matrix[:3, :3] @ joint.axis / np.abs(joint.axis).max(), "its axis", checks.MAX_DISTANCE
         )
         along_x = np.roll(look_matrix(axis), 1, axis=1)
         world_from_joint = Pose(anchor, tuple(quat_from_matrix(along_x).tolist()))

@@ -11,11 +11,11 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_euler
 from cubelet_core.physics.engine import ALL_LAYERS, LAYERS, Hit
-from cubelet_core.physics.ground import Probe
+from cubelet_core.physics.ground import QueryShape
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Box, Capsule, Sphere
 from systems.physics import checks
-from systems.physics.simulation import Simulate
+from systems.physics.simulation import Simulation
 
 Layers = Iterable[int] | None
 _PAST_A_SURFACE = 1e-3  # metres
@@ -42,7 +42,7 @@ class RayHits(NamedTuple):
 class Queries:
     """In all of these, `layers` are those to look in; None is all."""
 
-    def __init__(self, simulation: Simulate) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._bodies = simulation, simulation.bodies
 
     def raycast(
@@ -55,8 +55,8 @@ class Queries:
         ignore: int | None = None,
     ) -> RayHit | None:
         """The first collider along a ray, leaving out any that it starts in and the body of `ignore`."""
-        start = checks.vector(origin, "a ray's origin", checks.FURTHEST)
-        along = checks.vector(direction, "a ray's direction", checks.FURTHEST)
+        start = checks.vector(origin, "a ray's origin", checks.MAX_DISTANCE)
+        along = checks.vector(direction, "a ray's direction", checks.MAX_DISTANCE)
         along = tuple(_unit(np.array([along]))[0].tolist())
         [hit] = self._cast([start], [along], max_distance, layers, ignore)
         return hit and RayHit(hit.tag, hit.distance, add(start, along, hit.distance), hit.normal)
@@ -79,8 +79,8 @@ class Queries:
             raise InvalidValueError(f"rays take (N, 3) origins and directions: {error}") from None
         if starts.shape[1:] != (3,):
             raise InvalidValueError(f"rays take (N, 3) origins and directions, not {starts.shape}")
-        if not (np.abs([starts, along]) <= checks.FURTHEST).all():
-            raise InvalidValueError(f"rays must be finite and within ±{checks.FURTHEST:g}")
+        if not (np.abs([starts, along]) <= checks.MAX_DISTANCE).all():
+            raise InvalidValueError(f"rays must be finite and within ±{checks.MAX_DISTANCE:g}")
         along = _unit(along)
         hits = self._cast(starts.tolist(), along.tolist(), max_distance, layers, ignore)
         miss = (-1, np.nan, np.nan, np.nan, np.nan)
@@ -94,8 +94,8 @@ class Queries:
         self, starts: list[Vec], directions: list[Vec], distance: float, layers: Layers, ignore: int | None
     ) -> list[Hit | None]:
         """A few rays in plain floats, with unit directions, at a fifth of what `raycast_batch` costs."""
-        if not all(math.hypot(*vector) <= checks.FURTHEST for vector in (*starts, *directions)):
-            raise InvalidValueError(f"rays must be finite and within ±{checks.FURTHEST:g}")
+        if not all(math.hypot(*vector) <= checks.MAX_DISTANCE for vector in (*starts, *directions)):
+            raise InvalidValueError(f"rays must be finite and within ±{checks.MAX_DISTANCE:g}")
         return self._cast(starts, directions, distance, layers, ignore)
 
     def overlap_sphere(self, center: ArrayLike, radius: float, *, layers: Layers = None) -> list[int]:
@@ -145,14 +145,16 @@ class Queries:
                     engine.cast_rays([start], [along], distance - gone, mask)[0] if gone < distance else None
                 )
                 hits[index] = hit = hit and hit._replace(distance=gone + hit.distance)
-        grounds, number = self._bodies.grounds, ignored.number if ignored else -1
+        grounds, handle = self._bodies.grounds, ignored.handle if ignored else -1
         for index, hit in enumerate(hits if grounds.by_tag else ()):
             reach = hit.distance if hit else distance
-            hits[index] = grounds.cast_ray(origins[index], directions[index], reach, mask, number) or hit
+            hits[index] = grounds.cast_ray(origins[index], directions[index], reach, mask, handle) or hit
         return hits
 
-    def _overlap(self, shape: Probe, center: ArrayLike, rotation: ArrayLike, layers: Layers) -> list[int]:
-        pose = Pose(checks.vector(center, "a centre", checks.FURTHEST), _quaternion(rotation))
+    def _overlap(
+        self, shape: QueryShape, center: ArrayLike, rotation: ArrayLike, layers: Layers
+    ) -> list[int]:
+        pose = Pose(checks.vector(center, "a centre", checks.MAX_DISTANCE), _quaternion(rotation))
         mask = _mask(layers)
         self._simulation.sync()
         if (engine := self._bodies.started) is None:
@@ -171,9 +173,9 @@ def _unit(directions: Floats) -> Floats:
 
 def _quaternion(rotation: ArrayLike) -> tuple[float, float, float, float]:
     if np.shape(rotation) != (4,):
-        rotation = quat_from_euler(checks.vector(rotation, "a rotation", checks.FURTHEST))
+        rotation = quat_from_euler(checks.vector(rotation, "a rotation", checks.MAX_DISTANCE))
     values = np.asarray(rotation, np.float64)
-    if not 1e-9 < np.abs(values).max() < checks.FURTHEST:
+    if not 1e-9 < np.abs(values).max() < checks.MAX_DISTANCE:
         raise InvalidValueError(f"a quaternion must be finite and not zero, unlike {values.tolist()}")
     x, y, z, w = normalized(values).tolist()
     return x, y, z, w

@@ -14,7 +14,7 @@ from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
 from systems.physics import checks
 from systems.physics.backend import BackendChoice
-from systems.physics.bodies import Bodies, KinematicMove, Record, Velocities
+from systems.physics.bodies import Bodies, BodyRecord, KinematicMove, Velocities
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
@@ -22,25 +22,25 @@ from systems.physics.joints import Joints, JointState
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
 
 
-class Motions(NamedTuple):
+class SimulationState(NamedTuple):
     """What the simulation knows that components do not, by entity."""
 
     velocities: dict[int, Velocities]
-    pushes: dict[int, tuple[Vec, Vec]]
+    forces: dict[int, tuple[Vec, Vec]]
     joints: dict[int, JointState]
     moves: dict[int, KinematicMove]
 
 
-class Simulate(Rebuildable):
+class Simulation(Rebuildable):
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world, self._schedule = world, schedule
         self._columns = world.columns(Transform)
         self.bodies = Bodies(world.ensure_resource(BackendChoice, world))
         self.changes = Changes(world, self.bodies)
-        self.pushes: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
+        self.forces: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
         self.awake: Ints = np.empty(
             0, np.int64
-        )  # the numbers of the bodies that the last step may have moved
+        )  # the handles of the bodies that the last step may have moved
         self.joints = Joints(world, self.bodies)
         self._contacts: Contacts | None = None  # while anyone listens
         self._triggers: Triggers | None = None
@@ -56,19 +56,19 @@ class Simulate(Rebuildable):
         self._apply_changes()
         if bodies.started is None or dt <= 0:
             return
-        bodies.age()
-        if bodies.coasting:
-            self._coast(dt)
+        bodies.begin_step()
+        if bodies.kinematic_velocities:
+            self._integrate_kinematic(dt)
         bodies.drive_kinematic(dt)
-        for entity, push in self.pushes.items():
-            if (record := bodies.by_entity.get(entity)) and record.body.kind == "dynamic":
-                bodies.started.push(record.number, *push)
-        self.pushes.clear()
-        numbers, poses = bodies.started.step(dt)
-        self.awake = numbers
-        if len(numbers):
-            self._write_back(numbers, poses)
-        self._report(numbers)
+        for entity, push in self.forces.items():
+            if (record := bodies.by_entity.get(entity)) and record.desc.kind == "dynamic":
+                bodies.started.push(record.handle, *push)
+        self.forces.clear()
+        handles, poses = bodies.started.step(dt)
+        self.awake = handles
+        if len(handles):
+            self._write_back(handles, poses)
+        self._report(handles)
 
     def sync(self) -> None:
         """Bring the engine up to date with the world, without simulating."""
@@ -94,37 +94,37 @@ class Simulate(Rebuildable):
         if self.bodies.grounds.by_tag or self.changes.pending:
             self._apply_changes()
 
-    def put(self, record: Record, pose: Pose) -> None:
+    def put(self, record: BodyRecord, pose: Pose) -> None:
         """Move a body to a pose in the world, as the user might have."""
-        write_poses(self._columns, self.bodies.rows[[record.number]], _table([pose]), self._propagate)
+        write_poses(self._columns, self.bodies.rows[[record.handle]], _table([pose]), self._propagate)
         self._apply_changes()
 
-    def motions(self) -> Motions:
+    def motions(self) -> SimulationState:
         self.sync()
         return self._motions()
 
-    def _motions(self) -> Motions:
+    def _motions(self) -> SimulationState:
         moves = self.bodies.kinematic_moves() | self._moves
-        return Motions(self.changes.motions(), dict(self.pushes), self.joints.states(), moves)
+        return SimulationState(self.changes.motions(), dict(self.forces), self.joints.states(), moves)
 
-    def resume(self, motions: Motions) -> None:
+    def resume(self, motions: SimulationState) -> None:
         """Take up a save's state before any body is built. The velocities are in its `RigidBody`s."""
         self.joints.discard_changes()
-        self._take_up(motions)
+        self._restore(motions)
 
-    def _take_up(self, motions: Motions) -> None:
-        self.joints.start_over(motions.joints)
-        self.pushes, self._moves = dict(motions.pushes), dict(motions.moves)
+    def _restore(self, motions: SimulationState) -> None:
+        self.joints.restart(motions.joints)
+        self.forces, self._moves = dict(motions.forces), dict(motions.moves)
 
-    def start_over(self, motions: Motions) -> None:
+    def restart(self, motions: SimulationState) -> None:
         """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
         self.changes.discard_assignments()
         self.joints.discard_changes()
         self._restart(motions)
 
-    def _restart(self, motions: Motions) -> None:
-        self.changes.start_over(motions.velocities)
-        self._take_up(motions)
+    def _restart(self, motions: SimulationState) -> None:
+        self.changes.restart(motions.velocities)
+        self._restore(motions)
         if self.bodies.started:
             self.bodies.started.close()
         self.bodies.clear()
@@ -152,27 +152,29 @@ class Simulate(Rebuildable):
             self.bodies.backend.warn_if_ignored(settings)
         gravity = settings.gravity
         if self.bodies.started and gravity is not self._gravity:
-            self.bodies.started.set_gravity(checks.vector(gravity, "gravity", checks.FASTEST))
+            self.bodies.started.set_gravity(checks.vector(gravity, "gravity", checks.MAX_SPEED))
             self._gravity = gravity
 
     def _propagate(self) -> None:
         self._schedule.run(("transforms",))
 
-    def _coast(self, dt: float) -> None:
+    def _integrate_kinematic(self, dt: float) -> None:
         """Move the kinematic bodies that have a velocity, as the user might have."""
-        records = [self.bodies.by_entity[entity] for entity in self.bodies.coasting]
-        poses = [advanced(record.pose, *self.bodies.coasting[record.entity], dt) for record in records]
-        rows = self.bodies.rows[[record.number for record in records]]
+        records = [self.bodies.by_entity[entity] for entity in self.bodies.kinematic_velocities]
+        poses = [
+            advanced(record.pose, *self.bodies.kinematic_velocities[record.entity], dt) for record in records
+        ]
+        rows = self.bodies.rows[[record.handle for record in records]]
         write_poses(self._columns, rows, _table(poses), self._propagate)
         self._apply_changes()
 
-    def _write_back(self, numbers: Ints, poses: Floats) -> None:
-        rows = self.bodies.rows[numbers]
+    def _write_back(self, handles: Ints, poses: Floats) -> None:
+        rows = self.bodies.rows[handles]
         if self.changes.nested:  # a sleeping body stays where it is when a body above it moves
             nested = [
-                record.number for record in self.changes.nested.values() if record.body.kind == "dynamic"
+                record.handle for record in self.changes.nested.values() if record.desc.kind == "dynamic"
             ]
-            asleep = self.bodies.rows[np.setdiff1d(nested, numbers).astype(np.int64)]
+            asleep = self.bodies.rows[np.setdiff1d(nested, handles).astype(np.int64)]
             rows = np.concatenate([rows, asleep])
             poses = np.concatenate([poses, _table([pose_of(self._columns, row) for row in asleep])])
         write_poses(self._columns, rows, poses, self._propagate)
@@ -186,15 +188,15 @@ class Simulate(Rebuildable):
             self._contacts = contacts or Contacts(bodies)
         if listens(TriggerBegan) or listens(TriggerEnded):
             self._triggers = triggers or Triggers(bodies, self._columns)
-        stirred, bodies.disturbed = bodies.disturbed, set()
+        changed_entities, bodies.changed_entities = bodies.changed_entities, set()
         if not (self._contacts or self._triggers):
             return
-        for number in moved.tolist():
-            stirred.update(bodies.by_number[number].members)
+        for handle in moved.tolist():
+            changed_entities.update(bodies.by_handle[handle].members)
         events: list[object] = []
         for now, before in ((self._contacts, contacts), (self._triggers, triggers)):
-            if now and (stirred or not before):
-                events += now.update(stirred if before else set(bodies.by_member))
+            if now and (changed_entities or not before):
+                events += now.update(changed_entities if before else set(bodies.by_member))
         self._world.events.defer(events)
 
 

@@ -3,14 +3,14 @@
 from cubelet_core.arrays import Floats
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems.physics.simulation import Simulate
+from systems.physics.simulation import Simulation
 from systems.regions.system import Regions
 
 __all__ = ["Regions", "install", "live_regions"]
 
 
 def install(world: World, schedule: Schedule) -> None:
-    regions = Regions(world, world.ensure_resource(Simulate, world, schedule))
+    regions = Regions(world, world.ensure_resource(Simulation, world, schedule))
     world.set_resource(regions)
     schedule.add(regions, "regions")
 

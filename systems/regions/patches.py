@@ -10,13 +10,13 @@ from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose, transform_points
 from cubelet_core.physics.engine import Engine
-from cubelet_core.physics.ground import Lined, Region, Sparse
+from cubelet_core.physics.ground import OneSidedSurface, Region, Sparse
 from cubelet_core.physics.poses import ORIGIN, Pose
 from cubelet_core.physics.shapes import Box, Boxes, Shape, Triangles
 from systems.physics.grounds import PlacedGround
 
 Span = tuple[int, ...]  # the first region and the last, as six numbers
-Piece = Triangles | Boxes | tuple[float, ...]  # a box is its two corners, so that regions can share it
+PatchShape = Triangles | Boxes | tuple[float, ...]  # a box is its two corners, so that regions can share it
 
 _LINGER = 0.5  # seconds that a patch stays in the engine after the last body has left
 _KEPT = 1024  # patches, after that
@@ -26,12 +26,12 @@ _FEW = 64  # regions in a span; with more, the ground is asked where its surface
 class Patches:
     def __init__(self, engine: Engine, placed: PlacedGround) -> None:
         self._engine, self.placed = engine, placed
-        self.held: dict[int, tuple[Span, list[Region]]] = {}  # by body number
+        self.held: dict[int, tuple[Span, list[Region]]] = {}  # by body handle
         self._users: Counter[Region] = Counter()
-        self._live: dict[Region, tuple[Piece, ...]] = {}
+        self._live: dict[Region, tuple[PatchShape, ...]] = {}
         self._unused_since: dict[Region, float] = {}  # oldest first, as is the next
-        self._kept: dict[Region, tuple[Piece, ...]] = {}
-        self._attached: dict[Piece, list[int]] = {}  # the engine's number, and how many regions have it
+        self._kept: dict[Region, tuple[PatchShape, ...]] = {}
+        self._attached: dict[PatchShape, list[int]] = {}  # the engine's handle, and how many regions have it
 
     @property
     def faces(self) -> int:
@@ -40,8 +40,8 @@ class Patches:
 
     def corners(self) -> Floats:
         """The (N, 8, 3) world corners of the regions that have something in the engine."""
-        ground = self.placed.part.ground
-        regions = np.array([region for region, pieces in self._live.items() if pieces]).reshape(-1, 1, 3)
+        ground = self.placed.collider.ground
+        regions = np.array([region for region, shapes in self._live.items() if shapes]).reshape(-1, 1, 3)
         corners = ground.bounds.min + (regions + Aabb.unit().corners()) * ground.region_size
         return transform_points(compose(*self.placed.world_from_ground), corners)
 
@@ -50,8 +50,8 @@ class Patches:
         regions = self._regions(span)
         for region in regions:
             if region not in self._live:
-                pieces = self._kept.pop(region, None)
-                self._show(region, self._make(region) if pieces is None else pieces)
+                shapes = self._kept.pop(region, None)
+                self._show(region, self._make(region) if shapes is None else shapes)
                 self._unused_since[region] = now
         for region in regions:
             self._users[region] += 1
@@ -73,15 +73,15 @@ class Patches:
             if now - since < _LINGER:
                 return True
             del self._unused_since[region]
-            self._kept[region] = pieces = self._live.pop(region)
-            self._detach(pieces)
+            self._kept[region] = shapes = self._live.pop(region)
+            self._detach(shapes)
             if len(self._kept) > _KEPT:
                 del self._kept[next(iter(self._kept))]
         return False
 
     def edit(self, placed: PlacedGround, changes: Iterable[Aabb], now: float) -> set[int]:
         """Go over to an edited ground in the same place. Returns the bodies whose patches changed."""
-        self.placed, ground = placed, placed.part.ground
+        self.placed, ground = placed, placed.collider.ground
         boxes = np.array([(box.min, box.max) for box in changes]).reshape(-1, 2, 3)
         spans = np.floor((boxes - ground.bounds.min) / ground.region_size)
         for region in _within(list(self._kept), spans):
@@ -93,20 +93,20 @@ class Patches:
                 self._show(region, new)
                 self._detach(old)
                 changed.add(region)
-        stirred = set()
+        affected = set()
         for body, (span, regions) in list(self.held.items()):
             if span_size(span) > _FEW and (now_held := self._regions(span)) != regions:
                 self.hold(body, span, now)  # the surface has come into, or gone from, some of its regions
                 changed.update({*now_held} ^ {*regions})
                 regions = [*regions, *now_held]
             if not changed.isdisjoint(regions):
-                stirred.add(body)
-        return stirred
+                affected.add(body)
+        return affected
 
     def clear(self, *, attached: bool) -> None:
         """Let go of everything. The engine has done so already unless the patches are still `attached`."""
-        for number, _ in self._attached.values() if attached else ():
-            self._engine.detach(self.placed.body, number)
+        for handle, _ in self._attached.values() if attached else ():
+            self._engine.detach(self.placed.body, handle)
         self._kept.update(self._live)
         for table in (self.held, self._users, self._live, self._unused_since, self._attached):
             table.clear()
@@ -114,53 +114,53 @@ class Patches:
             del self._kept[next(iter(self._kept))]
 
     def _regions(self, span: Span) -> list[Region]:
-        (a, b, c, x, y, z), ground = span, self.placed.part.ground
+        (a, b, c, x, y, z), ground = span, self.placed.collider.ground
         if span_size(span) > _FEW and isinstance(ground, Sparse):
             return list(ground.surface_regions((a, b, c), (x, y, z)))
         return list(product(range(a, x + 1), range(b, y + 1), range(c, z + 1)))
 
-    def _make(self, region: Region) -> tuple[Piece, ...]:
-        patch = self.placed.part.ground.patch(region)
+    def _make(self, region: Region) -> tuple[PatchShape, ...]:
+        patch = self.placed.collider.ground.patch(region)
         if isinstance(patch, Boxes):
             return tuple(map(tuple, np.concatenate([patch.lows, patch.highs], axis=1).tolist()))
-        if isinstance(patch, Lined):
+        if isinstance(patch, OneSidedSurface):
             return tuple(patch)
         return (patch,) if patch else ()
 
-    def _show(self, region: Region, pieces: tuple[Piece, ...]) -> None:
-        self._live[region] = pieces
-        for piece in pieces:
-            if piece not in self._attached:
-                part = self.placed.part.part(*_shape(piece))
-                self._attached[piece] = [self._engine.attach(self.placed.body, part), 0]
-            self._attached[piece][1] += 1
+    def _show(self, region: Region, shapes: tuple[PatchShape, ...]) -> None:
+        self._live[region] = shapes
+        for shape in shapes:
+            if shape not in self._attached:
+                collider = self.placed.collider.collider(*_shape(shape))
+                self._attached[shape] = [self._engine.attach(self.placed.body, collider), 0]
+            self._attached[shape][1] += 1
 
-    def _detach(self, pieces: tuple[Piece, ...]) -> None:
-        for piece in pieces:
-            self._attached[piece][1] -= 1
-            if not self._attached[piece][1]:
-                self._engine.detach(self.placed.body, self._attached.pop(piece)[0])
+    def _detach(self, shapes: tuple[PatchShape, ...]) -> None:
+        for shape in shapes:
+            self._attached[shape][1] -= 1
+            if not self._attached[shape][1]:
+                self._engine.detach(self.placed.body, self._attached.pop(shape)[0])
 
 
 def span_size(span: Span) -> int:
     return (span[3] - span[0] + 1) * (span[4] - span[1] + 1) * (span[5] - span[2] + 1)
 
 
-def _faces(piece: Piece) -> int:
-    if isinstance(piece, Triangles):
-        return len(piece.faces)
-    return 6 * len(piece.lows) if isinstance(piece, Boxes) else 6
+def _faces(shape: PatchShape) -> int:
+    if isinstance(shape, Triangles):
+        return len(shape.faces)
+    return 6 * len(shape.lows) if isinstance(shape, Boxes) else 6
 
 
-def _shape(piece: Piece) -> tuple[Shape, Pose]:
-    if not isinstance(piece, tuple):
-        return piece, ORIGIN
-    a, b, c, x, y, z = piece
+def _shape(shape: PatchShape) -> tuple[Shape, Pose]:
+    if not isinstance(shape, tuple):
+        return shape, ORIGIN
+    a, b, c, x, y, z = shape
     halves = round((x - a) / 2, 9), round((y - b) / 2, 9), round((z - c) / 2, 9)  # so equal sizes are equal
     return Box(halves), Pose(((a + x) / 2, (b + y) / 2, (c + z) / 2))
 
 
-def _same(old: tuple[Piece, ...], new: tuple[Piece, ...]) -> bool:
+def _same(old: tuple[PatchShape, ...], new: tuple[PatchShape, ...]) -> bool:
     match old, new:
         case [Triangles() as a, *_], [Triangles() as b, *_]:
             return np.array_equal(a.points, b.points) and np.array_equal(a.faces, b.faces)

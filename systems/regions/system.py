@@ -13,13 +13,13 @@ from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from ecs.schedule import Rebuildable
 from ecs.world import World
 from systems.diagnostics import Notices
-from systems.physics.bodies import Record
+from systems.physics.bodies import BodyRecord
 from systems.physics.frames import pose_of
-from systems.physics.grounds import GroundPart, PlacedGround
-from systems.physics.simulation import Simulate
-from systems.regions import burial
+from systems.physics.grounds import GroundCollider, PlacedGround
+from systems.physics.simulation import Simulation
+from systems.regions import depenetration
+from systems.regions.broad_phase import BroadPhase
 from systems.regions.patches import Patches, Span, span_size
-from systems.regions.reach import Reach
 
 _CHECK_EVERY = 32  # steps between two looks at whether a moving body has got into the ground
 _WIDEST = round(limits.BODY_REGIONS.most ** (1 / 3)) - 1
@@ -28,26 +28,26 @@ _WIDEST = round(limits.BODY_REGIONS.most ** (1 / 3)) - 1
 class Regions(Rebuildable):
     """A resource, and the system of the "regions" phase."""
 
-    def __init__(self, world: World, simulation: Simulate) -> None:
+    def __init__(self, world: World, simulation: Simulation) -> None:
         self._world, self._simulation, self._bodies = world, simulation, simulation.bodies
         self._columns = world.columns(Transform)
-        self._start_over()
-        simulation.on_restart.append(self._start_over)
+        self._reset()
+        simulation.on_restart.append(self._reset)
 
     def rebuild(self) -> None:
         """The patches are in the engine, so both start again."""
         self._simulation.rebuild()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         # What physics has reported stays in these three until it is dealt with, since a ground may raise.
         self._placed: set[int] = set()
         self._changed_grounds: set[int] = set()
-        self._due: set[int] = set()  # the numbers of the bodies to look at
-        self._reach = Reach()
+        self._due: set[int] = set()  # the handles of the bodies to look at
+        self._broad_phase = BroadPhase()
         self._patches: dict[int, Patches] = {}  # by the ground's tag
-        self._spans: dict[int, dict[int, Span]] = {}  # by body number, and then by tag
+        self._spans: dict[int, dict[int, Span]] = {}  # by body handle, and then by tag
         self._lingering: set[int] = set()  # tags
-        self._suspects: set[int] = set()  # those of them around which the ground has changed
+        self._maybe_penetrating: set[int] = set()  # bodies around which the ground has changed
         self._now, self._steps = 0.0, 0
 
     @property
@@ -76,17 +76,19 @@ class Regions(Rebuildable):
         self._now, self._steps = self._now + dt, self._steps + 1
         placed = sorted(self._placed)
         self._due.update(placed, self._simulation.awake.tolist())
-        self._due.update(bodies.by_entity[e].number for e in self._simulation.pushes if e in bodies.by_entity)
-        for number in placed:
-            if record := self._dynamic(number):
-                self._reach.measure(record)
+        self._due.update(bodies.by_entity[e].handle for e in self._simulation.forces if e in bodies.by_entity)
+        for handle in placed:
+            if record := self._dynamic(handle):
+                self._broad_phase.measure(record)
         if self._due:
             self._cover(dt)
-        self._suspects.update(n for n in self._due if (n + self._steps) % _CHECK_EVERY == 0)
-        suspects, self._suspects = self._suspects, set()
+        self._maybe_penetrating.update(n for n in self._due if (n + self._steps) % _CHECK_EVERY == 0)
+        candidates, self._maybe_penetrating = self._maybe_penetrating, set()
         self._placed.clear()
-        lifted = [self._unbury(number, just_placed=True) for number in placed]
-        lifted += [self._unbury(number, just_placed=False) for number in sorted(suspects.difference(placed))]
+        lifted = [self._depenetrate(handle, just_placed=True) for handle in placed]
+        lifted += [
+            self._depenetrate(handle, just_placed=False) for handle in sorted(candidates.difference(placed))
+        ]
         if any(lifted):
             self._cover(dt)
         self._due.clear()
@@ -94,23 +96,23 @@ class Regions(Rebuildable):
             tag for tag in sorted(self._lingering) if self._patches[tag].drop_unused(self._now)
         }
 
-    def _dynamic(self, number: int) -> Record | None:
-        record = self._bodies.by_number.get(number)
-        return record if record and record.body.kind == "dynamic" and record.body.parts else None
+    def _dynamic(self, handle: int) -> BodyRecord | None:
+        record = self._bodies.by_handle.get(handle)
+        return record if record and record.desc.kind == "dynamic" and record.desc.colliders else None
 
     def _follow_grounds(self) -> None:
         bodies = self._bodies
         for tag in sorted(self._changed_grounds):
             patches, new = self._patches.get(tag), bodies.grounds.by_tag.get(tag)
             changes = None
-            if patches and new and _surface(patches.placed.part) == _surface(new.part):
-                changes = new.part.ground.changes_since(patches.placed.part.ground)
-            if patches and new and changes is not None and new.placing is patches.placed.placing:
-                stirred = patches.edit(new, changes, self._now)
-                self._suspects |= stirred
+            if patches and new and _surface(patches.placed.collider) == _surface(new.collider):
+                changes = new.collider.ground.changes_since(patches.placed.collider.ground)
+            if patches and new and changes is not None and new.pose_token is patches.placed.pose_token:
+                affected = patches.edit(new, changes, self._now)
+                self._maybe_penetrating |= affected
                 self._lingering.add(tag)
             else:
-                stirred = self._forget(tag)
+                affected = self._forget(tag)
                 if patches and new and changes is not None:  # it has moved, so its patches still serve
                     patches.edit(new, changes, self._now)
                     self._patches[tag] = patches
@@ -118,114 +120,116 @@ class Regions(Rebuildable):
                     self._patches[tag] = Patches(bodies.engine, new)
                 if new:
                     self._placed.update(self._near(new))
-            for number in sorted(stirred):
-                if self._dynamic(number):
-                    bodies.engine.wake(number)
-            self._due |= stirred
+            for handle in sorted(affected):
+                if self._dynamic(handle):
+                    bodies.engine.wake(handle)
+            self._due |= affected
             self._changed_grounds.discard(tag)
 
     def _forget(self, tag: int) -> set[int]:
         """Take a ground's patches out, and return the bodies that held some."""
         if (patches := self._patches.pop(tag, None)) is None:
             return set()
-        holders, record = set(patches.held), self._bodies.by_number.get(patches.placed.body)
-        patches.clear(attached=record is not None and record.placing is patches.placed.placing)
-        for number in holders:
-            del self._spans[number][tag]
+        holders, record = set(patches.held), self._bodies.by_handle.get(patches.placed.body)
+        patches.clear(attached=record is not None and record.pose_token is patches.placed.pose_token)
+        for handle in holders:
+            del self._spans[handle][tag]
         self._lingering.discard(tag)
         return holders
 
     def _near(self, placed: PlacedGround) -> list[int]:
         """The dynamic bodies around a new ground, asleep or not, which are woken."""
         bodies, found = self._bodies, []
-        records = [record for number in bodies.by_number if (record := self._dynamic(number))]
-        places = self._columns.world_from_local[bodies.rows[[record.number for record in records]], :3, 3]
+        records = [record for handle in bodies.by_handle if (record := self._dynamic(handle))]
+        places = self._columns.world_from_local[bodies.rows[[record.handle for record in records]], :3, 3]
         gaps = np.maximum(placed.box.min - places, places - placed.box.max).max(axis=1)
         for record, gap in zip(records, gaps.tolist(), strict=True):
             if len(self._patches) == 1:  # nothing is measured while there is no ground
-                self._reach.measure(record)
-            if gap < 2 * record.body.reach():
-                bodies.engine.wake(record.number)
-                found.append(record.number)
+                self._broad_phase.measure(record)
+            if gap < 2 * record.desc.bounding_radius():
+                bodies.engine.wake(record.handle)
+                found.append(record.handle)
         return found
 
     def _cover(self, dt: float) -> None:
-        records = [record for number in sorted(self._due) if (record := self._dynamic(number))]
+        records = [record for handle in sorted(self._due) if (record := self._dynamic(handle))]
         wanted: dict[int, dict[int, Span]] = {}
         if records:
-            numbers = np.array([record.number for record in records], np.int64)
-            matrices = self._columns.world_from_local[self._bodies.rows[numbers]]
+            handles = np.array([record.handle for record in records], np.int64)
+            matrices = self._columns.world_from_local[self._bodies.rows[handles]]
             table = self._bodies.grounds.table()
-            for number, tag, span in self._reach.spans(numbers, matrices, self._motions(records, dt), *table):
-                wanted.setdefault(number, {})[tag] = span
-        for number in sorted(wanted.keys() | (self._due & self._spans.keys())):
-            if (spans := wanted.get(number, {})) != self._spans.get(number):
-                self._hold(number, spans)
+            for handle, tag, span in self._broad_phase.spans(
+                handles, matrices, self._motions(records, dt), *table
+            ):
+                wanted.setdefault(handle, {})[tag] = span
+        for handle in sorted(wanted.keys() | (self._due & self._spans.keys())):
+            if (spans := wanted.get(handle, {})) != self._spans.get(handle):
+                self._hold(handle, spans)
 
-    def _motions(self, records: list[Record], dt: float) -> Floats:
+    def _motions(self, records: list[BodyRecord], dt: float) -> Floats:
         velocity, gravity = self._bodies.engine.velocity, self._world.resource(PhysicsSettings).gravity
-        flat = chain.from_iterable(chain.from_iterable(velocity(record.number) for record in records))
+        flat = chain.from_iterable(chain.from_iterable(velocity(record.handle) for record in records))
         speeds = np.fromiter(flat, np.float64, 6 * len(records)).reshape(-1, 2, 3)
-        speeds[:, 0] += np.outer([record.body.gravity_scale for record in records], scaled(gravity, dt))
-        if pushes := self._simulation.pushes:
+        speeds[:, 0] += np.outer([record.desc.gravity_scale for record in records], scaled(gravity, dt))
+        if forces := self._simulation.forces:
             for index, record in enumerate(records):
-                if push := pushes.get(record.entity):
-                    mass = record.body.mass
+                if push := forces.get(record.entity):
+                    mass = record.desc.mass
                     speeds[index] += np.array(push) * ((dt / mass.total,), (dt / min(mass.inertia),))
         return np.nan_to_num(speeds * dt)
 
-    def _hold(self, number: int, spans: dict[int, Span]) -> None:
-        held = self._spans.setdefault(number, {})
+    def _hold(self, handle: int, spans: dict[int, Span]) -> None:
+        held = self._spans.setdefault(handle, {})
         self._lingering.update(held, spans)
         for tag in [tag for tag in held if tag not in spans]:
-            self._patches[tag].release(number, self._now)
+            self._patches[tag].release(handle, self._now)
             del held[tag]
         for tag, span in spans.items():
             if span != held.get(tag):
-                self._patches[tag].hold(number, self._limited(number, tag, span), self._now)
+                self._patches[tag].hold(handle, self._limited(handle, tag, span), self._now)
                 held[tag] = span
         if not held:
-            del self._spans[number]
+            del self._spans[handle]
 
-    def _limited(self, number: int, tag: int, span: Span) -> Span:
+    def _limited(self, handle: int, tag: int, span: Span) -> Span:
         """A span, or the part of it around the body if it has too many regions."""
         if span_size(span) <= limits.BODY_REGIONS.most:
             return span
-        record, placed = self._bodies.by_number[number], self._patches[tag].placed
+        record, placed = self._bodies.by_handle[handle], self._patches[tag].placed
         self._warn(
             record,
             f"it is too large or too fast for {self._world.describe(tag)}, of which a body meets at most "
             f"{limits.BODY_REGIONS.most:,} regions in a step, so it may pass through",
         )
-        ground, place = placed.part.ground, placed.ground_from_world.apply(self._pose(record).position)
+        ground, place = placed.collider.ground, placed.ground_from_world.apply(self._pose(record).position)
         middle = ((place - ground.bounds.min) // ground.region_size).clip(span[:3], span[3:])
         ends = [(middle + side * _WIDEST // 2).clip(span[:3], span[3:]) for side in (-1, 1)]
         return tuple(np.concatenate(ends).astype(np.int64).tolist())
 
-    def _unbury(self, number: int, *, just_placed: bool) -> bool:
+    def _depenetrate(self, handle: int, *, just_placed: bool) -> bool:
         """Lift a body out of the ground. Landings sink, so one that came by itself must be wholly in."""
-        record = self._dynamic(number)
-        for tag in self._spans.get(number, ()) if record else ():
+        record = self._dynamic(handle)
+        for tag in self._spans.get(handle, ()) if record else ():
             assert record is not None
             pose, placed, up = self._pose(record), self._patches[tag].placed, self._up()
-            inside = burial.sunken(record.body, pose, placed)
+            inside = depenetration.points_inside(record.desc, pose, placed)
             if any(inside) if just_placed else all(inside):
-                lift = burial.lift_needed(record.body, pose, placed, up)
+                lift = depenetration.separation_distance(record.desc, pose, placed, up)
                 self._simulation.put(record, Pose(add(pose.position, up, lift), pose.rotation))
                 self._warn(record, f"it was buried in {self._world.describe(tag)}, and has been lifted out")
                 return True
         return False
 
-    def _pose(self, record: Record) -> Pose:
-        return pose_of(self._columns, self._bodies.rows[record.number])
+    def _pose(self, record: BodyRecord) -> Pose:
+        return pose_of(self._columns, self._bodies.rows[record.handle])
 
     def _up(self) -> Vec:
         gravity = self._world.resource(PhysicsSettings).gravity
         return scaled(gravity, -1 / math.hypot(*gravity)) if any(gravity) else (0.0, 1.0, 0.0)
 
-    def _warn(self, record: Record, cause: str) -> None:
+    def _warn(self, record: BodyRecord, cause: str) -> None:
         self._world.ensure_resource(Notices).warn(self._world, record.entity, cause)
 
 
-def _surface(part: GroundPart) -> object:
-    return part.body_from_ground, part.friction, part.restitution, part.layer, part.mask
+def _surface(collider: GroundCollider) -> object:
+    return collider.body_from_ground, collider.friction, collider.restitution, collider.layer, collider.mask

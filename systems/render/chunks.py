@@ -14,7 +14,7 @@ from cubelet_core.voxel.coords import Cell
 from systems.render.chunk_culling import ChunkFrustum
 from systems.voxels.model import VoxelModel
 
-_MOST_PATCHED = 4096  # chunks; past this an edit counts as a new model
+_MAX_PATCHED = 4096  # chunks; past this an edit counts as a new model
 _MARGIN = 1  # chunks around what can be seen that are meshed ahead of need
 _MESHED_AHEAD = 3  # of those, in a frame
 _PATIENCE = 30  # pictures for which a distant mesh is kept, since another camera may be using it
@@ -49,7 +49,7 @@ class ListedChunks:
         old = self._model
         if model.ambient_occlusion != old.ambient_occlusion:
             return False
-        touched = touched_chunks(old.box, model.box, _MOST_PATCHED)
+        touched = touched_chunks(old.box, model.box, _MAX_PATCHED)
         if touched is None:
             return False
         if placement != self._placement or (model.voxel_size, model.box.size) != (

@@ -13,7 +13,7 @@ from cubelet_core.raster import settings
 from cubelet_core.raster.settings import Gradient, RenderSettings, Triple
 from ecs.world import World
 from systems.camera import CameraView
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 from systems.render.surfaces import image_or_warning
 
 _EDITOR_GREY = (64 / 255, 64 / 255, 64 / 255, 1.0)
@@ -29,7 +29,7 @@ class GatherLights:
     """Works out a camera's `RenderSettings` anew when a light, a light's place or any camera has changed."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._poses = world, world.ensure_resource(Poses, world)
+        self._world, self._poses = world, world.ensure_resource(Interpolation, world)
         self._changed = world.track(Light, Camera, Transform, among=(Light, Camera))
         self._lights: tuple[tuple[settings.Light, ...], Triple] | None = None  # with the ambient light
         self._by_camera: dict[int | None, RenderSettings] = {}

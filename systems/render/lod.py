@@ -20,7 +20,7 @@ from cubelet_core.raster.view import View
 from ecs.changes import ChangeLog
 from ecs.world import World
 from systems.diagnostics import Notices, place_of
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 
 
 def load_level(world: World, entity: int, level: LodLevel) -> Model | None:
@@ -50,7 +50,7 @@ class _Waiting:
 
 class LodModels:
     def __init__(self, world: World) -> None:
-        self._world, self._poses = world, world.ensure_resource(Poses, world)
+        self._world, self._poses = world, world.ensure_resource(Interpolation, world)
         # By index in `Geometry.levels`. A level that could not be read has None.
         self._read: WeakKeyDictionary[Geometry, dict[int, Model | None]] = WeakKeyDictionary()
         self.waiting: dict[Geometry, _Waiting] = {}

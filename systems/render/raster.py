@@ -11,7 +11,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import CameraView
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,10 @@ class ActiveRenderer:
 class Rasterize(Rebuildable):
     def __init__(self, world: World) -> None:
         self._world, self._renderer = world, world.ensure_resource(ActiveRenderer).renderer
-        self._draws, self._poses = world.ensure_resource(DrawList), world.ensure_resource(Poses, world)
+        self._draws, self._poses = (
+            world.ensure_resource(DrawList),
+            world.ensure_resource(Interpolation, world),
+        )
         self._first = True
 
     def __call__(self, seen: CameraView, settings: RenderSettings) -> Frame:

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from components.material import DEFAULT_MATERIAL, Material, MaterialFields, given_fields
-from components.origin import Mentions
+from components.source_info import PathLocations
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import CubeletError
@@ -31,7 +31,7 @@ def image_or_warning(world: World, path: str) -> Image | None:
     try:
         return world.ensure_resource(AssetLibrary).image(path) if path else None
     except CubeletError as error:
-        place = world.ensure_resource(Mentions).get(path)
+        place = world.ensure_resource(PathLocations).get(path)
         world.ensure_resource(Warnings).add(
             f"{place}: image {error}" if place else f"image {error}", fault=True
         )

@@ -15,17 +15,17 @@ from cubelet_core.voxel.chunks import chunks_in_size
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import CameraView
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 from systems.render.chunk_culling import ChunkFrustum
 from systems.render.chunks import ChunkPlacement, ListedChunks
 from systems.voxels import VoxelModel
 
-MOST_LISTED_WHOLE = 256  # chunks in a model's size
+MAX_LISTED_WHOLE = 256  # chunks in a model's size
 
 
 class StreamedVoxels:
     def __init__(self, world: World, draws: DrawList) -> None:
-        self._world, self._draws, self._poses = world, draws, world.ensure_resource(Poses, world)
+        self._world, self._draws, self._poses = world, draws, world.ensure_resource(Interpolation, world)
         self._drawn: dict[int, ListedChunks] = {}
         self._large: dict[int, ListedChunks] = {}
 
@@ -54,7 +54,7 @@ class StreamedVoxels:
             if chunks:
                 chunks.unlist()
             chunks = fresh
-        if chunks_in_size(model.box) > MOST_LISTED_WHOLE:
+        if chunks_in_size(model.box) > MAX_LISTED_WHOLE:
             self._large[entity] = chunks
         else:
             chunks.show_all()

@@ -14,7 +14,7 @@ from cubelet import (
     Transform,
 )
 from ecs.schedule import Schedule
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 from tests.controls.playing import block, floor, position, press, view
 
 
@@ -130,5 +130,5 @@ def test_a_display_shows_the_free_camera_between_steps():
         app.world.spawn(Camera(fly_speed=6))
         app.step()
         app.world.events.emit(Button("w", True))
-        app.world.resource(Poses).advance(app.world.resource(Schedule), 2.25 / 60)
+        app.world.resource(Interpolation).advance(app.world.resource(Schedule), 2.25 / 60)
         assert view(app).position == pytest.approx((0, 0, 0.125))

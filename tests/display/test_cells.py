@@ -8,8 +8,8 @@ from cubelet import InvalidValueError
 from cubelet_core.display.layout import lay_out
 from cubelet_core.display.terminal import _kernels, modes
 from cubelet_core.display.terminal.cells import RAMP, blank_cells, fit, paint
-from cubelet_core.display.terminal.lettering import write_texts
 from cubelet_core.display.terminal.modes import Mode, choose_mode
+from cubelet_core.display.terminal.text import write_texts
 
 TRUE, PLAIN = Mode("blocks", "true"), Mode("ascii", "none")
 sides = st.integers(1, 9)

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cubelet import Button
-from cubelet_core.display.terminal.holding import Holding
+from cubelet_core.display.terminal.flow_control import FlowControl
+from cubelet_core.display.terminal.held_keys import HeldKeys
 from cubelet_core.display.terminal.keys import Key, KeyReader, Mouse, Typed
-from cubelet_core.display.terminal.pacing import Pacing
 
 SEQUENCES = {
     "w": Typed("w"),
@@ -82,7 +82,7 @@ def repeats(name, start, end, delay=0.5):
 
 def spans(arrivals):
     """Each key's first press and last release, and how long it was up between, in a loop at 100 Hz."""
-    holding, held, times = Holding(), set(), {}
+    holding, held, times = HeldKeys(), set(), {}
     for now in np.arange(0, 6, 0.01):
         names = [name for moment, name in arrivals if now - 0.01 < moment + 0.001 <= now]
         for name, down in [e for key in names for e in holding.typed(key, [], now)] + holding.expired(now):
@@ -117,20 +117,20 @@ def test_the_keyboards_delay_is_learnt(delay):
 
 @pytest.mark.parametrize("gap", [0.0, 0.12, 0.3])
 def test_two_taps_are_two_presses(gap):
-    holding = Holding()
+    holding = HeldKeys()
     events = holding.typed("p", [], 1) + holding.typed("p", [], 1 + gap) + holding.expired(9)
     assert events == [Button("p", True), Button("p", False)] * 2
 
 
 def test_a_capital_holds_shift():
-    holding = Holding()
+    holding = HeldKeys()
     assert holding.typed("w", ["shift"], 0) == [Button("shift", True), Button("w", True)]
     assert holding.expired(9) == [Button("w", False), Button("shift", False)]
 
 
 def link(round_trip, seconds_a_frame):
     """Frames offered at 60 a second for ten seconds: how many were sent, and the worst later lag."""
-    pacing, answers, free_at, lags = Pacing(), [], 0, []
+    pacing, answers, free_at, lags = FlowControl(), [], 0, []
     pacing.ask(-round_trip)
     pacing.answered(0)
     for now in np.arange(0, 10, 1 / 60):

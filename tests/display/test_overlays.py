@@ -96,7 +96,7 @@ def test_an_unknown_overlay_is_refused(app):
 def test_an_outline_lies_on_its_shape(shape):
     points = outline(shape).reshape(-1, 3)
     assert [shape.distance(point) for point in points] == pytest.approx([0] * len(points), abs=1e-9)
-    assert np.linalg.norm(points, axis=1).max() == pytest.approx(shape.reach)
+    assert np.linalg.norm(points, axis=1).max() == pytest.approx(shape.bounding_radius)
 
 
 def test_lines_are_clipped_and_faint_behind_things():

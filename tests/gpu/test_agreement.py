@@ -15,6 +15,8 @@ from scenes.samples import sample_scenes
 from tests.gpu.rig import assert_agree, differences
 from tests.pictures.scenes import SCENES
 from tests.raster.rig import flat_view, image, quad, view_from
+from tests.scenes.making import write_box
+from tests.systems.test_lod import shown_levels
 
 SUN = Light("directional", (2, 2, 2), direction=(1, -2, -1), shadow_size=256)
 
@@ -102,3 +104,8 @@ def test_one_background_after_another(rig):
     for background in (sky, backdrop, (0, 1, 0, 0.5)):
         for view in (view_from((1, 2, 3)), flat_view(2)):
             rig.assert_as_on_the_cpu(view, background=background, levels=1)
+
+
+def test_each_camera_sees_its_own_level_of_detail(device, tmp_path):
+    write_box(tmp_path / "a/glb/a.glb", (0, 0, 0), (2, 4, 6), (1, 0, 0, 1))
+    assert shown_levels(tmp_path, "gpu") == ([0, 1, 2] * 2, 0)

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cubelet_core.geometry.rotations import matrix_from_quat, normalized, quat_from_euler
-from cubelet_core.physics.engine import Body, Part
-from cubelet_core.physics.hull import MOST_CORNERS, convex_hull, flat_directions
+from cubelet_core.physics.ccd import Ccd
+from cubelet_core.physics.engine import ColliderDesc, RigidBodyDesc
+from cubelet_core.physics.hull import MAX_CORNERS, convex_hull, flat_directions
 from cubelet_core.physics.mass import combined, mass_of
 from cubelet_core.physics.poses import Pose, advanced, velocities_between
 from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Sphere
-from cubelet_core.physics.sweeps import Sweeps
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -42,7 +42,7 @@ def test_a_hull_is_closed_and_holds_every_point(random, count, on_a_grid):
 def test_a_dense_ball_keeps_its_shape_with_few_corners():
     points = normalized(np.random.default_rng(0).normal(size=(5000, 3)))
     hull = convex_hull(points)
-    assert len(hull.points) == MOST_CORNERS
+    assert len(hull.points) == MAX_CORNERS
     assert max(hull.distance(point) for point in points[::10]) < 0.02
 
 
@@ -87,10 +87,10 @@ def test_velocities_lead_from_one_pose_to_another(random):
 def test_the_sweep_asks_about_every_pair_that_could_pass_through(random, count):
     starts = random.uniform(0, 8, (count, 3))
     travels = random.normal(size=(count, 3)) * random.choice([0.01, 1], (count, 1)) + random.choice([0, 2])
-    sweeps, asked = Sweeps(), set()
+    ccd, asked = Ccd(), set()
     for number, start in enumerate(starts):
-        sweeps.place(number, Body("dynamic", (Part(Sphere(0.3), 0),)), Pose(tuple(start)))
-    sweeps.shorten(np.arange(count), starts + travels, {}, lambda a, b, *_: asked.add((a, b)) or 1.0)
+        ccd.place(number, RigidBodyDesc("dynamic", (ColliderDesc(Sphere(0.3), 0),)), Pose(tuple(start)))
+    ccd.clamp_motion(np.arange(count), starts + travels, {}, lambda a, b, *_: asked.add((a, b)) or 1.0)
     lows, highs = np.minimum(starts, starts + travels) - 0.3, np.maximum(starts, starts + travels) + 0.3
     meet = (lows[:, None] <= highs).all(axis=2) & (highs[:, None] >= lows).all(axis=2)
     fast = np.linalg.norm(travels, axis=1)[:, None] > 0.15

@@ -5,7 +5,7 @@ import json
 import msgspec
 import numpy as np
 
-from components.origin import Origin
+from components.source_info import SourceInfo
 from cubelet import App, Mesh, Model, Part, PhysicsSettings, SceneError, Surface, Transform
 from cubelet_core.assets.gltf.write import encode_glb
 from cubelet_core.assets.images import save_image
@@ -88,7 +88,7 @@ def state(app):
             "name": world.name(entity),
             "parent": order.get(world.parent(entity)),
             "matrix": world.get(entity, Transform).world_from_local.round(9).tolist(),
-            "kept": (origin := world.try_get(entity, Origin) or Origin("")).kept,
+            "kept": (origin := world.try_get(entity, SourceInfo) or SourceInfo("")).kept,
             "kept in": origin.kept_in,
         }
         | {type(part).__name__: fields(part) for part in world.components(entity) if type(part) in kinds}

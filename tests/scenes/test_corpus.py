@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from components.geometry import Geometry
-from components.origin import Origin
+from components.source_info import SourceInfo
 from cubelet import LOD, App, MeshRenderer
 from cubelet_core.raster.draw_list import DrawList
 from scenes.read import SceneExtras
@@ -23,7 +23,7 @@ def without_nulls(value):
 
 def whole(app):
     extras = app.world.resource(SceneExtras)
-    ids = [origin.id for _, origin in app.world.query(Origin)]
+    ids = [origin.id for _, origin in app.world.query(SourceInfo)]
     return [*state(app), extras.document | {"formatVersion": 1}, extras.materials, ids]
 
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from components.origin import Origin
+from components.source_info import SourceInfo
 from cubelet import App, Camera, Collider, Light, MeshRenderer, RigidBody, SceneError, Transform
 from tests.scenes.making import entity, faults, get, load, write_scene
 
@@ -115,7 +115,7 @@ def test_case_underscores_nulls_and_whole_floats_are_forgiven(tmp_path):
     given = {"mesh_renderer": {"MeshID": "Sphere", "origin_mode": "BBOX-center", "enabled": None}}
     app = load(tmp_path, {"ID": 4.0, "Name": "A", "Components": given | {"light": {"shadowMapSize": 512.0}}})
     assert get(app, "A", MeshRenderer) == MeshRenderer("Sphere", origin_mode="bbox_center")
-    assert (get(app, "A", Light).shadow_map_size, get(app, "A", Origin).id, app.warnings) == (512, 4, [])
+    assert (get(app, "A", Light).shadow_map_size, get(app, "A", SourceInfo).id, app.warnings) == (512, 4, [])
 
 
 def test_of_two_spellings_the_exact_one_counts(tmp_path):

@@ -140,7 +140,7 @@ def test_a_ground_follows_the_pivot_and_the_scale(app):
 def test_overlaps_with_a_ball_are_those_that_arithmetic_gives(app, shape):
     ground, rng, answers = ground_of(app, ball), np.random.default_rng(4), []
     for _ in range(40):
-        middle = normalized(rng.normal(size=3)) * rng.uniform(0.5, 0.9 + shape.reach)
+        middle = normalized(rng.normal(size=3)) * rng.uniform(0.5, 0.9 + shape.bounding_radius)
         pose = Pose(tuple(middle), tuple(normalized(rng.normal(size=4))))
         center = rotate(np.multiply(pose.rotation, (-1, -1, -1, 1)), -middle)
         beyond = (np.abs(center) - getattr(shape, "half_extents", 0)).clip(0)

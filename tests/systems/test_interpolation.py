@@ -4,7 +4,7 @@ import pytest
 from components.transform import Transform
 from ecs.clock import Clock
 from ecs.world import World
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 from systems.plugins import install_systems
 
 
@@ -21,7 +21,7 @@ def stepped():
         world.spawn(Transform((0, 7, 0)))
 
     schedule.add(move)
-    poses = Poses(world)
+    poses = Interpolation(world)
     poses.advance(schedule, 2.5 / 60)
     assert world.resource(Clock).steps == 2
     return schedule, poses, mover

@@ -1,8 +1,11 @@
 import pytest
 
+from components.camera import Camera
 from components.meshes import LOD, MeshRenderer
 from components.transform import Transform
+from cubelet import App
 from cubelet_core.errors import SceneError
+from cubelet_core.raster.draw_list import DrawList
 from ecs.warnings import Warnings
 from tests.scenes.making import write_box
 from tests.systems.drawing import colors, drawing_world, items
@@ -86,3 +89,21 @@ def test_a_new_entity_costs_no_python_for_the_others(folder):
 
     calls(5)  # fills caches
     assert calls(100) == calls(5)
+
+
+def shown_levels(folder, renderer):
+    """The colour that each of three cameras sees of one house, twice over, and what that changed."""
+    app = App(size=(8, 8), assets=folder, renderer=renderer)
+    write_box(folder / "a/lod/a.high_fidelity.glb", (0, 0, 0), (2, 4, 6), (*GREEN, 1))
+    write_box(folder / "a/lod/a.low_fidelity.glb", (0, 0, 0), (2, 4, 6), (*BLUE, 1))
+    house(app.world, 0)
+    lens = {"projection_type": "orthographic", "orthographic_size": 1, "far": 500}
+    cameras = [app.world.spawn(Camera(**lens), Transform((0, 0, -distance))) for distance in (49, 50, 100)]
+    seen = [app.render(camera=camera).color[4, 4, :3] for camera in cameras]
+    version = app.world.resource(DrawList).version
+    seen += [app.render(camera=camera).color[4, 4, :3] for camera in cameras]
+    return [int(color.argmax()) for color in seen], app.world.resource(DrawList).version - version
+
+
+def test_each_camera_sees_its_own_level_and_leaves_the_draw_list_alone(folder):
+    assert shown_levels(folder, "cpu") == ([0, 1, 2] * 2, 0)

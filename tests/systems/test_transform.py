@@ -172,3 +172,76 @@ def test_every_way_of_writing_is_noticed_once(statement):
     settle()
     settle()
     assert columns.moved_at.tolist() == [1, 2, 1]
+
+
+POSE = np.array([(0, 0, 2, 5), (0, 2, 0, 6), (-2, 0, 0, 7), (0, 0, 0, 1)])  # a yaw of 90°, at twice the size
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_writing_the_world_matrix_sets_the_pose(in_place):
+    world, settle = placing_world()
+    child, grandchild = Transform(), Transform((0, 0, 1))
+    entity = world.spawn(
+        child, boxed((0, 0, 0), (1, 1, 1)), parent=world.spawn(Transform((1, 0, 0), scale=4))
+    )
+    world.spawn(grandchild, parent=entity)
+    settle()
+    if in_place:
+        child.world_from_local[:] = POSE
+    else:
+        child.world_from_local = POSE
+    settle()
+    assert_close([child.position, child.euler, child.scale], [(1, 1.5, 1.75), (0, 90, 0), (0.5, 0.5, 0.5)])
+    assert_close(grandchild.world_position, (7, 6, 7))
+    assert_close(world.get(entity, Bounds).min, (5, 6, 5))
+
+
+@pytest.mark.parametrize("matrix", [np.eye(3), POSE.T, np.full((4, 4), np.nan)])
+def test_a_faulty_world_matrix_changes_nothing(matrix):
+    transform = Transform((1, 2, 3))
+    with pytest.raises(InvalidValueError, match="world_from_local"):
+        transform.world_from_local = matrix
+    assert transform.position.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("pitch", [0, 30, 120])
+def test_adding_to_the_yaw_goes_all_the_way_round(pitch):
+    transform = Transform()
+    transform.euler = pitch, 0, 0
+    for step in range(1, 25):
+        x, y, z = transform.euler
+        transform.euler = x, y + 15, z
+        yaw, tilt = np.radians([15 * step, pitch])
+        assert_close(
+            transform.forward, (np.sin(yaw), -np.cos(yaw) * np.sin(tilt), np.cos(yaw) * np.cos(tilt))
+        )
+
+
+def test_a_yaw_past_a_quarter_turn_reads_as_a_yaw():
+    assert_close(Transform(rotation=(0, 135, 0)).euler, (0, 135, 0))
+
+
+@pytest.mark.parametrize(("local", "forward"), [(False, (1, 0, 0)), (True, (0, -1, 0))])
+def test_rotating_about_the_parents_axis_or_its_own(local, forward):
+    transform = Transform(rotation=(0, 90, 0))
+    transform.rotate((1, 0, 0), 90, local=local)
+    assert_close(transform.forward, forward)
+
+
+def test_looking_at_a_point_with_another_up():
+    world, settle = placing_world()
+    world.spawn(transform := Transform((1, 0, 0)))
+    transform.look_at((5, 0, 0), up=(1, 0, 3))
+    settle()
+    assert_close(transform.world_from_local[:3, :3].T, [(0, 1, 0), (0, 0, 1), (1, 0, 0)])
+    with pytest.raises(InvalidValueError, match="up"):
+        transform.look_at((5, 0, 0), up=(0, 0, 0))
+
+
+def test_a_change_of_parent_can_keep_the_world_pose():
+    world, settle = placing_world()
+    entity = world.spawn(transform := Transform((5, 6, 7), (0, 90, 0), 2))
+    for parent in (world.spawn(Transform((1, 2, 3), (10, 20, 30), 3)), None):
+        world.set_parent(entity, parent, keep_world_pose=True)
+        settle()
+        assert_close(transform.world_from_local, POSE)

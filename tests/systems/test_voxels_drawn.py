@@ -116,7 +116,7 @@ def test_a_large_world_is_meshed_where_it_is_seen_and_looks_the_same(meshed, mon
         camera.position = (30, 45, 30)
         app.render()
         assert ((1, 0, 1) in meshed) == let_go
-    monkeypatch.setattr(drawing, "MOST_LISTED_WHOLE", 1000)
+    monkeypatch.setattr(drawing, "MAX_LISTED_WHOLE", 1000)
     whole = looking((270, 45, 275), (300, 0, 300), far=60, box=voxels.box)[0].render()
     assert (travelled.color == whole.color).all()
     assert (travelled.depth == whole.depth).all()

@@ -14,7 +14,7 @@ from cubelet_core.assets.model import AlphaMode, Surface
 DEFAULT_SURFACE = Surface(metalness=1)  # as glTF defines it for a primitive without a material
 
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
-_LEAST_METAL_SPECULAR = 0.25  # no common non-metal reflects this much head-on
+_MIN_METAL_SPECULAR = 0.25  # no common non-metal reflects this much head-on
 
 
 class _SpecularGlossiness(msgspec.Struct, rename="camel"):
@@ -29,7 +29,7 @@ class _SpecularGlossiness(msgspec.Struct, rename="camel"):
     def is_plain_non_metal(self) -> bool:
         """Whether it looks much the same without its specular colour and texture."""
         channels = self.specular_factor if isinstance(self.specular_factor, list) else []
-        is_metal = any(isinstance(each, int | float) and each > _LEAST_METAL_SPECULAR for each in channels)
+        is_metal = any(isinstance(each, int | float) and each > _MIN_METAL_SPECULAR for each in channels)
         return not is_metal and self.specular_glossiness_texture is None
 
 

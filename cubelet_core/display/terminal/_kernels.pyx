@@ -8,7 +8,7 @@ from libc.string cimport memset
 cdef enum:
     DEFAULT = -1  # the terminal's own colour
     INDEXED = 1 << 24  # marks a palette's index; any other colour is 0xRRGGBB
-    MOST_BYTES = 72  # for a cell: a move, two colours, a character and the end of a line
+    MAX_BYTES = 72  # for a cell: a move, two colours, a character and the end of a line
 
 
 def shrink(const unsigned char[:, :, ::1] rgba, int width, int height):
@@ -113,7 +113,7 @@ def encode(const int[:, :, ::1] cells, const int[:, :, ::1] shown=None):
     cdef bint lines = shown is None
     if cells.shape[2] != 3 or not (lines or (shown.shape[0], shown.shape[1], shown.shape[2]) == (height, width, 3)):
         raise ValueError("expected grids of cells of one size")
-    cdef unsigned char[::1] buffer = np.empty((height + 1) * (width + 1) * MOST_BYTES, np.uint8)
+    cdef unsigned char[::1] buffer = np.empty((height + 1) * (width + 1) * MAX_BYTES, np.uint8)
     cdef char* start = <char*>&buffer[0]
     cdef char* out = start
     cdef int code, fore, back, pen = DEFAULT, paper = DEFAULT

@@ -13,7 +13,7 @@ CELL_SHAPE = 0.5  # a cell's width over its height, where the terminal does not 
 _SPACE, _UPPER_HALF, _BLANK_BRAILLE = 0x20, 0x2580, 0x2800
 _HALVES = " \u2580\u2584\u2588"
 _BRAILLE_BITS = ((1, 8), (2, 16), (4, 32), (64, 128))
-_WANTED_SPREAD, _MOST_GAIN = 0.25, 2.5  # of brightness, as a standard deviation
+_WANTED_SPREAD, _MAX_GAIN = 0.25, 2.5  # of brightness, as a standard deviation
 _LUMA = (0.2126 / 255, 0.7152 / 255, 0.0722 / 255)
 
 
@@ -59,7 +59,7 @@ def _ink(rgb: Floats32, mode: Mode) -> Floats32:
     A character has few shades, so a flat picture gets more contrast. Its mean stays.
     """
     ink = _luma(rgb) if mode.colors == "none" else brightest(rgb) / 255
-    mean, gain = ink.mean(), max(_WANTED_SPREAD / max(ink.std(), _WANTED_SPREAD / _MOST_GAIN), 1)
+    mean, gain = ink.mean(), max(_WANTED_SPREAD / max(ink.std(), _WANTED_SPREAD / _MAX_GAIN), 1)
     return np.asarray((mean + (ink - mean) * gain).clip(0, 1), np.float32)
 
 

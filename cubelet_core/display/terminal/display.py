@@ -11,11 +11,11 @@ from cubelet_core.display.controls import MOUSE_BUTTONS, shortcut_name
 from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
 from cubelet_core.display.terminal import _kernels
 from cubelet_core.display.terminal.cells import blank_cells, fit, paint
-from cubelet_core.display.terminal.holding import Holding
+from cubelet_core.display.terminal.held_keys import HeldKeys
 from cubelet_core.display.terminal.keys import Key, Mouse, Typed
-from cubelet_core.display.terminal.lettering import write_texts
 from cubelet_core.display.terminal.modes import Mode, has_output
 from cubelet_core.display.terminal.session import Session
+from cubelet_core.display.terminal.text import write_texts
 from cubelet_core.errors import DisplayError
 from cubelet_core.frame import Frame
 
@@ -31,7 +31,7 @@ class Terminal:
         if not has_output():
             raise DisplayError("cannot draw in the terminal: standard output is closed")
         self.should_exit = False
-        self._mode, self._holding = mode, Holding()
+        self._mode, self._held_keys = mode, HeldKeys()
         self._down: dict[str, str] = {}  # the name that each key or mouse button was pressed under
         self._pointer: tuple[int, int] | None = None
         self._area = (0, 0, 1, 1)  # the picture's left, top, columns and rows
@@ -46,17 +46,17 @@ class Terminal:
         for token in self._session.read():
             if isinstance(token, Mouse):
                 events += self._mouse(token)
-            elif isinstance(token, Typed) and not self._obeyed(token):
+            elif isinstance(token, Typed) and not self._handled_shortcut(token):
                 modifiers = ["shift"] * token.shift + ["ctrl"] * token.ctrl
-                events += self._holding.typed(token.name, modifiers, now)
-            elif isinstance(token, Key) and not (token.down and self._obeyed(token)):
+                events += self._held_keys.typed(token.name, modifiers, now)
+            elif isinstance(token, Key) and not (token.down and self._handled_shortcut(token)):
                 events += self._button(token.name, token.down, "?" if token.shifted == "?" else token.name)
             elif token == "unfocused":
                 events += self._release_all()
         if self._visit != self._session.visits:
             self._visit, self._shown = self._session.visits, None
             events += self._release_all()
-        return events + self._holding.expired(now)
+        return events + self._held_keys.expired(now)
 
     def show(self, frame: Frame, texts: Texts) -> None:
         """It sends the cells that changed, or drops the frame if the link is still busy."""
@@ -78,7 +78,7 @@ class Terminal:
     def close(self) -> None:
         self._session.close()
 
-    def _obeyed(self, key: Typed | Key) -> bool:
+    def _handled_shortcut(self, key: Typed | Key) -> bool:
         """Act on a key that is the terminal's own. In kitty's protocol, none of them raises a signal."""
         name = shortcut_name(key.name, key.label) if isinstance(key, Key) else key.name
         if name == "escape":
@@ -101,7 +101,7 @@ class Terminal:
 
     def _release_all(self) -> list[Button]:
         names, self._down = self._down.values(), {}
-        return [Button(name, False) for name in names] + self._holding.expired(math.inf)
+        return [Button(name, False) for name in names] + self._held_keys.expired(math.inf)
 
     def _mouse(self, mouse: Mouse) -> list[InputEvent]:
         events: list[InputEvent] = []

@@ -25,7 +25,7 @@ class Device:
         self.has_keys = os.isatty(_INPUT)
         self._saved: list[Any] | None = None
 
-    def take(self) -> None:
+    def enter_raw_mode(self) -> None:
         """Get keys at once, without echo. Ctrl-C and Ctrl-Z still signal, also to a busy program."""
         if self.has_keys:
             self._saved, settings = termios.tcgetattr(_INPUT), termios.tcgetattr(_INPUT)
@@ -35,7 +35,7 @@ class Device:
             settings[6][termios.VMIN], settings[6][termios.VTIME] = 1, 0
             termios.tcsetattr(_INPUT, termios.TCSANOW, settings)
 
-    def give_back(self) -> None:
+    def restore_mode(self) -> None:
         if self._saved:
             with suppress(termios.error):  # it has hung up
                 termios.tcflush(_INPUT, termios.TCIFLUSH)  # or the shell would get the last keys

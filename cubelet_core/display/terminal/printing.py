@@ -5,8 +5,8 @@ import shutil
 from cubelet_core.display.interface import Texts
 from cubelet_core.display.terminal import _kernels
 from cubelet_core.display.terminal.cells import blank_cells, fit, paint
-from cubelet_core.display.terminal.lettering import write_texts
 from cubelet_core.display.terminal.modes import Mode
+from cubelet_core.display.terminal.text import write_texts
 from cubelet_core.frame import Frame
 
 

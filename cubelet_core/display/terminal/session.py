@@ -11,8 +11,8 @@ from types import FrameType
 from typing import Any
 
 from cubelet_core.display.terminal.cells import CELL_SHAPE
+from cubelet_core.display.terminal.flow_control import FlowControl
 from cubelet_core.display.terminal.keys import KeyReader, Token
-from cubelet_core.display.terminal.pacing import Pacing
 
 if sys.platform == "win32":
     from cubelet_core.display.terminal.windows import ENDING_SIGNALS, STOP_SIGNAL, Device
@@ -30,21 +30,21 @@ _CANCEL = b"\x18"  # ends a sequence that was cut short
 
 _WRITE_WAIT = 0.02  # seconds that a frame may hold up the program
 _LEAVE_WAIT, _FIRST_ANSWER_WAIT = 2.0, 0.3
-_MOST_CELLS_A_SIDE = 2048
+_MAX_CELLS_A_SIDE = 2048
 
 
 class Session:
     def __init__(self) -> None:
         self.visits = 0
         """How often it has entered the terminal. Each time, the screen is blank."""
-        self._device, self._keys, self._pacing = Device(), KeyReader(), Pacing()
+        self._device, self._keys, self._flow = Device(), KeyReader(), FlowControl()
         self._unsent = b""
         self._entered_at: float | None = None
         self._handlers: dict[int, Any] = {}
         if threading.current_thread() is threading.main_thread():  # no other may set handlers
             for number in filter(None, (*ENDING_SIGNALS, STOP_SIGNAL)):
                 if signal.getsignal(number) == signal.SIG_DFL:
-                    self._handlers[number] = signal.signal(number, self._obey)
+                    self._handlers[number] = signal.signal(number, self._on_signal)
         atexit.register(self.close)
         self._enter()
 
@@ -56,14 +56,14 @@ class Session:
 
             columns, rows = shutil.get_terminal_size((80, 30))
         shape = width * rows / (height * columns) if height else 0
-        size = min(columns, _MOST_CELLS_A_SIDE), min(rows, _MOST_CELLS_A_SIDE)
+        size = min(columns, _MAX_CELLS_A_SIDE), min(rows, _MAX_CELLS_A_SIDE)
         return *size, shape if 0.3 <= shape <= 1 else CELL_SHAPE
 
     def read(self, wait: float = 0.0) -> list[Token]:
         tokens = self._keys.feed(self._device.read(wait), now := time.monotonic())
         for token in tokens:
             if token == "answer":
-                self._pacing.answered(now)
+                self._flow.answered(now)
             elif token == "kitty" and self._entered_at is not None and not self._keys.kitty:
                 self._keys.kitty = True
                 self._send(_START_KITTY)
@@ -72,10 +72,10 @@ class Session:
     def has_room(self) -> bool:
         """Whether the link has caught up enough for another frame."""
         self._send(b"")
-        return not self._unsent and self._pacing.has_room(time.monotonic())
+        return not self._unsent and self._flow.has_room(time.monotonic())
 
     def send_frame(self, data: bytes) -> None:
-        question = self._pacing.ask(time.monotonic()) if self._pacing.answers else b""
+        question = self._flow.ask(time.monotonic()) if self._flow.answers else b""
         self._send(_BEGIN_FRAME + data + _END_FRAME + question)
 
     def suspend(self) -> None:
@@ -97,11 +97,11 @@ class Session:
 
     def _enter(self) -> None:
         sys.stdout.flush()
-        self._device.take()
+        self._device.enter_raw_mode()
         self._entered_at = time.monotonic()
         self.visits += 1
         talks = self._device.has_keys and sys.stdout.isatty()
-        self._send(_ENTER + (_LISTEN + _ASK_KITTY + self._pacing.ask(self._entered_at) if talks else b""))
+        self._send(_ENTER + (_LISTEN + _ASK_KITTY + self._flow.ask(self._entered_at) if talks else b""))
 
     def _leave(self) -> None:
         if self._entered_at is None:
@@ -109,28 +109,28 @@ class Session:
         entered_at, self._entered_at = self._entered_at, None
         try:
             with suppress(OSError):  # it has hung up
-                self._say_goodbye(entered_at)
+                self._restore_screen(entered_at)
         finally:
             self._unsent, self._keys.kitty = b"", False
-            self._pacing.forget()
-            self._device.give_back()
+            self._flow.forget()
+            self._device.restore_mode()
 
-    def _say_goodbye(self, entered_at: float) -> None:
+    def _restore_screen(self, entered_at: float) -> None:
         if self._unsent:
             self._device.discard_output()
         goodbye = _CANCEL + (_STOP_KITTY if self._keys.kitty else b"") + _STOP_LISTENING + _LEAVE
         # Answers that are still under way would be typed into the shell.
-        answered = self._pacing.answers
+        answered = self._flow.answers
         self._device.write(goodbye + (_ASK_IDENTITY if answered else b""), _LEAVE_WAIT)
         last = "identity" if answered else "answer"
         end = time.monotonic() + _LEAVE_WAIT if answered else entered_at + _FIRST_ANSWER_WAIT
-        while (answered or self._pacing.waiting) and time.monotonic() < end and last not in self.read(0.02):
+        while (answered or self._flow.waiting) and time.monotonic() < end and last not in self.read(0.02):
             pass
 
-    def _obey(self, number: int, frame: FrameType | None) -> None:
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
         """Do what the signal would have done, with the terminal put right."""
         self._leave()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)  # it returns once a stopped program is continued
-        signal.signal(number, self._obey)
+        signal.signal(number, self._on_signal)
         self._enter()

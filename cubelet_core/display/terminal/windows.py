@@ -22,14 +22,14 @@ class Device:
         self.has_keys = os.isatty(_INPUT)
         self._saved: list[tuple[ctypes.c_void_p, int]] = []
 
-    def take(self) -> None:
+    def enter_raw_mode(self) -> None:
         for descriptor, wanted in ((_INPUT, _CTRL_C_AND_SEQUENCES_IN), (_OUTPUT, _SEQUENCES_OUT)):
             handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
             if ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)):
                 self._saved.append((handle, mode.value))
                 ctypes.windll.kernel32.SetConsoleMode(handle, wanted)
 
-    def give_back(self) -> None:
+    def restore_mode(self) -> None:
         while self._saved:
             ctypes.windll.kernel32.SetConsoleMode(*self._saved.pop())
 

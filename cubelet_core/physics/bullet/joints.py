@@ -5,8 +5,8 @@ import math
 from typing import NamedTuple
 
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.pieces import Piece, Pieces
-from cubelet_core.physics.engine import Link
+from cubelet_core.physics.bullet.world import BulletWorld, NativeBody
+from cubelet_core.physics.engine import JointDesc
 from cubelet_core.physics.poses import ZERO, Vec, scaled
 
 _POINTS: dict[str, list[Vec]] = {
@@ -15,33 +15,38 @@ _POINTS: dict[str, list[Vec]] = {
     "fixed": [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)],
 }
 _MASS_PER_POINT = 50  # kg: a point gives at most 500 N·s in a step, so heavier bodies get it several times
-_LEAST_POINTS = 8  # each copy is solved in its turn, which a small body on a long arm needs
-_MOST_COPIES = 200
+_MIN_POINTS = 8  # each copy is solved in its turn, which a small body on a long arm needs
+_MAX_COPIES = 200
 
 
 class _Joint(NamedTuple):
     constraints: list[int]
-    muted: list[tuple[int, int]]
+    disabled_pairs: list[tuple[int, int]]
 
 
 class Joints:
-    def __init__(self, pieces: Pieces) -> None:
-        self._pieces = pieces
+    def __init__(self, world: BulletWorld) -> None:
+        self._world = world
         self._joints: dict[int, _Joint] = {}
 
     def add(
-        self, number: int, link: Link, ends: tuple[list[Piece], list[Piece]], mass: float, size: float
+        self,
+        handle: int,
+        desc: JointDesc,
+        ends: tuple[list[NativeBody], list[NativeBody]],
+        mass: float,
+        size: float,
     ) -> None:
         """`mass` and `size` are those of the heavier end; they set how strong and how wide the joint is."""
         first, second = ends[0][0], ends[1][0]
-        first_from_joint = first.body_from_piece.inverse() @ link.body_from_joint
-        second_from_joint = second.body_from_piece.inverse() @ link.other_from_joint
+        first_from_joint = first.body_from_native.inverse() @ desc.body_from_joint
+        second_from_joint = second.body_from_native.inverse() @ desc.other_from_joint
         constraints = []
-        copies = max(_LEAST_POINTS // len(_POINTS[link.kind]), math.ceil(mass / _MASS_PER_POINT))
-        for point in _POINTS[link.kind] * min(copies, _MOST_COPIES):
+        copies = max(_MIN_POINTS // len(_POINTS[desc.kind]), math.ceil(mass / _MASS_PER_POINT))
+        for point in _POINTS[desc.kind] * min(copies, _MAX_COPIES):
             anchors = [frame.apply(scaled(point, size)) for frame in (first_from_joint, second_from_joint)]
             constraints.append(
-                self._pieces.call(
+                self._world.call(
                     "createConstraint",
                     first.uid,
                     -1,
@@ -52,14 +57,16 @@ class Joints:
                     *anchors,
                 )
             )
-        muted = [] if link.collide else [(a.uid, b.uid) for a, b in itertools.product(*ends) if a.meets(b)]
-        for a, b in muted:
-            self._pieces.keep_apart(a, b, 1)
-        self._joints[number] = _Joint(constraints, muted)
+        disabled_pairs = (
+            [] if desc.collide else [(a.uid, b.uid) for a, b in itertools.product(*ends) if a.meets(b)]
+        )
+        for a, b in disabled_pairs:
+            self._world.disable_contacts(a, b, 1)
+        self._joints[handle] = _Joint(constraints, disabled_pairs)
 
-    def remove(self, number: int) -> None:
-        constraints, muted = self._joints.pop(number)
+    def remove(self, handle: int) -> None:
+        constraints, disabled_pairs = self._joints.pop(handle)
         for constraint in constraints:
-            self._pieces.call("removeConstraint", constraint)
-        for a, b in muted:
-            self._pieces.keep_apart(a, b, -1)
+            self._world.call("removeConstraint", constraint)
+        for a, b in disabled_pairs:
+            self._world.disable_contacts(a, b, -1)

@@ -14,10 +14,10 @@ from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Sha
 
 _Y_FROM_Z = Pose(ZERO, (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)))  # PyBullet's round shapes stand along Z
 _per_thread = threading.local()
-_MOST_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
+_MAX_TRIANGLES = 2700 if sys.platform == "darwin" else 40_000  # that fit in one of its commands
 
 
-def part_from_piece(shape: Shape) -> Pose:
+def collider_from_native(shape: Shape) -> Pose:
     return _Y_FROM_Z if isinstance(shape, Capsule | Cylinder) else ORIGIN
 
 
@@ -64,8 +64,8 @@ def _arguments(shape: Shape) -> list[dict[str, Any]]:
             return [{"shapeType": bullet.GEOM_MESH, "vertices": points}]
     assert isinstance(shape, Triangles)
     forms = []
-    for start in range(0, len(shape.faces), _MOST_TRIANGLES):
-        used, faces = np.unique(shape.faces[start : start + _MOST_TRIANGLES].ravel(), return_inverse=True)
+    for start in range(0, len(shape.faces), _MAX_TRIANGLES):
+        used, faces = np.unique(shape.faces[start : start + _MAX_TRIANGLES].ravel(), return_inverse=True)
         forms.append(
             {
                 "shapeType": bullet.GEOM_MESH,

@@ -1,11 +1,11 @@
-"""Our parts and shapes as Rapier's."""
+"""Our colliders and shapes as Rapier's."""
 
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 import rapier3d as rapier
 
-from cubelet_core.physics.engine import LAYERS, Part
+from cubelet_core.physics.engine import LAYERS, ColliderDesc
 from cubelet_core.physics.poses import Pose
 from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
 
@@ -19,36 +19,38 @@ class Colliders:
         self._meshes: WeakKeyDictionary[Hull | Boxes | Triangles, rapier.SharedShape] = WeakKeyDictionary()
         self.compounds: WeakValueDictionary[int, Boxes] = WeakValueDictionary()  # by tag
 
-    def builder(self, part: Part) -> rapier.ColliderBuilder:
-        self.compounds.pop(part.tag, None)
-        if isinstance(part.shape, Boxes):
-            self.compounds[part.tag] = part.shape
-        return self._builder(part, self.shape(part.shape), part.body_from_part, part.mask | _QUERIES)
+    def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
+        self.compounds.pop(collider.tag, None)
+        if isinstance(collider.shape, Boxes):
+            self.compounds[collider.tag] = collider.shape
+        return self._builder(
+            collider, self.shape(collider.shape), collider.body_from_collider, collider.mask | _QUERIES
+        )
 
-    def patch(self, part: Part, world_from_body: Pose) -> rapier.ColliderBuilder:
+    def patch(self, collider: ColliderDesc, world_from_body: Pose) -> rapier.ColliderBuilder:
         """A collider of no body, which queries do not see."""
-        self.compounds.pop(part.tag, None)
-        shape = part.shape
+        self.compounds.pop(collider.tag, None)
+        shape = collider.shape
         made = (
             _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES)
             if isinstance(shape, Triangles)
             else self.shape(shape)
         )
-        return self._builder(part, made, world_from_body @ part.body_from_part, part.mask)
+        return self._builder(collider, made, world_from_body @ collider.body_from_collider, collider.mask)
 
     def _builder(
-        self, part: Part, shape: rapier.SharedShape, pose: Pose, mask: int
+        self, collider: ColliderDesc, shape: rapier.SharedShape, pose: Pose, mask: int
     ) -> rapier.ColliderBuilder:
         return (
             rapier.Collider.new(shape)
             .position(rapier.Isometry3(*pose))
             .density(0)
-            .friction(part.friction)
+            .friction(collider.friction)
             .friction_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
-            .restitution(part.restitution)
+            .restitution(collider.restitution)
             .restitution_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
-            .collision_groups(_groups(1 << part.layer, mask))
-            .user_data(part.tag)
+            .collision_groups(_groups(1 << collider.layer, mask))
+            .user_data(collider.tag)
         )
 
     def shape(self, shape: Shape) -> rapier.SharedShape:

@@ -8,12 +8,12 @@ import numpy as np
 import rapier3d as rapier
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.engine import SLEEP_SPEED, Body, Hit, Link, Part, Touch
+from cubelet_core.physics.ccd import Ccd
+from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, Hit, JointDesc, RigidBodyDesc
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.rapier import queries
 from cubelet_core.physics.rapier.colliders import Colliders
 from cubelet_core.physics.shapes import Solid
-from cubelet_core.physics.sweeps import Sweeps
 
 _LOCKED_AXES = {
     "fixed": rapier.JointAxesMask.LOCKED_FIXED_AXES,
@@ -32,24 +32,26 @@ class RapierEngine:
         self._world.integration_parameters.normalized_max_linear_velocity = 2e6  # it would be 400 m/s
         self._world.integration_parameters.contact_clustering = False  # it keeps boxes on meshes trembling
         self._process = os.getpid()
-        self._handles: dict[int, rapier.RigidBodyHandle] = {}
+        self._natives: dict[int, rapier.RigidBodyHandle] = {}
         self._bodies: dict[int, rapier.RigidBody] = {}
         self._dynamic: dict[int, rapier.RigidBody] = {}
         self._all: tuple[Ints, list[rapier.RigidBody]] | None = None  # the same, as `_awake` gives them
-        self._trust = 0  # for so many more steps, most bodies are taken to be awake without asking
+        self._steps_assumed_awake = (
+            0  # for so many more steps, most bodies are taken to be awake without asking
+        )
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
-        self._joint_numbers = itertools.count()
+        self._joint_handles = itertools.count()
         self._colliders = Colliders()
         self._patches: dict[int, dict[int, rapier.ColliderHandle]] = {}  # by body
         self._poses: dict[int, Pose] = {}  # of the bodies that may have patches
         self._pushed: list[rapier.RigidBody] = []
         self._queries_are_stale = False
         # Rapier sweeps fast bodies against fixed ones itself, but not against one another.
-        self._sweeps = Sweeps()
-        self._movable: dict[int, Body] = {}
+        self._ccd = Ccd()
+        self._movable: dict[int, RigidBodyDesc] = {}
         self._driven: dict[int, Vec] = {}
 
-    def add(self, body: Body, pose: Pose) -> int:
+    def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         if body.kind == "dynamic":
             total, inertia, (center, axes) = body.mass
             builder = (
@@ -68,23 +70,23 @@ class RapierEngine:
                 if body.kind == "fixed"
                 else rapier.RigidBody.kinematic_position_based()
             )
-        colliders = [self._colliders.builder(part) for part in body.parts]
-        handle = self._world.add_body(builder.position(rapier.Isometry3(*pose)), list(colliders))
-        number = handle.index
-        self._handles[number], self._bodies[number] = handle, self._world.rigid_bodies[handle]
+        builders = [self._colliders.builder(collider) for collider in body.colliders]
+        native = self._world.add_body(builder.position(rapier.Isometry3(*pose)), list(builders))
+        handle = native.index
+        self._natives[handle], self._bodies[handle] = native, self._world.rigid_bodies[native]
         if body.kind == "dynamic" and body.can_sleep:
-            activation = self._bodies[number].activation
+            activation = self._bodies[handle].activation
             activation.linear_threshold = SLEEP_SPEED / 2  # bodies fall asleep below twice this
-            self._bodies[number].activation = activation
+            self._bodies[handle].activation = activation
         if body.kind == "dynamic":
-            self._dynamic[number], self._all = self._bodies[number], None
+            self._dynamic[handle], self._all = self._bodies[handle], None
         if body.kind != "fixed":
-            self._movable[number] = body
-            self._sweeps.place(number, body, pose)
-        elif body.room:
-            self._patches[number], self._poses[number] = {}, pose
+            self._movable[handle] = body
+            self._ccd.place(handle, body, pose)
+        elif body.ground_bounds:
+            self._patches[handle], self._poses[handle] = {}, pose
         self._queries_are_stale = True
-        return number
+        return handle
 
     def remove(self, body: int) -> None:
         if body in self._patches:
@@ -94,22 +96,22 @@ class RapierEngine:
         self._movable.pop(body, None)
         if self._dynamic.pop(body, None):
             self._all = None
-        self._sweeps.remove(body)
-        self._world.remove_body(self._handles.pop(body))
+        self._ccd.remove(body)
+        self._world.remove_body(self._natives.pop(body))
 
     def place(self, body: int, pose: Pose) -> None:
         self._bodies[body].position = rapier.Isometry3(*pose)
         if body in self._movable:
-            self._sweeps.place(body, self._movable[body], pose)
+            self._ccd.place(body, self._movable[body], pose)
         elif body in self._patches:
             self._detach_all(body)
             self._poses[body] = pose
         self._queries_are_stale = True
 
-    def attach(self, body: int, part: Part) -> int:
-        handle = self._world.add_collider(self._colliders.patch(part, self._poses[body]))
-        self._patches[body][handle.index] = handle
-        return handle.index
+    def attach(self, body: int, collider: ColliderDesc) -> int:
+        native = self._world.add_collider(self._colliders.patch(collider, self._poses[body]))
+        self._patches[body][native.index] = native
+        return native.index
 
     def detach(self, body: int, patch: int) -> None:
         self._world.remove_collider(self._patches[body].pop(patch))
@@ -117,10 +119,10 @@ class RapierEngine:
     def wake(self, body: int) -> None:
         self._bodies[body].wake_up()
 
-    def drive(self, body: int, pose: Pose) -> None:
+    def set_next_kinematic_pose(self, body: int, pose: Pose) -> None:
         self._bodies[body].set_next_kinematic_position(rapier.Isometry3(*pose))
         self._driven[body] = add(pose.position, self._bodies[body].translation.to_tuple(), -1)
-        self._sweeps.place(body, self._movable[body], pose)
+        self._ccd.place(body, self._movable[body], pose)
 
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         return self._bodies[body].linvel.to_tuple(), self._bodies[body].angvel.to_tuple()
@@ -140,20 +142,20 @@ class RapierEngine:
         self._world.gravity = rapier.Vec3(*gravity)
         self._world.wake_up_all()
 
-    def add_joint(self, link: Link) -> int:
-        joint = rapier.GenericJoint(_LOCKED_AXES[link.kind])
-        joint.local_frame1 = rapier.Isometry3(*link.other_from_joint)
-        joint.local_frame2 = rapier.Isometry3(*link.body_from_joint)
-        joint.contacts_enabled = link.collide
-        if link.limits:
-            joint.set_limits(rapier.JointAxis.ANG_X, *link.limits)
-        if link.motor:
-            joint.set_motor_velocity(rapier.JointAxis.ANG_X, link.motor[0], 1e4)
-            joint.set_motor_max_force(rapier.JointAxis.ANG_X, link.motor[1])
-        number = next(self._joint_numbers)
-        ends = self._handles[link.other], self._handles[link.body]
-        self._joints[number] = self._world.impulse_joints.insert(*ends, joint)
-        return number
+    def add_joint(self, desc: JointDesc) -> int:
+        joint = rapier.GenericJoint(_LOCKED_AXES[desc.kind])
+        joint.local_frame1 = rapier.Isometry3(*desc.other_from_joint)
+        joint.local_frame2 = rapier.Isometry3(*desc.body_from_joint)
+        joint.contacts_enabled = desc.collide
+        if desc.limits:
+            joint.set_limits(rapier.JointAxis.ANG_X, *desc.limits)
+        if desc.motor:
+            joint.set_motor_velocity(rapier.JointAxis.ANG_X, desc.motor[0], 1e4)
+            joint.set_motor_max_force(rapier.JointAxis.ANG_X, desc.motor[1])
+        handle = next(self._joint_handles)
+        ends = self._natives[desc.other], self._natives[desc.body]
+        self._joints[handle] = self._world.impulse_joints.insert(*ends, joint)
+        return handle
 
     def remove_joint(self, joint: int) -> None:
         self._world.impulse_joints.remove(self._joints.pop(joint))
@@ -177,17 +179,17 @@ class RapierEngine:
         poses = (
             np.frombuffer(words, "<f4").reshape(-1, _POSE_WORDS).take(_POSE_ORDER, axis=1).astype(np.float64)
         )
-        for index in self._sweeps.shorten(awake, poses[:, :3], driven, self._first_touch):
+        for index in self._ccd.clamp_motion(awake, poses[:, :3], driven, self._time_of_impact):
             bodies[index].translation = rapier.Vec3(*poses[index, :3])
             self._queries_are_stale = True
         return awake, poses
 
-    def touches(self, bodies: list[int]) -> list[Touch]:
-        handles = [handle for body in bodies for handle in self._bodies[body].colliders]
-        handles += [
-            handle for body in bodies if body in self._patches for handle in self._patches[body].values()
+    def contacts(self, bodies: list[int]) -> list[Contact]:
+        natives = [native for body in bodies for native in self._bodies[body].colliders]
+        natives += [
+            native for body in bodies if body in self._patches for native in self._patches[body].values()
         ]
-        return queries.touches(self._world, handles, self._colliders.compounds)
+        return queries.contacts(self._world, natives, self._colliders.compounds)
 
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
@@ -206,19 +208,21 @@ class RapierEngine:
 
     def _awake(self) -> tuple[Ints, list[rapier.RigidBody]]:
         """At least the dynamic bodies that are awake. If most are, taking all costs less than choosing."""
-        if self._trust:
-            self._trust -= 1
+        if self._steps_assumed_awake:
+            self._steps_assumed_awake -= 1
         elif len(active := self._world.active_bodies()) < 0.75 * len(self._dynamic):
-            numbers = sorted(self._dynamic.keys() & [handle.index for handle in active])
-            return np.array(numbers, np.int64), [self._dynamic[number] for number in numbers]
+            handles = sorted(self._dynamic.keys() & [native.index for native in active])
+            return np.array(handles, np.int64), [self._dynamic[handle] for handle in handles]
         else:
-            self._trust = 15
+            self._steps_assumed_awake = 15
         if self._all is None:
             self._all = np.array(list(self._dynamic), np.int64), list(self._dynamic.values())
         return self._all
 
-    def _first_touch(self, body: int, other: int, travel: Vec, safe: float) -> float:
-        return queries.first_touch(self._world, self._handles[body], self._handles[other], travel, safe)
+    def _time_of_impact(self, body: int, other: int, travel: Vec, max_penetration: float) -> float:
+        return queries.time_of_impact(
+            self._world, self._natives[body], self._natives[other], travel, max_penetration
+        )
 
     def _own_world(self) -> rapier.PhysicsWorld:
         if self._process != os.getpid():  # the worker thread did not survive a fork

@@ -1,18 +1,18 @@
-"""Contacts, rays, overlaps and sweeps."""
+"""Contacts, rays, overlaps and shape casts."""
 
 from collections.abc import Mapping
 
 import rapier3d as rapier
 
-from cubelet_core.physics.engine import TOUCHING, Hit, Touch, merged
+from cubelet_core.physics.engine import CONTACT_DISTANCE, Contact, Hit, merged
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.rapier.colliders import query_filter
 from cubelet_core.physics.shapes import Boxes
 
 
-def touches(
+def contacts(
     world: rapier.PhysicsWorld, handles: list[rapier.ColliderHandle], compounds: Mapping[int, Boxes]
-) -> list[Touch]:
+) -> list[Contact]:
     colliders, narrow_phase = world.colliders, world.narrow_phase
     pairs = {
         (pair.collider1, pair.collider2): pair
@@ -28,13 +28,13 @@ def touches(
         for manifold in pair.manifolds:
             normal = manifold.data.normal.to_tuple()
             for contact in manifold.points:
-                if contact.impulse > 0 or contact.dist < TOUCHING:
+                if contact.impulse > 0 or contact.dist < CONTACT_DISTANCE:
                     surface, local = (b, contact.local_p2) if on_b else (a, contact.local_p1)
                     if boxes := compounds.get(surface.user_data):  # the point is in the space of one of them
                         _, center = boxes.each[manifold.subshape2 if on_b else manifold.subshape1]
                         local = rapier.Point3(*add(local.to_tuple(), center))
                     point = surface.position.transform_point(local).to_tuple()
-                    points.append(Touch(a.user_data, b.user_data, point, normal, contact.impulse))
+                    points.append(Contact(a.user_data, b.user_data, point, normal, contact.impulse))
     return merged(points)
 
 
@@ -60,27 +60,27 @@ def overlaps(world: rapier.PhysicsWorld, shape: rapier.SharedShape, pose: Pose, 
     return {world.colliders[handle].user_data for handle in found}
 
 
-def first_touch(
+def time_of_impact(
     world: rapier.PhysicsWorld,
     handle: rapier.RigidBodyHandle,
     target: rapier.RigidBodyHandle,
     travel: Vec,
-    safe: float,
+    max_penetration: float,
 ) -> float:
-    """As `sweeps.FirstTouch`."""
+    """As `ccd.TimeOfImpact`."""
     for joint in map(world.impulse_joints.__getitem__, world.impulse_joints.attached_joints(handle)):
         if target in (joint.body1, joint.body2) and not joint.data.contacts_enabled:
             return 1.0
-    back, share = rapier.Isometry3(scaled(travel, -1)), 1.0
+    back, fraction = rapier.Isometry3(scaled(travel, -1)), 1.0
     for collider in map(world.colliders.__getitem__, world.rigid_bodies[handle].colliders):
         wanted = rapier.QueryFilter(
             groups=collider.collision_groups, predicate=lambda _, c: c.parent == target
         )
-        options = rapier.ShapeCastOptions(share, stop_at_penetration=False)
+        options = rapier.ShapeCastOptions(fraction, stop_at_penetration=False)
         if found := world.query_pipeline.cast_shape(
             back * collider.position, travel, collider.shape, options, wanted
         ):
             hit = found[1]
-            if -hit.normal1.dot(travel) * (1 - hit.time_of_impact) > safe:
-                share = hit.time_of_impact
-    return share
+            if -hit.normal1.dot(travel) * (1 - hit.time_of_impact) > max_penetration:
+                fraction = hit.time_of_impact
+    return fraction

@@ -113,8 +113,11 @@ def _in_view(scene: Scene, numbers: Ints, view: View, aspect: float, height: int
     planes = np.vstack([np.insert(sides, 3 if view.perspective else 2, 0, axis=1), (0, 0, -1, view.far)])
     planes = np.vstack([planes, (0, 0, 1, -view.near)])  # in view space; inside is positive
     normals = planes[:, :3] @ view.view_from_world[:, :3]
-    centers, reaches = scene.instances.centers[numbers] - view.position, scene.instances.reaches[numbers]
-    farthest_in = centers @ normals.T + reaches @ np.abs(normals.T) + planes[:, 3]
+    centers, half_extents = (
+        scene.instances.centers[numbers] - view.position,
+        scene.instances.half_extents[numbers],
+    )
+    farthest_in = centers @ normals.T + half_extents @ np.abs(normals.T) + planes[:, 3]
     inside = (farthest_in >= 0).all(axis=1)
     return numbers[inside], view.near + farthest_in[inside, -1].max(initial=0)
 

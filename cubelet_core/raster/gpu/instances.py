@@ -27,14 +27,14 @@ def flat_items(draws: DrawList) -> Array:
 
 
 class Instances:
-    """Its arrays have a row for each item. `centers` and `reaches` give their boxes in the world."""
+    """Its arrays have a row for each item. `centers` and `half_extents` give their boxes in the world."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
         self._rows = np.zeros((0, 4, 4))
         self.casters_version = 0
         self.shown: Bools
-        self._start_over(1)
+        self._allocate(1)
 
     def update(
         self, items: Array, meshes: dict[int, UploadedMesh], touched: Bools, world_from_rows: Floats
@@ -50,7 +50,7 @@ class Instances:
         stale[used] |= moved[items["row"][used]]
         self.placed[len(items) :] = False  # the list may have been cleared
         if len(items) > len(self.items):
-            self._start_over(max(len(items), len(self.items) * 3 // 2))
+            self._allocate(max(len(items), len(self.items) * 3 // 2))
             stale[:] = True
         if len(numbers := stale.nonzero()[0]):
             if ((items["flags"][numbers] | self.items["flags"][numbers]) & CASTS_SHADOW).any():
@@ -71,22 +71,22 @@ class Instances:
 
     def caster_corners(self) -> tuple[list[float], list[float]] | None:
         """The low and high corner of all that casts a shadow."""
-        casting = self.casters() & (np.abs(self.centers) + self.reaches < _LARGEST).all(axis=1)
+        casting = self.casters() & (np.abs(self.centers) + self.half_extents < _LARGEST).all(axis=1)
         if not casting.any():
             return None
-        centers, reaches = self.centers[casting], self.reaches[casting]
-        return (centers - reaches).min(axis=0).tolist(), (centers + reaches).max(axis=0).tolist()
+        centers, half_extents = self.centers[casting], self.half_extents[casting]
+        return (centers - half_extents).min(axis=0).tolist(), (centers + half_extents).max(axis=0).tolist()
 
     def casters(self) -> Bools:
         casting: Bools = self.shown & (self.items["flags"] & CASTS_SHADOW > 0)
         return casting
 
-    def _start_over(self, count: int) -> None:
+    def _allocate(self, count: int) -> None:
         records = np.zeros(count, INSTANCE)
         self.buffer = self._device.buffer(records, "STORAGE", "the scene's instances")
         self._records, self.items = records, np.zeros(count, _FLAT_ITEM)
         self.world_from_mesh = np.zeros((count, 3, 4))
-        self.centers, self.reaches = np.zeros((2, count, 3))
+        self.centers, self.half_extents = np.zeros((2, count, 3))
         self.placed, self.mirrored, self.shown = np.zeros((3, count), bool)
 
     def _place(self, numbers: Ints, meshes: dict[int, UploadedMesh], world_from_rows: Floats) -> None:
@@ -98,7 +98,7 @@ class Instances:
         matrices[:, :, 3] += rows[:, :, 3]
         axes, positions = matrices[:, :, :3], matrices[:, :, 3]
         slots, which = np.unique(items["mesh"], return_inverse=True)
-        boxes = np.array([(meshes[slot].center, meshes[slot].reach) for slot in slots.tolist()])[which]
+        boxes = np.array([(meshes[slot].center, meshes[slot].half_extents) for slot in slots.tolist()])[which]
         centers = np.einsum("nij,nj->ni", axes, boxes[:, 0]) + positions
         mirrored = np.einsum("ni,ni->n", axes[:, 0], np.cross(axes[:, 1], axes[:, 2])) < 0
         self.world_from_mesh[numbers], self.centers[numbers], self.mirrored[numbers] = (
@@ -106,7 +106,7 @@ class Instances:
             centers,
             mirrored,
         )
-        self.reaches[numbers] = np.einsum("nij,nj->ni", np.abs(axes), boxes[:, 1])
+        self.half_extents[numbers] = np.einsum("nij,nj->ni", np.abs(axes), boxes[:, 1])
         self.placed[numbers] = (np.abs(matrices) < _LARGEST).all(axis=(1, 2))
 
         records = self._records

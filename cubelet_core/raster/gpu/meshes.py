@@ -13,13 +13,13 @@ _STROKE_ENDS, _STROKE_TRIANGLES = [0, 0, -1, -1], ((0, 1, 2), (0, 2, 3))
 
 
 class UploadedMesh:
-    """`center` and `reach` give the box around its finite vertices. Without `triangles` it has no buffers."""
+    """`center` and `half_extents` bound its finite vertices. Without `triangles` it has no buffers."""
 
     def __init__(self, device: Device, mesh: Mesh) -> None:
         finite: Bools = np.logical_and.reduce(np.isfinite(mesh.positions), axis=1)
         points = mesh.positions[finite] if finite.any() else np.zeros((1, 3))
         low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
-        self.center, self.reach = (low + high) / 2, (high - low) / 2
+        self.center, self.half_extents = (low + high) / 2, (high - low) / 2
         # What an adapter does with a corner that is nowhere is not defined.
         primitives = mesh.indices if finite.all() else mesh.indices[finite[mesh.indices].all(axis=1)]
         self.is_lines = primitives.shape[1] < 3

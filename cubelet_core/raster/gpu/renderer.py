@@ -1,4 +1,4 @@
-"""The renderer: keeps a scene, its shadow maps and a canvas on the adapter, and runs a frame's passes."""
+"""The renderer: keeps a scene, shadow maps and render targets on the adapter, and runs a frame's passes."""
 
 import numpy as np
 

@@ -7,7 +7,7 @@ from cubelet_core.raster.gpu import pipelines
 from cubelet_core.raster.gpu.batches import Batches
 from cubelet_core.raster.gpu.device import Device, Handle
 
-_MOST_WASTE = 16  # a canvas serves frames down to this share of its pixels, such as an inset camera's
+_MAX_WASTE = 16  # targets serve frames down to 1/16 of their pixels, such as an inset camera's
 
 
 class RenderTargets:
@@ -29,7 +29,7 @@ class RenderTargets:
 
     def fits_frame(self, size: tuple[int, int], samples: int) -> bool:
         width, height = self._size
-        fits = size[0] <= width and size[1] <= height and width * height <= _MOST_WASTE * size[0] * size[1]
+        fits = size[0] <= width and size[1] <= height and width * height <= _MAX_WASTE * size[0] * size[1]
         return fits and samples == self._samples
 
     def depth_pass(self, batches: Batches, size: tuple[int, int]) -> None:

@@ -47,7 +47,7 @@ cdef inline vf masking(vf alpha_squared, vf cosine) noexcept nogil:
 
 
 cdef inline vf reach(const Light* light, Triple position, Triple* toward) noexcept nogil:
-    """The share of a light's light that arrives, and the unit vector toward the light."""
+    """A light's attenuation, and the unit vector toward the light."""
     if light.kind == DIRECTIONAL:
         toward[0] = splat_triple(light.toward)
         return splat(1)

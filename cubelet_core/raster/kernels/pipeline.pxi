@@ -151,7 +151,7 @@ cdef class Pipeline:
         return (whole.low, whole.high) if whole.low[0] <= whole.high[0] else None
 
     def draw_shadow_map(self, ThreadPool pool not None, view, int size, int[::1] depths not None, bint kept):
-        """A `kept` map was last drawn from this view, just before the latest survey."""
+        """A `kept` map was last drawn from this view, just before the casters were last compared."""
         cdef Pass* picture = &self.picture
         cdef unsigned char* stale
         self.set_view(view, size, size, 0, 0)

@@ -76,7 +76,7 @@ cdef struct Draw:  # an item as this view sees it. There is one for each item th
     const MeshData* mesh
     const Material* material
     float depth  # of its centre, for sorting
-    int shader_key  # draws with equal paint can be shaded together
+    int shader_key  # draws with equal keys can be shaded together
     bint mirrored
 
 cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is positive
@@ -89,7 +89,7 @@ cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is p
     unsigned char corner[3]
     unsigned char from_behind
     bint opaque
-    int clip  # its index among the job's cuts, or -1 if its corners are the mesh's own
+    int clip  # its index among the job's clips, or -1 if its corners are the mesh's own
 
 cdef struct Clip:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
     float weights[3][3]
@@ -164,11 +164,11 @@ cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x
     const Draw* draw
     char padding[16]
 
-cdef struct Fragment:  # the pixels of one block that share a paint
+cdef struct Fragment:  # the pixels of one block that share a shader key
     short block
     short bits
     int slot  # of the one triangle that they show, or -1 where Scratch.visibility must tell
-    int following  # the next fragment of the same paint, or -1
+    int following  # the next fragment with the same shader key, or -1
 
 cdef struct Uv:
     vf u, v, u_per_x, v_per_x, u_per_y, v_per_y

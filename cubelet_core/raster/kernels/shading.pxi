@@ -1,6 +1,6 @@
 # Stages 5 to 8 in turn. Takes a tile's visibility buffer; gives its colours and ids.
 #
-# Each visible pixel is shaded once. Blocks are queued by paint, so that a batch shares one material
+# Each visible pixel is shaded once. Blocks are queued by shader key, so that a batch shares one material
 # and each stage is a short loop with few branches.
 
 cdef enum:
@@ -61,7 +61,7 @@ cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcep
 
 
 cdef inline int queue_fragments(const Pass* picture, Scratch* tile) noexcept nogil:
-    """Turns winners into slots, writes ids and background, and links fragments by paint. Returns how many paints."""
+    """Writes ids and background, and queues the visible fragments by shader key. Returns the number of keys."""
     cdef const Entry* entries = <const Entry*>tile.entries.data
     cdef int* first_fragments = <int*>tile.first_fragments.data
     cdef int shader_keys[8]

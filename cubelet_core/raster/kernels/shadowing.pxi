@@ -1,5 +1,5 @@
-# Part of stage 7. Takes a batch of pixels and a light's shadow map; gives each pixel's lit share of a
-# square of three by three texels, which makes the edges soft.
+# Part of stage 7. Takes a batch of pixels and a light's shadow map; gives each pixel's lit fraction,
+# by percentage-closer filtering (PCF) over three by three texels.
 
 cdef struct Lookup:
     vi starts  # the first of four by four texels
@@ -29,7 +29,7 @@ cdef inline bint locate(const Light* light, const Pixels* pixels, Triple toward,
     cdef vf cosine = dot(pixels.normal, toward), one = splat(1), texel = splat(light.texel_size)
     if light.shadow_in_perspective:
         texel *= apply_row(light.shadow_from_view + 8, pixels.position)
-    # Lift the point just enough that its own surface is below it under the whole square. That depends on
+    # Normal bias: just enough that the point's own surface shadows none of those texels. That depends on
     # the surface's slope against the map, which for a spot is not its slope against the ray.
     cdef vf level = dot(pixels.normal, splat_triple(light.toward))
     cdef vf lift = texel * (splat(0.4) + splat(2.4) * root(saturate(one - level * level)))

@@ -1,6 +1,6 @@
 # The threads. Each takes jobs, then tiles, from shared counters until none is left.
 #
-# Helpers wait outside the GIL and are woken once per picture. Nothing ever waits for a helper to
+# Workers wait outside the GIL and are woken once per picture. Nothing ever waits for a worker to
 # arrive, only for work that one has begun, so a busy machine costs little more than one thread would.
 
 cdef enum:
@@ -79,7 +79,7 @@ cdef class ThreadPool:
                 return
             yield_processor()
         atomic_swap(&worker.asleep, 1)
-        # Whoever clears the flag first decides: if a caller did, the alarm is ringing and must be taken.
+        # Whoever clears the flag first decides: if the caller did, it has released the lock, so take it.
         if atomic_read(&self.calls) == answered or not atomic_swap(&worker.asleep, 0):
             PyThread_acquire_lock(worker.wakeup, WAIT_LOCK)
 

@@ -8,7 +8,7 @@ from cubelet_core.arrays import Array, Bytes, Floats
 
 _BATCH = 4096  # colours at a time, each compared with the whole palette
 _REFINING_WORK = 400_000  # colours times rounds
-_MOST_ROUNDS = 8
+_MAX_ROUNDS = 8
 
 
 def quantize(colors: Bytes, counts: Array, most: int) -> tuple[Bytes, Array]:
@@ -21,7 +21,7 @@ def quantize(colors: Bytes, counts: Array, most: int) -> tuple[Bytes, Array]:
     # The root keeps a large plain area from taking the entries that small details need.
     points, weights = colors.astype(np.float64), np.sqrt(counts)
     entries = _split(points, weights, most)
-    for _ in range(min(_MOST_ROUNDS, _REFINING_WORK // len(points))):
+    for _ in range(min(_MAX_ROUNDS, _REFINING_WORK // len(points))):
         _, entries = np.unique(_nearest(points, _means(points, weights, entries)), return_inverse=True)
     return _means(points, weights, entries).round().astype(np.uint8), entries
 

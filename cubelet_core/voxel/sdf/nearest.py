@@ -8,7 +8,7 @@ from cubelet_core.voxel.sdf.field import Field
 
 _PAIRS = 1 << 20  # of a point and a landmark, at a time
 _STARTS = 4  # landmarks tried for each point, since two hills can be almost equally near
-_MOST_SLIDES = 40
+_MAX_SLIDES = 40
 
 
 def nearest_points(field: Field, landmarks: Floats, points: Floats) -> Floats:
@@ -26,7 +26,7 @@ def nearest_points(field: Field, landmarks: Floats, points: Floats) -> Floats:
 def _slide(field: Field, feet: Floats, targets: Floats) -> Floats:
     """Move each foot along the surface for as long as that brings it nearer to its target."""
     shares, going = np.ones(len(feet)), np.arange(len(feet))
-    for _ in range(_MOST_SLIDES):
+    for _ in range(_MAX_SLIDES):
         if not len(going):
             break
         offsets, normals = targets[going] - feet[going], normalized(field.slopes(feet[going])[1])

@@ -10,7 +10,7 @@ from cubelet_core import limits
 from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.voxel.sdf.field import Field
 
-MOST_SPLITS = 5  # of one edge, which then has 32 pieces
+MAX_SPLITS = 5  # of one edge, which then has 32 pieces
 _SHORTEST = 10  # tolerances; a shorter edge stays whole, or a rough field would give triangles without end
 
 # A triangle's corners are 0 to 2, and 3 + k is the middle of the edge that leaves corner k.
@@ -33,7 +33,7 @@ def refined(field: Field, points: Floats, faces: Ints32, tolerance: float) -> tu
     """
     used, corners = np.unique(faces.ravel(), return_inverse=True)
     points, coarse, finished = points[used], corners.reshape(-1, 3), []
-    for _ in range(MOST_SPLITS):
+    for _ in range(MAX_SPLITS):
         if not len(coarse):
             break
         ends = np.sort([coarse, np.roll(coarse, -1, axis=1)], axis=0).reshape(2, -1).astype(np.int64)

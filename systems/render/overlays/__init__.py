@@ -13,7 +13,7 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.camera import CameraView
 from systems.hud import OVERLAYS, Hud
-from systems.interpolation import Poses
+from systems.interpolation import Interpolation
 from systems.render.overlays import strokes
 from systems.render.overlays.lines import draw_lines
 from systems.render.overlays.times import SystemTimes
@@ -43,7 +43,7 @@ class Overlays:
 
     def __call__(self, frame: Frame, seen: CameraView) -> None:
         world, view = self._world, seen.view
-        matrices = world.resource(Poses).matrices()
+        matrices = world.resource(Interpolation).matrices()
         sources: dict[str, strokes.Source] = {
             "regions": strokes.regions,
             "bounds": strokes.bounds,

@@ -12,7 +12,7 @@ _BOX_EDGES = np.array(
 )
 
 _SIDES = 24  # of a circle
-_MOST_FACES = 5000  # a finer mesh shows an even sample of its triangles
+_MAX_FACES = 5000  # a finer mesh shows an even sample of its triangles
 
 
 def box_edges(corners: Floats) -> Floats:
@@ -36,7 +36,7 @@ def outline(shape: Shape) -> Floats:
             caps[..., 1] += np.sign(caps[..., 1].sum(axis=1, keepdims=True)) * half_length
             return np.concatenate([_tube(radius, half_length), caps])
         case Hull(points, faces) | Triangles(points, faces):
-            faces = faces[:: len(faces) // _MOST_FACES + 1]
+            faces = faces[:: len(faces) // _MAX_FACES + 1]
             edges = np.sort(faces[:, [(0, 1), (1, 2), (2, 0)]].reshape(-1, 2), axis=1)
             return points[np.unique(edges, axis=0)]
 

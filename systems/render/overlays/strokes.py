@@ -13,9 +13,10 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import transform_boxes
 from cubelet_core.geometry.rotations import matrix_from_quat, normalized
-from cubelet_core.physics.engine import Part
+from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.raster.view import View
 from ecs.world import World
+from systems.bounds import LocalBoxes
 from systems.physics import Physics
 from systems.regions import live_regions
 from systems.render.overlays.lines import Color
@@ -39,7 +40,8 @@ _HIGH_SIDES = (np.arange(8)[:, None] >> np.arange(3)) & 1
 def bounds(world: World, matrices: Floats, view: View) -> Strokes:
     columns, rows = world.columns(Bounds), world.rows(Bounds)
     lows, highs = transform_boxes(
-        matrices[columns.transform_row[rows]], columns.local_min[rows], columns.local_max[rows]
+        matrices[columns.transform_row[rows]],
+        *world.resource(LocalBoxes).corners[columns.local_box[rows]].swapaxes(0, 1),
     )
     yield box_edges(np.where(_HIGH_SIDES, highs[:, None], lows[:, None])), _BOUNDS
 
@@ -62,7 +64,9 @@ class Colliders:
     """The shapes that the physics engine was given, coloured by the kind of their body."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[tuple[Part, ...], Floats]] = {}  # by id: hashing all parts is slow
+        self._known: dict[
+            int, tuple[tuple[ColliderDesc, ...], Floats]
+        ] = {}  # by id: hashing all parts is slow
 
     def __call__(self, world: World, matrices: Floats, view: View) -> Strokes:
         known, self._known = self._known, {}
@@ -70,16 +74,19 @@ class Colliders:
         for record, pose in world.resource(Physics).placed_bodies():
             rotation = matrix_from_quat(pose.rotation)
             position = matrices[world.get(record.entity, Transform).row, :3, 3]
-            for kind, parts in ((record.body.kind, record.body.parts), ("trigger", record.triggers)):
-                if parts:
-                    _, local = self._known[id(parts)] = known.get(id(parts)) or (parts, _outlines(parts))
+            for kind, colliders in ((record.desc.kind, record.desc.colliders), ("trigger", record.triggers)):
+                if colliders:
+                    _, local = self._known[id(colliders)] = known.get(id(colliders)) or (
+                        colliders,
+                        _outlines(colliders),
+                    )
                     found[kind].append(local @ rotation.T + position)
         for kind, color in reversed(_COLLIDERS.items()):
             if found[kind]:
                 yield np.concatenate(found[kind]), color
 
 
-def _outlines(parts: tuple[Part, ...]) -> Floats:
+def _outlines(colliders: tuple[ColliderDesc, ...]) -> Floats:
     """In their body's space."""
-    placed = ((outline(part.shape), *part.body_from_part) for part in parts)
+    placed = ((outline(collider.shape), *collider.body_from_collider) for collider in colliders)
     return np.concatenate([lines @ matrix_from_quat(turn).T + shift for lines, shift, turn in placed])

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 
 _PERIOD = 0.5  # seconds over which a table is measured
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 
 
 class SystemTimes:
@@ -21,7 +21,7 @@ class SystemTimes:
         now = time.perf_counter()
         if now < self._due:
             return None
-        slowest = sorted(self._seconds.items(), key=lambda pair: -pair[1])[:_MOST_ROWS]
+        slowest = sorted(self._seconds.items(), key=lambda pair: -pair[1])[:_MAX_ROWS]
         rows = [*slowest, ("All", sum(self._seconds.values()))]
         lines = [f"{name}\t{1000 * seconds / self._frames:.3f}" for name, seconds in rows]
         self._seconds.clear()

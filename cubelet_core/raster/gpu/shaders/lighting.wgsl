@@ -15,7 +15,7 @@ fn lit(point: Point, shadowed: bool) -> vec3f {
             let offset = light.position - point.position;
             let squared = dot(offset, offset) + 1e-30;
             toward = offset * inverseSqrt(squared);
-            strength = reach(light, squared, toward);
+            strength = half_extents(light, squared, toward);
         }
         strength *= dot(point.normal, toward);
         if strength > 0 {
@@ -28,8 +28,8 @@ fn lit(point: Point, shadowed: bool) -> vec3f {
     return total;
 }
 
-// The share of a point's or a spot's light that arrives, at a squared distance.
-fn reach(light: Light, squared: f32, toward: vec3f) -> f32 {
+// The attenuation of a point or spot light, at a squared distance.
+fn half_extents(light: Light, squared: f32, toward: vec3f) -> f32 {
     let out = squared * light.inverse_range_squared;
     let window = saturate(1 - out * out);
     let cone = smoothstep(0.0, 1.0, (dot(toward, light.toward) - light.cos_outer) * light.inverse_cos_width);
@@ -57,11 +57,11 @@ fn masking(alpha_squared: f32, cosine: f32) -> f32 {
     return sqrt(alpha_squared + (1 - alpha_squared) * cosine * cosine);
 }
 
-// The lit share of a square of three by three texels.
+// Percentage-closer filtering (PCF) over three by three texels.
 fn lit_share(light: Light, point: Point) -> f32 {
     let perspective = light.shadow_in_perspective != 0;
     let distance = dot(vec4f(point.position, 1), light.shadow_from_view[2]);
-    // Lift the point just enough that its own surface is below it under the whole square.
+    // Normal bias: just enough that the point's own surface shadows none of the filter's texels.
     let level = dot(point.normal, light.toward);
     let texels = 0.4 + 2.4 * sqrt(saturate(1 - level * level));
     let lift = texels * light.texel_size * select(1.0, distance, perspective);

@@ -1,4 +1,4 @@
-// Takes a pixel's painted samples; lays each over the background, and gives their mean, weighted by alpha.
+// The MSAA resolve: lays each of a pixel's samples over the background, and averages them by alpha.
 // Squaring stands in for the sRGB curve. `Samples` and `SAMPLES` are declared by whoever compiles this.
 
 override SKY: bool;

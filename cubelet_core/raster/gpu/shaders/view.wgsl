@@ -1,4 +1,4 @@
-// From where a pass looks. View space has x to the right, y up and z ahead, in metres.
+// The camera of a pass. View space has x to the right, y up and z ahead, in metres.
 
 struct ViewUniform {
     view_from_world: mat3x3f,  // directions only

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera
 from cubelet.app import App
-from cubelet.batch.circling import CirclingCamera
 from cubelet.batch.shot import Shot
+from cubelet.batch.turntable_camera import TurntableCamera
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.frame import Frame
 from ecs.clock import Clock
 from systems.camera.state import main_camera
 
 
-class Take(NamedTuple):
+class ShotFrame(NamedTuple):
     view: int
     number: int  # of the frame, within its view
     frame: Frame
@@ -33,9 +33,9 @@ def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App
     )
 
 
-def takes(app: App, shot: Shot) -> Iterator[Take]:
+def render_frames(app: App, shot: Shot) -> Iterator[ShotFrame]:
     """All views of one moment, and then those of the next."""
-    _dress(app, shot)
+    _apply_settings(app, shot)
     clock = app.world.resource(Clock)
     first = clock.steps  # a saved scene does not start at 0
 
@@ -43,13 +43,13 @@ def takes(app: App, shot: Shot) -> Iterator[Take]:
         app.step(first + round(seconds / clock.timestep) - clock.steps)
 
     advance_to(shot.time)
-    with CirclingCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
+    with TurntableCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
         for number in range(shot.frames):
             if shot.duration:
                 advance_to(shot.time + number / shot.fps)
             for view in range(shot.views):
                 turns = view / shot.views + shot.turntable * number / shot.frames
-                yield Take(view, number, camera.render(360 * turns) if camera else app.render())
+                yield ShotFrame(view, number, camera.render(360 * turns) if camera else app.render())
 
 
 def labelled(app: App, frame: Frame) -> Frame:
@@ -61,7 +61,7 @@ def labelled(app: App, frame: Frame) -> Frame:
     return labels.labelled(frame, app.hud.texts())
 
 
-def _dress(app: App, shot: Shot) -> None:
+def _apply_settings(app: App, shot: Shot) -> None:
     app.overlays = shot.overlays
     if not shot.antialias and shot.background is None:
         return

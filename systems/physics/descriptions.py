@@ -11,7 +11,7 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError, LimitError, PhysicsError
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.physics.engine import Body, Part
+from cubelet_core.physics.engine import ColliderDesc, RigidBodyDesc
 from cubelet_core.physics.mass import Mass, combined, mass_of
 from cubelet_core.physics.poses import Pose, scaled
 from cubelet_core.physics.shapes import Triangles
@@ -19,22 +19,22 @@ from ecs.world import World
 from systems.diagnostics import place_of, warn_at
 from systems.physics import checks
 from systems.physics.backend import BackendChoice
+from systems.physics.colliders import ColliderReader
 from systems.physics.frames import body_from_entity, check_transform, pose_of
-from systems.physics.grounds import GroundPart
-from systems.physics.parts import Parts
+from systems.physics.grounds import GroundCollider
 
 _FIXED = RigidBody(body_type="fixed")
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    """Parts are tagged with their collider's entity."""
+class BodyDescription:
+    """A body as its entities describe it. Each collider is tagged with its entity."""
 
-    body: Body
+    desc: RigidBodyDesc
     pose: Pose
-    triggers: tuple[Part, ...]
+    triggers: tuple[ColliderDesc, ...]
     members: dict[int, Floats]  # the body's entity and its colliders', each with its `body_from_entity`
-    grounds: tuple[GroundPart, ...]
+    grounds: tuple[GroundCollider, ...]
 
 
 def owner_of(world: World, entity: int) -> int | None:
@@ -48,7 +48,7 @@ def owner_of(world: World, entity: int) -> int | None:
 
 
 @contextmanager
-def blame(world: World, entity: int) -> Iterator[None]:
+def errors_at(world: World, entity: int) -> Iterator[None]:
     """Put the entity's place before any complaint about a value."""
     try:
         yield
@@ -56,43 +56,47 @@ def blame(world: World, entity: int) -> Iterator[None]:
         raise PhysicsError(f"{place_of(world, entity)}: {error}") from None
 
 
-class Blueprints:
+class BodyReader:
     def __init__(self, world: World, backend: BackendChoice) -> None:
         self._world, self._backend = world, backend
-        self._parts = Parts(world, backend)
+        self._reader = ColliderReader(world, backend)
 
-    def draw(self, owner: int) -> Blueprint:
+    def describe(self, owner: int) -> BodyDescription:
         """Raises `PhysicsError` for anything that must not reach an engine."""
         world = self._world
         settings = world.try_get(owner, RigidBody) or _FIXED
-        with blame(world, owner):
+        with errors_at(world, owner):
             check_transform(transform := world.get(owner, Transform))
         pose = pose_of(world.columns(Transform), transform.row)
         members = {owner: body_from_entity(pose, transform)}
-        solids: list[tuple[Part, float]] = []
-        triggers: list[tuple[Part, float]] = []
-        grounds: list[GroundPart] = []
-        for entity, collider in self._colliders(owner):
-            with blame(world, entity):
+        solids: list[tuple[ColliderDesc, float]] = []
+        triggers: list[tuple[ColliderDesc, float]] = []
+        grounds: list[GroundCollider] = []
+        for entity, component in self._colliders(owner):
+            with errors_at(world, entity):
                 if entity != owner:
                     check_transform(transform := world.get(entity, Transform))
                     members[entity] = body_from_entity(pose, transform)
-                if collider.enabled:
-                    part, density = self._parts.part(entity, collider, settings, members[entity])
-                    if isinstance(part, GroundPart):
-                        grounds.append(part)
-                    elif part:
-                        (triggers if collider.is_trigger else solids).append((part, density))
-        parts = tuple(part for part, _ in solids)
-        with blame(world, owner):
+                if component.enabled:
+                    collider, density = self._reader.describe(entity, component, settings, members[entity])
+                    if isinstance(collider, GroundCollider):
+                        grounds.append(collider)
+                    elif collider:
+                        (triggers if component.is_trigger else solids).append((collider, density))
+        colliders = tuple(collider for collider, _ in solids)
+        with errors_at(world, owner):
             if settings.body_type == "dynamic":
                 body = self._dynamic(
-                    owner, settings, parts, _mass(settings, solids or triggers, members[owner])
+                    owner, settings, colliders, _mass(settings, solids or triggers, members[owner])
                 )
             else:
-                rooms = [part.ground.bounds.to_world(*part.body_from_ground) for part in grounds]
-                body = Body(settings.body_type, parts, room=reduce(Aabb.union, rooms) if rooms else None)
-        return Blueprint(body, pose, tuple(part for part, _ in triggers), members, tuple(grounds))
+                boxes = [collider.ground.bounds.to_world(*collider.body_from_ground) for collider in grounds]
+                body = RigidBodyDesc(
+                    settings.body_type, colliders, ground_bounds=reduce(Aabb.union, boxes) if boxes else None
+                )
+        return BodyDescription(
+            body, pose, tuple(collider for collider, _ in triggers), members, tuple(grounds)
+        )
 
     def _colliders(self, owner: int) -> list[tuple[int, Collider]]:
         world, family = self._world, [owner]
@@ -100,7 +104,7 @@ class Blueprints:
             family.extend(child for child in world.children(entity) if not world.has(child, RigidBody))
         found = [(e, c) for e in family if (c := world.try_get(e, Collider)) and world.has(e, Transform)]
         if not world.has(owner, Collider) and all(collider.is_trigger for _, collider in found):
-            if self._parts.own_kind(owner):
+            if self._reader.own_kind(owner):
                 found.insert(0, (owner, Collider()))
             elif geometry := world.try_get(owner, Geometry):
                 found.insert(0, (owner, Collider(collider_type=geometry.natural_collider)))
@@ -110,8 +114,12 @@ class Blueprints:
                 )
         return found
 
-    def _dynamic(self, owner: int, settings: RigidBody, parts: tuple[Part, ...], mass: Mass) -> Body:
-        surfaces = {(part.friction, part.restitution, part.layer, part.mask) for part in parts}
+    def _dynamic(
+        self, owner: int, settings: RigidBody, colliders: tuple[ColliderDesc, ...], mass: Mass
+    ) -> RigidBodyDesc:
+        surfaces = {
+            (collider.friction, collider.restitution, collider.layer, collider.mask) for collider in colliders
+        }
         if len(surfaces) > 1 and not (backend := self._backend.get()).has_collider_materials:
             warn_at(
                 self._world,
@@ -119,11 +127,11 @@ class Blueprints:
                 f"on {backend.title} a dynamic body has one material and one filter, so its colliders share "
                 "their mean friction and restitution, and all their layers and masks",
             )
-        return Body(
+        return RigidBodyDesc(
             "dynamic",
-            parts,
+            colliders,
             mass,
-            checks.within(settings.gravity_scale, "its gravity scale", (-checks.FASTEST, checks.FASTEST)),
+            checks.within(settings.gravity_scale, "its gravity scale", (-checks.MAX_SPEED, checks.MAX_SPEED)),
             settings.linear_damping,
             settings.angular_damping,
             settings.lock_rotation,
@@ -131,13 +139,13 @@ class Blueprints:
         )
 
 
-def _mass(settings: RigidBody, parts: list[tuple[Part, float]], body_from_owner: Floats) -> Mass:
+def _mass(settings: RigidBody, colliders: list[tuple[ColliderDesc, float]], body_from_owner: Floats) -> Mass:
     masses = [
-        mass_of(part.shape, part.body_from_part, density)
-        for part, density in parts
-        if not isinstance(part.shape, Triangles)
+        mass_of(collider.shape, collider.body_from_collider, density)
+        for collider, density in colliders
+        if not isinstance(collider.shape, Triangles)
     ]
-    total, inertia, frame = combined(masses) if masses else Body.mass
+    total, inertia, frame = combined(masses) if masses else RigidBodyDesc.mass
     wanted = checks.within(settings.mass or total, "its mass in kg", checks.MASSES)
     if settings.center_of_mass is not None:
         center = body_from_owner @ (*settings.center_of_mass, 1)

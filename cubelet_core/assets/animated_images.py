@@ -16,34 +16,34 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 # Browsers slow a frame of under 20 ms in a GIF, and of under 11 ms in a WebP, down to 100 ms.
-MOST_FPS = {"gif": 50, "webp": 90}
-_LEAST_FPS = 0.01
+MAX_FPS = {"gif": 50, "webp": 90}
+_MIN_FPS = 0.01
 _GIF_FRAME_MILLISECONDS = 655_350  # A GIF stores a frame's duration as 16 bits of hundredths of a second.
 _WEBP_MILLISECONDS = 2**31 - 1  # libwebp's timestamps are signed 32-bit integers.
-_MOST_SIDE = {"gif": 65_535, "webp": 16_383}
+_MAX_SIDE = {"gif": 65_535, "webp": 16_383}
 _TICK_MILLISECONDS = {"gif": 10, "webp": 1}
 _CLEAR = 255  # the palette's transparent entry
 _PALETTE_SAMPLES = 100_000
 
 
 def check_fps(format: str, fps: float) -> None:
-    if not _LEAST_FPS <= fps <= MOST_FPS[format]:
+    if not _MIN_FPS <= fps <= MAX_FPS[format]:
         raise InvalidValueError(
-            f"a .{format} plays from {_LEAST_FPS} to {MOST_FPS[format]} frames a second, not {fps:g}"
+            f"a .{format} plays from {_MIN_FPS} to {MAX_FPS[format]} frames a second, not {fps:g}"
         )
 
 
-def save_animation(path: Path, frames: Iterable[Bytes], fps: float) -> None:
+def save_animated_image(path: Path, frames: Iterable[Bytes], fps: float) -> None:
     """Write (H, W, 4) RGBA `frames` atomically as a loop, in the format that the suffix of `path` names."""
     from PIL.Image import fromarray
 
     format = path.suffix[1:].lower()
-    if format not in MOST_FPS:
+    if format not in MAX_FPS:
         raise AssetError(f"{path}: an animation's name must end in .gif or .webp")
     check_fps(format, fps)
     kept = _gathered(frames, path)
-    if max(kept[0].shape[:2]) > _MOST_SIDE[format]:
-        raise InvalidValueError(f"{path}: a .{format} has at most {_MOST_SIDE[format]:,} pixels a side")
+    if max(kept[0].shape[:2]) > _MAX_SIDE[format]:
+        raise InvalidValueError(f"{path}: a .{format} has at most {_MAX_SIDE[format]:,} pixels a side")
     # Rounding the times, and not the durations, keeps the whole as long as it should be.
     tick = _TICK_MILLISECONDS[format]
     durations = [

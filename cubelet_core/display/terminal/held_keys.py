@@ -14,7 +14,7 @@ _SLACK = 0.06
 _REPEAT_GAP = 0.15  # the longest pause between two repeats
 _PAIRS = (("w", "s"), ("a", "d"), ("q", "e"), ("r", "f"), ("up", "down"), ("left", "right"))
 _OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
-_MOST_HELD = 3
+_MAX_HELD = 3
 
 
 @dataclass
@@ -25,7 +25,7 @@ class _Held:
     carried: bool = False  # a later key silenced it, so it is taken to be held as long as that one
 
 
-class Holding:
+class HeldKeys:
     def __init__(self) -> None:
         self._held: dict[str, _Held] = {}
         self._modifiers: list[str] = []
@@ -45,7 +45,7 @@ class Holding:
             key.seen, key.until = now, now + _REPEAT_GAP
         else:
             events += self._release([name, _OPPOSITES.get(name, "")])
-            events += self._release(list(self._held)[: 1 - _MOST_HELD])
+            events += self._release(list(self._held)[: 1 - _MAX_HELD])
             for other in self._held.values():
                 other.carried |= now - other.seen < _REPEAT_GAP
             self._held[name] = _Held(now, now + self._delay, key.presses + 1 if key else 1)

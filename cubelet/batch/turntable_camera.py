@@ -22,7 +22,7 @@ _MARGIN = 1.04
 _ANGLES = np.arange(0, 360, 3)  # degrees; the margin covers what lies between them
 
 
-class CirclingCamera:
+class TurntableCamera:
     """Starts where the main camera is, with its lens, sky and fog. It leaves the world when it is closed.
 
     A camera that frames everything steps back until that holds from every side, so that all views are

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cubelet import App, Camera, InvalidValueError, LimitError, Shot, render_file, save_film, turntable
-from cubelet_core.assets.animations import save_animation
+from cubelet_core.assets.animated_images import save_animated_image
 from tests.batch.material import cube, eye, files_in, frames_of, model, pixels_of, scene
 
 SMALL = (48, 36)
@@ -73,7 +73,7 @@ def test_an_animation_has_the_frames_of_the_numbered_pictures(tmp_path, format, 
 def test_a_gif_keeps_what_differs_only_in_being_there(tmp_path):
     black, clear = np.full((4, 4, 4), (0, 0, 0, 255), np.uint8), np.zeros((4, 4, 4), np.uint8)
     half = np.concatenate([black[:2], clear[2:]])
-    save_animation(tmp_path / "a.gif", [black, half, black], 10)
+    save_animated_image(tmp_path / "a.gif", [black, half, black], 10)
     assert [(pixels[..., 3] > 0).sum() for pixels in frames_of(tmp_path / "a.gif")[0]] == [16, 8, 16]
 
 

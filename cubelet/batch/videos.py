@@ -1,4 +1,4 @@
-"""Turntables and films of an App of your own."""
+"""Turntables and videos of an App of your own."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet.app import App
-from cubelet.batch.circling import CirclingCamera
+from cubelet.batch.turntable_camera import TurntableCamera
 from cubelet_core.arrays import Bytes
-from cubelet_core.assets.animations import save_animation
+from cubelet_core.assets.animated_images import save_animated_image
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 
 
 def turntable(app: App, count: int = 120) -> Iterator[Frame]:
     """`count` frames from evenly spaced sides of what the main camera looks at. You may step in between."""
-    with CirclingCamera(app) as camera:
+    with TurntableCamera(app) as camera:
         for index in range(count):
             yield camera.render(360 * index / count)
 
@@ -29,7 +29,7 @@ def save_film(path: str | os.PathLike[str], frames: Iterable[Frame | ArrayLike],
     serves too.
     """
     pixels = (_rgba(frame, f"{os.fspath(path)}: frame {index}") for index, frame in enumerate(frames))
-    save_animation(Path(path), pixels, fps)
+    save_animated_image(Path(path), pixels, fps)
 
 
 def _rgba(frame: Frame | ArrayLike, place: str) -> Bytes:

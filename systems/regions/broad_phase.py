@@ -7,42 +7,42 @@ import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import transform_boxes
-from systems.physics.bodies import Record
+from systems.physics.bodies import BodyRecord
 from systems.physics.grounds import PlacedGround
 from systems.regions.patches import Span
 
 MARGIN = 0.04  # metres: more than the distance at which either engine makes a contact
-_MOST_REBOUND = 1.0  # metres that a body is allowed for going any other way than it heads
+_MAX_REBOUND = 1.0  # metres that a body is allowed for going any other way than it heads
 _PAIRS_AT_ONCE = 1 << 18
 
 
-class Reach:
-    """Has a row for each body number."""
+class BroadPhase:
+    """Has a row for each body handle."""
 
     def __init__(self) -> None:
         self._boxes = np.zeros((0, 2, 3))  # in its entity's space
-        self._arms = np.zeros(0)  # how far a part of it can be from its centre of mass
+        self._radii = np.zeros(0)  # its bounding radius about its centre of mass
         self._filters = np.zeros((0, 2), np.int64)  # its layers and its mask
 
-    def measure(self, record: Record) -> None:
-        number, body = record.number, record.body
-        if number >= len(self._arms):
-            self._boxes, self._arms, self._filters = (
-                np.resize(table, (2 * number + 16, *table.shape[1:]))
-                for table in (self._boxes, self._arms, self._filters)
+    def measure(self, record: BodyRecord) -> None:
+        handle, body = record.handle, record.desc
+        if handle >= len(self._radii):
+            self._boxes, self._radii, self._filters = (
+                np.resize(table, (2 * handle + 16, *table.shape[1:]))
+                for table in (self._boxes, self._radii, self._filters)
             )
         middle, halves = body.box
         entity_from_body = np.linalg.inv(np.vstack([record.members[record.entity], (0, 0, 0, 1)]))
-        self._boxes[number] = transform_boxes(entity_from_body, middle - halves, middle + halves)
-        self._arms[number] = body.reach(body.mass.frame.position)
+        self._boxes[handle] = transform_boxes(entity_from_body, middle - halves, middle + halves)
+        self._radii[handle] = body.bounding_radius(body.mass.frame.position)
         layers = mask = 0
-        for part in body.parts:
-            layers, mask = layers | 1 << part.layer, mask | part.mask
-        self._filters[number] = layers, mask
+        for collider in body.colliders:
+            layers, mask = layers | 1 << collider.layer, mask | collider.mask
+        self._filters[handle] = layers, mask
 
     def spans(
         self,
-        numbers: Ints,
+        handles: Ints,
         world_from_entity: Floats,
         motions: Floats,
         grounds: list[PlacedGround],
@@ -52,10 +52,10 @@ class Reach:
 
         `motions` are (N, 2, 3): the metres that each travels and the radians that it turns in the step.
         """
-        lows, highs, travels = self._boxes[numbers, 0], self._boxes[numbers, 1], motions[:, 0]
+        lows, highs, travels = self._boxes[handles, 0], self._boxes[handles, 1], motions[:, 0]
         lengths, angles = np.sqrt((motions * motions).sum(axis=2)).T
-        pads = MARGIN + np.minimum(angles, 2) * self._arms[numbers]
-        rebounds = np.minimum(lengths, _MOST_REBOUND)
+        pads = MARGIN + np.minimum(angles, 2) * self._radii[handles]
+        rebounds = np.minimum(lengths, _MAX_REBOUND)
 
         low, high = transform_boxes(world_from_entity, lows, highs)
         around = (pads + lengths)[:, None] * math.sqrt(3)
@@ -66,13 +66,15 @@ class Reach:
         near = [grounds[index] for index in used.tolist()]
         matrices = np.array([placed.matrix for placed in near])[met]
         origins, ends, sides = np.array([_grid(placed) for placed in near])[met].swapaxes(0, 1)
-        tags, layers, masks = np.array([(p.part.tag, 1 << p.part.layer, p.part.mask) for p in near])[met].T
+        tags, layers, masks = np.array(
+            [(p.collider.tag, 1 << p.collider.layer, p.collider.mask) for p in near]
+        )[met].T
 
         low, high = transform_boxes(matrices @ world_from_entity[bodies], lows[bodies], highs[bodies])
         travel = np.einsum("nij,nj->ni", matrices[:, :3, :3], travels[bodies])
         pad, rebound = pads[bodies, None], rebounds[bodies, None]
         low, high = low + np.minimum(travel, -rebound) - pad, high + np.maximum(travel, rebound) + pad
-        own_layers, own_masks = self._filters[numbers[bodies]].T
+        own_layers, own_masks = self._filters[handles[bodies]].T
         kept = (
             ((low <= ends) & (high >= origins)).all(axis=1)
             & (own_layers & masks > 0)
@@ -82,12 +84,12 @@ class Reach:
         corners = [np.floor((corner - origins) / sides).clip(0, last) for corner in (low, high)]
         spans = np.concatenate(corners, axis=1)[kept].astype(np.int64)
         yield from zip(
-            numbers[bodies[kept]].tolist(), tags[kept].tolist(), map(tuple, spans.tolist()), strict=True
+            handles[bodies[kept]].tolist(), tags[kept].tolist(), map(tuple, spans.tolist()), strict=True
         )
 
 
 def _grid(placed: PlacedGround) -> Floats:
-    ground = placed.part.ground
+    ground = placed.collider.ground
     return np.array([ground.bounds.min, ground.bounds.max, ground.region_size])
 
 

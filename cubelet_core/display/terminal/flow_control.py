@@ -10,11 +10,11 @@ from collections import deque
 QUESTION = b"\x1b[5n"
 
 _LAG = 0.05  # seconds beyond the link's own round trip that a frame may take
-_MOST_UNDER_WAY = 16
+_MAX_UNDER_WAY = 16
 _LOST_AFTER = 10.0  # seconds
 
 
-class Pacing:
+class FlowControl:
     def __init__(self) -> None:
         self._asked: deque[float] = deque()
         self._quickest = math.inf
@@ -38,7 +38,7 @@ class Pacing:
             trip = now - self._asked.popleft()
             self._quickest = min(self._quickest, trip)
             late = trip > self._quickest + _LAG
-            self._allowed = max(self._allowed // 2, 1) if late else min(self._allowed + 1, _MOST_UNDER_WAY)
+            self._allowed = max(self._allowed // 2, 1) if late else min(self._allowed + 1, _MAX_UNDER_WAY)
 
     def has_room(self, now: float) -> bool:
         """Whether to send another frame now."""

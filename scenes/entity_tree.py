@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from components.origin import Kept
+from components.source_info import UnknownKeys
 from cubelet_core import limits
-from scenes import advice
+from scenes import hints
 from scenes.decode import split_keys
 from scenes.dialect import ENTITY_KEYS
 from scenes.report import Report, shown
@@ -24,11 +24,11 @@ class Node:
     components: dict[str, Any]
     id: int | str | None = None
     state: Any = None
-    kept: Kept = field(default_factory=dict)
+    kept: UnknownKeys = field(default_factory=dict)
     parent: "Node | None" = None
 
 
-class Outline:
+class EntityTree:
     def __init__(self, entities: list[Any], report: Report) -> None:
         limits.ENTITIES.check(len(entities), str(report.path))
         self._report = report
@@ -60,7 +60,7 @@ class Outline:
         """Adds a node, and returns its parent keys."""
         report = self._report
         entity = given if report.expect(given, dict, place) else {}
-        found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report, advice.for_entity)
+        found, kept = split_keys(entity, _KEYS, ENTITY_KEYS, place, report, hints.for_entity)
         name = report.optional(found.get("name"), str, f"{place}.name")
         components = report.optional(found.get("components"), dict, f"{place}.components")
         self.nodes.append(node := Node(place, name, components, state=found.get(STATE_KEY), kept=kept))

@@ -3,7 +3,7 @@
 from components.geometry import Geometry, Pivot
 from components.physics import Collider, ColliderSize, ColliderType, GroundSource, PhysicsMaterial, RigidBody
 from cubelet_core.arrays import Floats
-from cubelet_core.physics.engine import ALL_LAYERS, Part
+from cubelet_core.physics.engine import ALL_LAYERS, ColliderDesc
 from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Pose, Vec
 from cubelet_core.physics.shapes import Shape
@@ -11,15 +11,15 @@ from ecs.world import World
 from systems.diagnostics import warn_at
 from systems.physics import checks, fitting
 from systems.physics.backend import BackendChoice
-from systems.physics.grounds import GroundPart
+from systems.physics.grounds import GroundCollider
 from systems.physics.voxels import VoxelShapes, frame_and_scale
 from systems.voxels.source import voxel_model
 
 _DEFAULTS = {"friction": 0.7, "restitution": 0.3, "density": 1.0}
-_MOST_FRICTION = 10.0  # PyBullet's cap
+_MAX_FRICTION = 10.0  # PyBullet's cap
 
 
-class Parts:
+class ColliderReader:
     def __init__(self, world: World, backend: BackendChoice) -> None:
         self._world = world
         self._meshes, self._voxels = fitting.MeshShapes(), VoxelShapes(backend)
@@ -45,24 +45,24 @@ class Parts:
             return own or "box"
         return kind
 
-    def part(
+    def describe(
         self, entity: int, collider: Collider, body: RigidBody, matrix: Floats
-    ) -> tuple[Part | GroundPart | None, float]:
-        """A collider as a part, unless it is empty, and its density."""
+    ) -> tuple[ColliderDesc | GroundCollider | None, float]:
+        """The collider's description, or None if it is empty, and its density."""
         friction, restitution, density = (
             _material_value(name, collider.physics_material, body.material) for name in _DEFAULTS
         )
         mask = ALL_LAYERS if collider.mask is None else sum({1 << layer for layer in collider.mask})
-        surface = min(friction, _MOST_FRICTION), restitution, collider.layer, mask
-        kind, part = self._kind(entity, collider), None
+        surface = min(friction, _MAX_FRICTION), restitution, collider.layer, mask
+        kind, desc = self._kind(entity, collider), None
         if kind in ("voxels", "sdf") and body.body_type == "fixed" and not collider.is_trigger:
             pose, scale = frame_and_scale(matrix, collider.center)
             checks.vector(pose.position, "its collider's offset from the body", checks.SIZES[1])
-            return GroundPart(self._ground(entity, scale), entity, pose, *surface), density
+            return GroundCollider(self._ground(entity, scale), entity, pose, *surface), density
         if found := self._shape(entity, kind, collider, body, matrix):
             checks.vector(found[1].position, "its collider's offset from the body", checks.SIZES[1])
-            part = Part(found[0], entity, found[1], *surface)
-        return part, density
+            desc = ColliderDesc(found[0], entity, found[1], *surface)
+        return desc, density
 
     def _ground(self, entity: int, scale: Vec) -> Ground:
         if source := self._world.try_get(entity, GroundSource):

@@ -1,91 +1,101 @@
-"""Feels for the ground under a character, and for what is in its way."""
+"""Casts rays for the ground under a character, and for obstacles ahead of it."""
 
 import math
 from typing import NamedTuple
 
 from cubelet_core.physics.engine import Hit
 from cubelet_core.physics.poses import Vec, add
-from systems.character.body import Build
+from systems.character.body import CharacterShape
 from systems.physics import Physics
 from systems.physics.queries import Layers
 
 # Where the rays that go down are, in radii: the middle, and a ring just inside the body's rim.
-_LEGS = [
+_GROUND_RAYS = [
     (0.0, 0.0),
     *((0.95 * math.sin(n * math.pi / 4), 0.95 * math.cos(n * math.pi / 4)) for n in range(8)),
 ]
-_FEELERS = (-0.6, 0.0, 0.6)  # radii to the side, of the rays that go ahead along the body's underside
+_WALL_RAYS = (-0.6, 0.0, 0.6)  # radii to the side, of the rays that go ahead along the body's underside
 _DOWN = (0.0, -1.0, 0.0)
-_SINKING = 0.04  # of the legs' length: how far a body that rests on the ground may be in it
-_CLEARANCE = 0.1  # of the legs' length: what the body's rim keeps above a slope
+_SINKING = 0.04  # of the ride height: how far a body that rests on the ground may be in it
+_CLEARANCE = 0.1  # of the ride height: what the body's rim keeps above a slope
 _NUDGE = 0.02  # of the radius: how far the body may run into a wall in a step, for the engine to take over
 
 
-class Footing(NamedTuple):
+class GroundHit(NamedTuple):
     entity: int
     rise: float  # metres by which the feet must go up to stand on it
     normal: Vec
 
 
-class Barrier(NamedTuple):
+class Obstacle(NamedTuple):
     """A wall or steep ground: the level unit vector away from it, and the free metres towards it."""
 
     x: float
     z: float
-    room: float
+    clearance: float
 
 
-class Feelers:
+class GroundProbe:
     """For one character in one step."""
 
     def __init__(
-        self, physics: Physics, entity: int, feet: Vec, build: Build, slope_limit: float, layers: Layers
+        self,
+        physics: Physics,
+        entity: int,
+        feet: Vec,
+        shape: CharacterShape,
+        slope_limit: float,
+        layers: Layers,
     ) -> None:
-        self._physics, self._entity, self._feet, self._build, self._layers = (
+        self._physics, self._entity, self._feet, self._shape, self._layers = (
             physics,
             entity,
             feet,
-            build,
+            shape,
             layers,
         )
-        self._level_enough = max(math.cos(math.radians(slope_limit)) - 1e-3, 0.01)  # a normal's y
+        self._min_normal_y = max(math.cos(math.radians(slope_limit)) - 1e-3, 0.01)  # a normal's y
 
-    def below(self, reach: float) -> tuple[Footing | None, list[Barrier]]:
+    def below(self, reach: float) -> tuple[GroundHit | None, list[Obstacle]]:
         """The highest ground to stand on, down to `reach` under the feet, and what is too steep."""
-        (_, legs, height, radius), best, barriers = self._build, None, []
-        top, headroom = legs + 0.1 * (height - legs), legs * (1 - _CLEARANCE)  # the top is inside the body
-        starts = [(x * radius, top, z * radius) for x, z in _LEGS]
+        (_, ride_height, height, radius), best, obstacles = self._shape, None, []
+        top, headroom = (
+            ride_height + 0.1 * (height - ride_height),
+            ride_height * (1 - _CLEARANCE),
+        )  # the top is inside the body
+        starts = [(x * radius, top, z * radius) for x, z in _GROUND_RAYS]
         for (x, y, z), hit in self._cast(starts, _DOWN, top + reach):
             out_x, up, out_z = hit.normal
-            if up < self._level_enough:
+            if up < self._min_normal_y:
                 if level := math.hypot(out_x, out_z):
-                    barriers.append(
-                        Barrier(out_x / level, out_z / level, max(headroom - y, 0.0) * up / level)
+                    obstacles.append(
+                        Obstacle(out_x / level, out_z / level, max(headroom - y, 0.0) * up / level)
                     )
-            elif y <= legs * (1 + _SINKING):
+            elif y <= ride_height * (1 + _SINKING):
                 # On a slope the middle is what stands, as far as the rim allows.
                 rise = y - min(max(-(x * out_x + z * out_z) / up, 0.0), headroom)
                 if best is None or rise > best.rise + 1e-6:
-                    best = Footing(hit.tag, rise, hit.normal)
-        return best, barriers
+                    best = GroundHit(hit.tag, rise, hit.normal)
+        return best, obstacles
 
-    def ahead(self, travel: Vec) -> list[Barrier]:
+    def ahead(self, travel: Vec) -> list[Obstacle]:
         """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
-        (_, legs, _, radius), way = self._build, math.hypot(travel[0], travel[2])
+        (_, ride_height, _, radius), way = self._shape, math.hypot(travel[0], travel[2])
         if way <= _NUDGE * radius:
             return []
         along_x, along_z = travel[0] / way, travel[2] / way
         starts = [
-            (side * radius * along_z, legs * (1 + _SINKING), -side * radius * along_x) for side in _FEELERS
+            (side * radius * along_z, ride_height * (1 + _SINKING), -side * radius * along_x)
+            for side in _WALL_RAYS
         ]
-        barriers = []
+        obstacles = []
         for (x, _, z), hit in self._cast(starts, (along_x, 0.0, along_z), 1.5 * (radius + way)):
             out_x, up, out_z = hit.normal
             fixed = self._physics.motion(hit.tag)[0] == math.inf  # anything else can be pushed
-            if fixed and up < self._level_enough and (level := math.hypot(out_x, out_z)):
-                room = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
-                barriers.append(Barrier(out_x / level, out_z / level, room))
-        return barriers
+            if fixed and up < self._min_normal_y and (level := math.hypot(out_x, out_z)):
+                clearance = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
+                obstacles.append(Obstacle(out_x / level, out_z / level, clearance))
+        return obstacles
 
     def _cast(self, starts: list[Vec], direction: Vec, length: float) -> list[tuple[Vec, Hit]]:
         """Each hit with its point. Starts and points are from the feet."""

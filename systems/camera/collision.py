@@ -14,14 +14,14 @@ from ecs.world import World
 from systems.camera import following
 from systems.camera.state import target_of
 from systems.physics import Physics
-from systems.physics.checks import FURTHEST
+from systems.physics.checks import MAX_DISTANCE
 
 _GUARD = np.array([(0, 0, -1), (-1, -1, -1), (1, -1, -1), (-1, 1, -1), (1, 1, -1)], np.float64)
 _MARGIN = 1.5
 _FLAT = 0.7  # the least vertical part of a floor's or a ceiling's normal
 
 
-def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matrices: Floats) -> View:
+def avoid_collisions(world: World, camera: Camera, view: View, aspect: float, matrices: Floats) -> View:
     """The view, slid along a floor or a ceiling in its way, and drawn in towards its target before a wall."""
     if not camera.avoid_walls or (target := target_of(world, camera)) is None:
         return view
@@ -30,7 +30,7 @@ def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matr
     # The guard points and `middle` span a pyramid that holds the eye and its near plane.
     half_height = view.half_height * view.near if view.perspective else 0.0
     radius = _MARGIN * math.hypot(view.near, half_height, half_height * aspect)
-    share, normal_y = _free_share(view, radius, physics, target, middle)
+    share, normal_y = _free_fraction(view, radius, physics, target, middle)
     if share < 1 and abs(normal_y) > _FLAT:
         eye = view.position.copy()
         # The rise that was free, with room for the guard to tip as the camera turns.
@@ -39,7 +39,7 @@ def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matr
         view = replace(
             view, position=eye, rotation=view.rotation @ _tipping(view, eye - view.position, middle, share)
         )
-        share, _ = _free_share(view, radius, physics, target, middle)
+        share, _ = _free_fraction(view, radius, physics, target, middle)
     if share == 1:
         return view
     # Shrinking the near plane with the pyramid keeps it inside.
@@ -48,12 +48,14 @@ def clear_of_walls(world: World, camera: Camera, view: View, aspect: float, matr
     )
 
 
-def _free_share(view: View, radius: float, physics: Physics, target: int, middle: Vec) -> tuple[float, float]:
-    """The share of the way to the guard points that is clear, and the y of the normal that ends it."""
+def _free_fraction(
+    view: View, radius: float, physics: Physics, target: int, middle: Vec
+) -> tuple[float, float]:
+    """The fraction of the way to the guard points that is clear, and the y of the normal that ends it."""
     rays = (view.position - middle + radius * _GUARD @ view.rotation.T).tolist()
     lengths = [math.hypot(*ray) for ray in rays]
     share, normal_y = 1.0, 0.0
-    if all(1e-4 < length < FURTHEST for length in lengths) and math.hypot(*middle) < FURTHEST:
+    if all(1e-4 < length < MAX_DISTANCE for length in lengths) and math.hypot(*middle) < MAX_DISTANCE:
         directions = [scaled(ray, 1 / length) for ray, length in zip(rays, lengths, strict=True)]
         hits = physics.probe([middle] * len(rays), directions, max(lengths), None, target)
         for hit, length in zip(hits, lengths, strict=True):
