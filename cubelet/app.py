@@ -12,7 +12,7 @@ from components.material import Materials
 from components.physics import PhysicsSettings
 from cubelet import opening
 from cubelet.play.displays import DisplayName, open_display
-from cubelet.play.loop import Quit, play
+from cubelet.play.playable import Quit
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
@@ -233,6 +233,8 @@ class App:
         "auto" is a window, or the terminal where there is no screen. `style` and `colors` are a terminal's;
         by default the best that it offers.
         """
+        from cubelet.play.loop import play
+
         self._open_schedule()
         with open_display(display, self.size, self.title, style, colors) as opened:
             play(self, opened, frames, fps)

@@ -4,8 +4,8 @@ These run several times a step. In NumPy their calls alone cost more than the ph
 """
 
 from libc.math cimport fabs
-from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
 
 
 def update_matrices(
@@ -94,11 +94,15 @@ def update_boxes(
 
 
 cdef inline bint replace(double* old, const double* new) noexcept nogil:
-    """Copies three rows, and tells whether they differ. Bytes are compared, so that a NaN equals itself."""
-    if memcmp(old, new, 96) == 0:
-        return False
-    memcpy(old, new, 96)
-    return True
+    """Copies three rows, and tells whether they differ. Bits are compared, so that a NaN equals itself."""
+    cdef uint64_t before, after, difference = 0
+    cdef int index
+    for index in range(12):  # `memcmp`'s wide loads would stall on numbers that were just stored
+        memcpy(&before, old + index, 8)
+        memcpy(&after, new + index, 8)
+        difference |= before ^ after
+        old[index] = new[index]
+    return difference != 0
 
 
 cdef inline void compose(const double* position, const double* quat, const double* scale, double* out) noexcept nogil:

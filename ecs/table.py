@@ -3,6 +3,7 @@
 import mmap
 import weakref
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
@@ -13,7 +14,7 @@ from cubelet_core.arrays import Array, Ints
 from ecs.columns import DESPAWNED, DETACHED, Column, ColumnComponent
 
 _BLOCK = 256  # spare rows that are given their defaults at once
-_OWN_PAGES = 1 << 17  # bytes
+_OWN_PAGES, _HUGE_PAGES = 1 << 17, 1 << 22  # bytes; the second is where NumPy asks for them too
 _FEW_ROWS = 64  # with more written rows than this and a sixteenth of all, a scan is quicker than a list
 
 
@@ -162,6 +163,9 @@ def _allocate(rows: int, like: Array) -> Array:
     if size < _OWN_PAGES or like.dtype.hasobject:
         return np.zeros((rows, *like.shape[1:]), like.dtype)
     pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if size >= _HUGE_PAGES and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # the kernel may be built without them
+            pages.madvise(mmap.MADV_HUGEPAGE)
     return np.ndarray((rows, *like.shape[1:]), like.dtype, pages)
 
 
@@ -177,7 +181,7 @@ def untracked(columns: Columns, name: str) -> Array:
 
 def mark_written(columns: Columns, rows: Ints | None) -> None:
     """None stands for all."""
-    if rows is None or len(rows) > _FEW_ROWS + len(columns) // 16:
+    if rows is None or len(rows) > _FEW_ROWS + columns._count // 16:
         columns._all_written = True
     else:
         columns._written.update(rows.tolist())
@@ -190,14 +194,16 @@ def is_written(columns: Columns) -> bool:
 def take_written(columns: Columns) -> Ints | None:
     """The rows whose tracked columns may have changed since the last call. None stands for all."""
     written = columns._written
-    is_all = columns._all_written or len(written) > _FEW_ROWS + len(columns) // 16
+    is_all = columns._all_written or len(written) > _FEW_ROWS + columns._count // 16
     rows = None if is_all else np.fromiter(written, np.int64, len(written))
     columns._leases.clear()
     for lease in columns._live_leases.values():
         if lease() is not None:
             return rows
     columns._live_leases.clear()
-    columns._written, columns._all_written = set(), False
+    written.clear()
+    if is_all:
+        columns._all_written = False
     return rows
 
 

@@ -57,7 +57,7 @@ class UpdateBounds(Rebuildable):
         unbounded = self._assign_boxes(world) if has_changes else []
         bounds, transforms = self._bounds, self._transforms
         boxes = self._local.corners, bounds.local_box, bounds.min, bounds.max, bounds.transform_row
-        for rows in self._moved:
+        for rows in self._moved if len(bounds.entities) else ():
             update_boxes(*boxes, transforms.world_from_local, transforms.bounds_row, rows)
         self._moved.clear()
         # Users' hooks come last, so that they find the boxes right, and may raise or ask for an update.

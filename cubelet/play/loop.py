@@ -4,17 +4,13 @@ import math
 import time
 from collections.abc import Callable
 
-from cubelet.play.playable import Playable
+from cubelet.play.playable import Playable, Quit
 from cubelet.play.viewer import Viewer
 from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.schedule import Schedule
 from systems.interpolation import Interpolation
-
-
-class Quit:
-    """An event that ends `play` after the present frame."""
 
 
 def play(

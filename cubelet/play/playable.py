@@ -8,6 +8,10 @@ from ecs.world import World
 from systems.hud import Hud
 
 
+class Quit:
+    """An event that ends `play` after the present frame."""
+
+
 class Playable(Protocol):
     world: World
 

@@ -8,9 +8,9 @@ from components.geometry import Pivot
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, decompose
+from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.shapes import Boxes
-from cubelet_core.physics.voxels import VoxelGround, moving_shape
 from cubelet_core.voxel.box import CubeBox
 from systems.physics.backend import BackendChoice
 from systems.physics.checks import SIZES, within
@@ -34,7 +34,9 @@ class VoxelShapes:
         self._backend = backend
         self._known: WeakValueDictionary[tuple[CubeBox, Vec], Boxes] = WeakValueDictionary()
 
-    def ground(self, model: VoxelModel, pivot: Pivot, scale: Vec) -> VoxelGround:
+    def ground(self, model: VoxelModel, pivot: Pivot, scale: Vec) -> Ground:
+        from cubelet_core.physics.voxels import VoxelGround
+
         origin = _times(pivot.offset, scale)
         return VoxelGround(
             model.box, _cell_size(model, scale), origin, solid=self._backend.get().prefers_box_ground
@@ -42,6 +44,8 @@ class VoxelShapes:
 
     def moving(self, model: VoxelModel, pivot: Pivot, frame: Pose, scale: Vec) -> tuple[Boxes, Pose] | None:
         """None if it has no voxels."""
+        from cubelet_core.physics.voxels import moving_shape
+
         key = model.box, _cell_size(model, scale)
         shape = self._known.get(key) or moving_shape(*key)
         if shape is None:

@@ -61,9 +61,9 @@ class Regions(Rebuildable):
     def __call__(self, world: World, dt: float) -> None:
         bodies = self._bodies
         self._simulation.catch_up()
-        activity = bodies.take_activity()
-        if not (self._patches or activity.grounds or self._changed_grounds):
+        if not (self._patches or bodies.grounds.by_tag or self._changed_grounds):
             return
+        activity = bodies.take_activity()
         self._placed |= activity.placed
         self._due |= activity.woken
         self._changed_grounds |= activity.grounds
