@@ -1,6 +1,6 @@
 """What systems work out about an entity's shape. None of it is stored in a scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -54,6 +54,8 @@ class Pivot(Derived):
 
     offset: tuple[float, float, float]
     bounds: Aabb | None
+    reported_bounds: Aabb | None = field(default=None, compare=False)
+    """What `Bounds` give. It is larger only for voxels, where it is the whole grid."""
 
 
 class Bounds(ColumnComponent, Derived):

@@ -21,7 +21,8 @@ class Snapshot:
 
     def __init__(self, world: World, resources: Iterable[type]) -> None:
         self._world = ref(world)
-        self._motions = world.resource(Simulation).motions()
+        world.resource(Simulation).sync()
+        self._physics = world.resource(Simulation).state()
         self._characters = world.resource(WalkCharacters).shapes()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
@@ -45,6 +46,6 @@ class Snapshot:
         world.resource(Input).stop()
         world.resource(Input).now = self._input
         world.resource(Interpolation).stop()
-        world.resource(Simulation).restart(self._motions)
+        world.resource(Simulation).restart(self._physics)
         world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

@@ -53,8 +53,15 @@ class Capture:
 
     def _take_physics(self, world: World) -> None:
         simulation = world.resource(Simulation)
-        motions = simulation.motions()
+        try:
+            simulation.sync()
+        except PhysicsError:  # the next step tells of it; the other bodies are up to date all the same
+            if simulation.closed:
+                raise
+        motions = simulation.state()
         for entity, body in world.query(RigidBody):
+            if simulation.changes.has_unapplied_velocity(entity):
+                continue
             linear, angular = now = motions.velocities.get(entity, AT_REST)
             # An engine may hold 32-bit numbers, so a body that has not moved yet is only close.
             if not np.allclose(now, (body.velocity, body.angular_velocity), rtol=1e-6, atol=0):

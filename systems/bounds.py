@@ -7,7 +7,7 @@ import numpy as np
 from components.geometry import Bounds, Pivot
 from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.aabb import Aabb, transform_boxes
 from cubelet_core.placement import update_boxes
 from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
@@ -15,31 +15,35 @@ from systems.transform import Motion
 
 
 class LocalBoxes:
-    """A resource: boxes in entities' own spaces. Entities that got the same `Pivot` together share one."""
+    """A resource: boxes in entities' own spaces. Entities that got the same `Pivot` together share a row."""
 
     def __init__(self, world: World) -> None:
         self._bounds = world.columns(Bounds)
         self.corners: Floats = np.zeros((16, 2, 3))
+        self.tight_corners: Floats = np.zeros((16, 2, 3))
+        self.any_loose = False  # whether the two have ever differed
         self._count = 0
 
-    def add(self, boxes: list[Aabb]) -> Ints:
-        """Their indices. It may move the other boxes, and then updates `Bounds.local_box`."""
-        if self._count + len(boxes) > len(self.corners):
-            self._compact(len(boxes))
-        indices = np.arange(self._count, self._count + len(boxes))
-        self._count += len(boxes)
-        self.corners[indices] = [(box.min, box.max) for box in boxes]
-        return indices
+    def add(self, pivots: list[Pivot]) -> Ints:
+        """Their rows. It may move the other boxes, and then updates `Bounds.local_box`."""
+        if self._count + len(pivots) > len(self.corners):
+            self._compact(len(pivots))
+        rows = np.arange(self._count, self._count + len(pivots))
+        self._count += len(pivots)
+        self.corners[rows] = [(box.min, box.max) for pivot in pivots if (box := pivot.reported_bounds)]
+        self.tight_corners[rows] = [(box.min, box.max) for pivot in pivots if (box := pivot.bounds)]
+        self.any_loose |= bool((self.corners[rows] != self.tight_corners[rows]).any())
+        return rows
 
     def _compact(self, more: int) -> None:
         """Drop the unused boxes. The spare room grows with the world, so this scan is rare."""
         rows = np.flatnonzero(self._bounds.entities >= 0)
         used, indices = np.unique(self._bounds.local_box[rows], return_inverse=True)
-        corners = np.zeros((2 * (len(used) + more) + len(rows) // 64, 2, 3))
-        corners[: len(used)] = self.corners[used]
+        corners = np.zeros((2, 2 * (len(used) + more) + len(rows) // 64, 2, 3))
+        corners[:, : len(used)] = self.corners[used], self.tight_corners[used]
         self._bounds.local_box[:] = 0
         self._bounds.local_box[rows] = indices
-        self.corners, self._count = corners, len(used)
+        (self.corners, self.tight_corners), self._count = corners, len(used)
 
 
 class UpdateBounds(Rebuildable):
@@ -89,8 +93,8 @@ class UpdateBounds(Rebuildable):
             old_rows = [table[entity][Bounds].row for group in kept.values() for entity in group]
             rows = np.concatenate([world.add_rows(added, Bounds, {}), np.array(old_rows, np.int64)])
             sources = np.array([table[e][Transform].row for group in groups for e in group], np.int64)
-            boxes = [table[group[0]][Pivot].bounds for group in groups]
-            self._bounds.local_box[rows] = np.repeat(self._local.add(boxes), list(map(len, groups)))
+            pivots = [table[group[0]][Pivot] for group in groups]
+            self._bounds.local_box[rows] = np.repeat(self._local.add(pivots), list(map(len, groups)))
             self._bounds.transform_row[rows], self._transforms.bounds_row[sources] = sources, rows
             self._moved.append(sources)
         self._changed.clear()
@@ -99,12 +103,19 @@ class UpdateBounds(Rebuildable):
 
 
 def scene_bounds(world: World) -> Aabb | None:
-    """The box around all geometry that has a finite place, or None if there is none."""
-    bounds = world.columns(Bounds)
-    usable = (
-        (bounds.entities >= 0) & np.isfinite(bounds.min).all(axis=1) & np.isfinite(bounds.max).all(axis=1)
+    """The tight box around all geometry that has a finite place, or None if there is none."""
+    bounds, local = world.columns(Bounds), world.ensure_resource(LocalBoxes, world)
+    low, high = bounds.min, bounds.max
+    rows = np.flatnonzero(
+        (bounds.entities >= 0) & np.isfinite(low).all(axis=1) & np.isfinite(high).all(axis=1)
     )
-    return Aabb(bounds.min[usable].min(axis=0), bounds.max[usable].max(axis=0)) if usable.any() else None
+    low, high = low[rows], high[rows]
+    if local.any_loose:
+        loose = (local.corners != local.tight_corners).any(axis=(1, 2))[bounds.local_box[rows]]
+        corners = local.tight_corners[bounds.local_box[rows[loose]]]
+        matrices = world.columns(Transform).world_from_local[bounds.transform_row[rows[loose]]]
+        low[loose], high[loose] = transform_boxes(matrices, corners[:, 0], corners[:, 1])
+    return Aabb(low.min(axis=0), high.max(axis=0)) if len(rows) else None
 
 
 def install(world: World, schedule: Schedule) -> None:

@@ -44,10 +44,12 @@ class CenterPivots:
             bounds = geometry.model.bounds
             x, y, z = offset = pivot_offset(bounds, geometry.origin_mode).tolist()
             if bounds is not None and np.isfinite(bounds.size).all():
-                box = geometry.model.tight_bounds
-                if box is None or not np.isfinite(box.size).all():
-                    box = bounds  # the entity keeps its extent while it has nothing to measure
-                known[geometry.origin_mode] = Pivot((x, y, z), Aabb(box.min + offset, box.max + offset))
+                boxes = []
+                for box in (geometry.model.tight_bounds, geometry.model.reported_bounds):
+                    # The entity keeps its extent while it has nothing to measure.
+                    box = box if box is not None and np.isfinite(box.size).all() else bounds
+                    boxes.append(Aabb(box.min + offset, box.max + offset))
+                known[geometry.origin_mode] = Pivot((x, y, z), *boxes)
             else:
                 known[geometry.origin_mode] = Pivot((x, y, z), None)
                 cause = "is empty" if bounds is None else "has bounds that are not finite"

@@ -104,6 +104,11 @@ class Model:
             boxes = [tight_bounds(part.mesh, part.model_from_mesh) for part in drawn]
         return Aabb.around([(box.min, box.max) for box in boxes]) if boxes else None
 
+    @property
+    def reported_bounds(self) -> Aabb | None:
+        """The box that an entity's `Bounds` give."""
+        return self.tight_bounds
+
     @cached_property
     def triangle_count(self) -> int:
         """The number of triangles drawn, counting each copy of a part."""

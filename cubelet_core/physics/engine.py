@@ -9,7 +9,8 @@ from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, scaled
-from cubelet_core.physics.shapes import Box, Boxes, Hull, Shape, Solid, Triangles
+from cubelet_core.physics.queries import SceneQueries
+from cubelet_core.physics.shapes import Box, Boxes, Hull, Shape, Triangles
 
 LAYERS = 15  # PyBullet's filter has 32 bits, and needs two for each layer and one for rays
 ALL_LAYERS = (1 << LAYERS) - 1
@@ -89,12 +90,6 @@ class Contact(NamedTuple):
     impulse: float  # N·s along the normal; 0 where they only lie close
 
 
-class Hit(NamedTuple):
-    tag: int
-    distance: float
-    normal: Vec
-
-
 class Engine(Protocol):
     """Bodies and joints are known by small integers, which are used again after a removal.
 
@@ -142,13 +137,8 @@ class Engine(Protocol):
     def contacts(self, bodies: list[int]) -> list[Contact]:
         """At least the contacts of these bodies, with each pair of tags once."""
 
-    def cast_rays(
-        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
-    ) -> list[Hit | None]:
-        """The first hit along each unit direction. A ray does not hit a solid that it starts in."""
-
-    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
-        """The tags of the colliders that a shape intersects."""
+    @property
+    def queries(self) -> SceneQueries: ...
 
     def close(self) -> None: ...
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from cubelet_core.physics.engine import Hit
 from cubelet_core.physics.poses import Vec, add
+from cubelet_core.physics.queries import Hit
 from systems.character.body import CharacterShape
 from systems.physics import Physics
 from systems.physics.queries import Layers

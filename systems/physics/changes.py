@@ -96,6 +96,10 @@ class Changes:
         moving = {record.entity: self._bodies.velocities(record) for record in records}
         return moving | self._bodies.kinematic_velocities | self._paused
 
+    def has_unapplied_velocity(self, entity: int) -> bool:
+        """After `apply`, only a faulty body has."""
+        return entity in self._assigned
+
     def discard_assignments(self) -> None:
         """The velocities that a restore assigns must not pass for the user's."""
         self._read_logs()

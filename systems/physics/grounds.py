@@ -9,9 +9,10 @@ import numpy as np
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose
-from cubelet_core.physics.engine import ColliderDesc, Hit
+from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.physics.ground import Ground, QueryShape
 from cubelet_core.physics.poses import Pose, Vec, turned
+from cubelet_core.physics.queries import Hit
 from cubelet_core.physics.shapes import Shape
 
 _FEW = 4  # grounds; with more, their boxes are sifted first

@@ -81,7 +81,7 @@ class Joints:
 
     def states(self) -> dict[int, JointState]:
         return {
-            entity: JointState(attachment.frames, attachment.detached)
+            entity: JointState(attachment.frames, attachment.detached and attachment.was_whole)
             for entity, attachment in self._attachments.items()
         }
 

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_euler
-from cubelet_core.physics.engine import ALL_LAYERS, LAYERS, Hit
+from cubelet_core.physics.engine import ALL_LAYERS, LAYERS
 from cubelet_core.physics.ground import QueryShape
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.queries import Hit
 from cubelet_core.physics.shapes import Box, Capsule, Sphere
 from systems.physics import checks
 from systems.physics.simulation import Simulation
@@ -135,14 +136,16 @@ class Queries:
         self._simulation.sync()
         if (engine := self._bodies.started) is None:
             return [None] * len(origins)
-        hits = engine.cast_rays(origins, directions, distance, mask)
+        hits = engine.queries.cast_rays(origins, directions, distance, mask)
         ignored = self._bodies.by_member.get(ignore) if ignore is not None else None
         for index, hit in enumerate(hits if ignored else ()):
             while hit and ignored and hit.tag in ignored.members:  # go on from inside it
                 gone, along = hit.distance + _PAST_A_SURFACE, directions[index]
                 start = add(origins[index], along, gone)
                 hit = (
-                    engine.cast_rays([start], [along], distance - gone, mask)[0] if gone < distance else None
+                    engine.queries.cast_rays([start], [along], distance - gone, mask)[0]
+                    if gone < distance
+                    else None
                 )
                 hits[index] = hit = hit and hit._replace(distance=gone + hit.distance)
         grounds, handle = self._bodies.grounds, ignored.handle if ignored else -1
@@ -160,7 +163,7 @@ class Queries:
         if (engine := self._bodies.started) is None:
             return []
         return sorted(
-            {*engine.overlaps(shape, pose, mask), *self._bodies.grounds.overlaps(shape, pose, mask)}
+            {*engine.queries.overlaps(shape, pose, mask), *self._bodies.grounds.overlaps(shape, pose, mask)}
         )
 
 

@@ -87,7 +87,7 @@ class Simulation(Rebuildable):
     def rebuild(self) -> None:
         """Go on in a new engine, from the Transforms and with the velocities that the old one has."""
         if not self.closed:
-            self._restart(self._motions())
+            self._restart(self.state())
 
     def catch_up(self) -> None:
         """For the region system, in a step: take in the changes now if they may concern a ground."""
@@ -99,11 +99,8 @@ class Simulation(Rebuildable):
         write_poses(self._columns, self.bodies.rows[[record.handle]], _table([pose]), self._propagate)
         self._apply_changes()
 
-    def motions(self) -> SimulationState:
-        self.sync()
-        return self._motions()
-
-    def _motions(self) -> SimulationState:
+    def state(self) -> SimulationState:
+        """As of the last step or `sync`."""
         moves = self.bodies.kinematic_moves() | self._moves
         return SimulationState(self.changes.motions(), dict(self.forces), self.joints.states(), moves)
 

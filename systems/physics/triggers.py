@@ -89,7 +89,7 @@ class Triggers:
     def _overlapping(self, owner: BodyRecord, trigger: ColliderDesc, pose: Pose) -> set[int]:
         assert not isinstance(trigger.shape, Triangles | Boxes)
         found = set()
-        for entity in self._bodies.engine.overlaps(trigger.shape, pose, trigger.mask):
+        for entity in self._bodies.engine.queries.overlaps(trigger.shape, pose, trigger.mask):
             record = self._bodies.by_member[entity]
             if record is not owner and record.desc.kind != "fixed":
                 collider = next(collider for collider in record.desc.colliders if collider.tag == entity)

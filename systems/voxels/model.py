@@ -38,7 +38,13 @@ class VoxelModel(Model):
 
     @cached_property
     def tight_bounds(self) -> Aabb | None:
-        """The whole grid, so that an edit moves neither the framing nor a fitted collider."""
+        """The occupied cells. The pivot goes by the whole grid, so that an edit never moves the model."""
+        cells = self.box.cube.occupied_box(self.box.depth)
+        return cells and Aabb(*np.multiply(cells, self.voxel_size))
+
+    @property
+    def reported_bounds(self) -> Aabb | None:
+        """The whole grid, which is the room that edits have."""
         return self.bounds
 
     @cached_property

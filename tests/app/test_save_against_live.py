@@ -161,7 +161,9 @@ class Game:
         if (body := self.any(RigidBody)) in (None, joint.connected_body):
             return None
         if self.chance.random() < 0.5:
-            return self.world.spawn(joint, parent=body), body, copy.copy(joint)
+            # It may get a body of its own, and the last bit of a number decides how concentric bodies part.
+            beside = Transform((0.3, 0.2, 0.1))
+            return self.world.spawn(joint, beside, parent=body), body, copy.copy(joint)
         self.world.add(body, joint)
         return body, copy.copy(joint)
 

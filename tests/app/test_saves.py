@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pytest
 
 from cubelet import (
@@ -284,6 +285,17 @@ def test_the_engine_can_be_chosen_until_the_first_body(engine):
     settings.engine = "rapier" if engine == "bullet" else "bullet"
     app.step()
     assert (app.physics.engine, "before the first body" in app.warnings[0]) == (engine, True)
+
+
+def test_one_faulty_body_does_not_cost_the_others_their_velocities(tmp_path):
+    app = App()
+    app.world.spawn(RigidBody(), Collider(), name="Falling")
+    app.step(30)
+    app.world.spawn(Transform((5, 0, 0), scale=0), RigidBody(velocity=(1, 0, 0)), Collider(), name="Flat")
+    app.save(tmp_path / "save.json")
+    loaded = App.load(tmp_path / "save.json")
+    velocities = [loaded.world.get(loaded.find(name), RigidBody).velocity for name in ("Falling", "Flat")]
+    assert np.allclose(velocities, [(0, -9.81 / 2, 0), (1, 0, 0)], atol=0.01)
 
 
 if __name__ == "__main__":

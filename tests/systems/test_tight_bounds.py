@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cubelet import App, Collider, Mesh, MeshRenderer, Model, Part
+from cubelet import App, Collider, CubeBox, CubeObject, Mesh, MeshRenderer, Model, Part
 from cubelet.cli import main
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import compose, normalized
@@ -61,3 +61,16 @@ def test_the_tight_box_is_that_of_every_used_vertex_of_every_copy(seed):
     drawn = np.array([each[:3] @ (*points[index], 1) for each in matrices for index in indices.ravel()])
     found = Model.from_parts([Part(Mesh(points, indices), model_from_mesh=matrices)]).tight_bounds
     assert_allclose([found.min, found.max], [drawn.min(axis=0), drawn.max(axis=0)], atol=1e-9)
+
+
+def test_the_empty_room_of_a_voxel_model_counts_for_neither_framing_nor_a_fitted_collider():
+    pictures, tops = [], []
+    for side in (4, 120):
+        app = App(size=(64, 64))
+        box = CubeBox.empty((side,) * 3).fill_box((0, 0, 0), (4, 4, 4), "#ff0000")
+        entity = app.world.spawn(CubeObject(box=box, voxel_size=0.5, origin_mode="raw"), Collider("box"))
+        pictures.append(app.render().ids)
+        tops.append(app.physics.raycast((1, 99, 1), (0, -1, 0)).point[1])
+        assert app.bounds(entity).size.tolist() == [side / 2] * 3
+    assert (pictures[0] == pictures[1]).all()
+    assert tops == pytest.approx([2, 2], abs=0.01)

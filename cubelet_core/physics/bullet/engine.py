@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.bullet import queries
+from cubelet_core.physics.bullet import contacts
 from cubelet_core.physics.bullet.joints import Joints
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.patches import Patches
+from cubelet_core.physics.bullet.queries import BulletQueries
 from cubelet_core.physics.bullet.shape_cast import time_of_impact
 from cubelet_core.physics.bullet.sleeping import SleepTracker
 from cubelet_core.physics.bullet.world import BulletWorld, NativeBody
 from cubelet_core.physics.ccd import Ccd
-from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, Hit, JointDesc, RigidBodyDesc
+from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, JointDesc, RigidBodyDesc
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled, velocities_between
-from cubelet_core.physics.shapes import Solid, Triangles
+from cubelet_core.physics.shapes import Triangles
 
 _MAX_WASTE = 4 << 20  # bytes
 _MAX_OVERLAP = 0.08  # metres; PyBullet is slow to part bodies, so more would show
@@ -37,7 +38,7 @@ class BulletEngine:
         self._disconnect = weakref.finalize(self, _disconnect, self._world.client)
         self._ccd = Ccd(_MAX_OVERLAP)
         self._sleep, self._joints = SleepTracker(self._world), Joints(self._world)
-        self._patches = Patches(self._world)
+        self._patches, self.queries = Patches(self._world), BulletQueries(self._world)
         self._entries: dict[int, _Entry] = {}
         self._free: list[int] = []
         self._joint_descs: dict[int, JointDesc] = {}
@@ -174,15 +175,7 @@ class BulletEngine:
             for body in bodies
             for native in (*self._entries[body].natives, *self._patches.of(body))
         }
-        return queries.contacts(self._world, uids, self._seconds)
-
-    def cast_rays(
-        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
-    ) -> list[Hit | None]:
-        return queries.cast_rays(self._world, origins, directions, distance, mask)
-
-    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
-        return queries.overlaps(self._world, shape, pose, mask)
+        return contacts.contacts(self._world, uids, self._seconds)
 
     def close(self) -> None:
         self._disconnect()

@@ -1,4 +1,4 @@
-"""Contacts, rays and overlaps."""
+"""Rays and overlaps."""
 
 from typing import Any
 
@@ -7,50 +7,67 @@ import numpy as np
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.shapes import collider_from_native, solids_of
 from cubelet_core.physics.bullet.world import BulletWorld, layer_bits
-from cubelet_core.physics.engine import ALL_LAYERS, CONTACT_DISTANCE, Contact, Hit, merged
-from cubelet_core.physics.poses import Pose, Vec, add, scaled
+from cubelet_core.physics.poses import Pose, Vec, add
+from cubelet_core.physics.queries import Hit
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Solid, Triangles
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
-_DYNAMIC = layer_bits(ALL_LAYERS, others=False)
-_FEW = 64  # asking for one native body's contacts walks through them all, but builds no tuples for the others
 
 
-def contacts(world: BulletWorld, uids: set[int], seconds: float) -> list[Contact]:
-    if len(uids) > _FEW:
-        points = [point for point in world.call("getContactPoints") if point[1] in uids or point[2] in uids]
-    else:
-        points = [
-            point
-            for uid in sorted(uids)
-            for point in world.call("getContactPoints", uid)
-            if point[2] > uid or point[2] not in uids
+class BulletQueries:
+    def __init__(self, world: BulletWorld) -> None:
+        self._world = world
+
+    def cast_rays(
+        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
+    ) -> list[Hit | None]:
+        world = self._world
+        ends = [
+            add(origin, direction, distance) for origin, direction in zip(origins, directions, strict=True)
         ]
-    found = []
-    for _, a, b, _, _, on_a, on_b, towards_a, distance, force, *_ in points:
-        if force > 0 or distance < CONTACT_DISTANCE:
-            first, second = world.by_uid[a], world.by_uid[b]
-            tags = world.tag_at(first, on_a), world.tag_at(second, on_b)
-            point = on_b if first.group & _DYNAMIC else on_a  # on the surface that does not give way
-            found.append(Contact(*tags, point, scaled(towards_a, -1), force * seconds))
-    return merged(found)
-
-
-def cast_rays(
-    world: BulletWorld, origins: list[Vec], directions: list[Vec], distance: float, mask: int
-) -> list[Hit | None]:
-    ends = [add(origin, direction, distance) for origin, direction in zip(origins, directions, strict=True)]
-    hits: list[Hit | None] = []
-    for start in range(0, len(ends), _RAYS_AT_ONCE):
-        batch = slice(start, start + _RAYS_AT_ONCE)
-        found = world.call("rayTestBatch", origins[batch], ends[batch], collisionFilterMask=layer_bits(mask))
-        for index, (uid, _, fraction, point, normal) in enumerate(found, start):
-            if uid >= 0 and fraction == 0:
-                uid, _, fraction, point, normal = _beyond_start(world, origins[index], ends[index], mask)
-            hits.append(
-                Hit(world.tag_at(world.by_uid[uid], point), fraction * distance, normal) if uid >= 0 else None
+        hits: list[Hit | None] = []
+        for start in range(0, len(ends), _RAYS_AT_ONCE):
+            batch = slice(start, start + _RAYS_AT_ONCE)
+            found = world.call(
+                "rayTestBatch", origins[batch], ends[batch], collisionFilterMask=layer_bits(mask)
             )
-    return hits
+            for index, (uid, _, fraction, point, normal) in enumerate(found, start):
+                if uid >= 0 and fraction == 0:
+                    uid, _, fraction, point, normal = _beyond_start(world, origins[index], ends[index], mask)
+                hits.append(
+                    Hit(world.tag_at(world.by_uid[uid], point), fraction * distance, normal)
+                    if uid >= 0
+                    else None
+                )
+        return hits
+
+    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
+        world = self._world
+        reach = (shape.bounding_radius,) * 3
+        inside = pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else pose.position
+        tags = set()
+        for native in world.near(add(pose.position, reach, -1), add(pose.position, reach)):
+            if native.is_patch or not native.group & layer_bits(mask):
+                continue
+            for collider, world_from_collider in world.placed_colliders(native):
+                if isinstance(collider.shape, Triangles):
+                    targets: list[dict[str, Any]] = [{"bodyA": native.uid}]
+                elif (
+                    gap := collider.shape.distance(local := world_from_collider.inverse().apply(inside))
+                ) < 0:
+                    tags.add(collider.tag)  # PyBullet can find nothing between shapes with the same centre
+                    continue
+                elif gap > 2 * shape.bounding_radius:
+                    continue
+                else:
+                    near = _near(collider.shape, local, 2 * shape.bounding_radius)
+                    targets = [
+                        _free_shape(world, "A", *solid) for solid in solids_of(near, world_from_collider)
+                    ]
+                probe = _free_shape(world, "B", shape, pose)
+                if any(world.call("getClosestPoints", distance=0, **target, **probe) for target in targets):
+                    tags.add(collider.tag)
+        return tags
 
 
 def _beyond_start(world: BulletWorld, origin: Vec, end: Vec, mask: int) -> Any:
@@ -59,30 +76,6 @@ def _beyond_start(world: BulletWorld, origin: Vec, end: Vec, mask: int) -> Any:
     while not hits or hits[-1][0] >= 0:
         hits += world.call("rayTest", origin, end, layer_bits(mask), reportHitNumber=len(hits))
     return min((hit for hit in hits[:-1] if hit[2] > 0), key=lambda hit: hit[2], default=hits[-1])
-
-
-def overlaps(world: BulletWorld, shape: Solid, pose: Pose, mask: int) -> set[int]:
-    reach = (shape.bounding_radius,) * 3
-    inside = pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else pose.position
-    tags = set()
-    for native in world.near(add(pose.position, reach, -1), add(pose.position, reach)):
-        if native.is_patch or not native.group & layer_bits(mask):
-            continue
-        for collider, world_from_collider in world.placed_colliders(native):
-            if isinstance(collider.shape, Triangles):
-                targets: list[dict[str, Any]] = [{"bodyA": native.uid}]
-            elif (gap := collider.shape.distance(local := world_from_collider.inverse().apply(inside))) < 0:
-                tags.add(collider.tag)  # PyBullet can find nothing between shapes with the same centre
-                continue
-            elif gap > 2 * shape.bounding_radius:
-                continue
-            else:
-                near = _near(collider.shape, local, 2 * shape.bounding_radius)
-                targets = [_free_shape(world, "A", *solid) for solid in solids_of(near, world_from_collider)]
-            probe = _free_shape(world, "B", shape, pose)
-            if any(world.call("getClosestPoints", distance=0, **target, **probe) for target in targets):
-                tags.add(collider.tag)
-    return tags
 
 
 def _near(shape: Shape, point: Vec, reach: float) -> Shape:

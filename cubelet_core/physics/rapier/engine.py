@@ -9,11 +9,11 @@ import rapier3d as rapier
 
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.ccd import Ccd
-from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, Hit, JointDesc, RigidBodyDesc
+from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, JointDesc, RigidBodyDesc
 from cubelet_core.physics.poses import Pose, Vec, add
-from cubelet_core.physics.rapier import queries
+from cubelet_core.physics.rapier import contacts
 from cubelet_core.physics.rapier.colliders import Colliders
-from cubelet_core.physics.shapes import Solid
+from cubelet_core.physics.rapier.queries import RapierQueries
 
 _LOCKED_AXES = {
     "fixed": rapier.JointAxesMask.LOCKED_FIXED_AXES,
@@ -42,6 +42,7 @@ class RapierEngine:
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._joint_handles = itertools.count()
         self._colliders = Colliders()
+        self.queries = RapierQueries(self._refreshed, self._colliders)
         self._patches: dict[int, dict[int, rapier.ColliderHandle]] = {}  # by body
         self._poses: dict[int, Pose] = {}  # of the bodies that may have patches
         self._pushed: list[rapier.RigidBody] = []
@@ -189,15 +190,7 @@ class RapierEngine:
         natives += [
             native for body in bodies if body in self._patches for native in self._patches[body].values()
         ]
-        return queries.contacts(self._world, natives, self._colliders.compounds)
-
-    def cast_rays(
-        self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
-    ) -> list[Hit | None]:
-        return queries.cast_rays(self._refreshed(), origins, directions, distance, mask)
-
-    def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
-        return queries.overlaps(self._refreshed(), self._colliders.shape(shape), pose, mask)
+        return contacts.contacts(self._world, natives, self._colliders.compounds)
 
     def close(self) -> None:
         vars(self).clear()  # the world goes, with its thread, once no body refers to it
@@ -220,7 +213,7 @@ class RapierEngine:
         return self._all
 
     def _time_of_impact(self, body: int, other: int, travel: Vec, max_penetration: float) -> float:
-        return queries.time_of_impact(
+        return contacts.time_of_impact(
             self._world, self._natives[body], self._natives[other], travel, max_penetration
         )
 
