@@ -39,9 +39,7 @@ def cut_boxes(shape: QueryShape, pose: Pose, lows: Floats, highs: Floats) -> Boo
     return np.asarray(np.einsum("ij,ij->i", gaps, gaps) < radius * radius)
 
 
-def first_hit(
-    start: list[float], heading: list[float], most: float, lows: Array, highs: Array
-) -> tuple[float, Vec] | None:
+def first_hit(start: Vec, heading: Vec, most: float, lows: Array, highs: Array) -> tuple[float, Vec] | None:
     """How many headings away the first of some boxes is, and its normal. None from inside one.
 
     A box takes in its low sides and not its high ones, as a cell does.

@@ -10,6 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.physics.bricks import CellBricks
 from cubelet_core.physics.ground import Ground, OneSidedSurface, QueryShape, Region
 from cubelet_core.physics.overlaps import cut_boxes, first_hit, half_extents
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled
@@ -25,6 +26,8 @@ _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
 _TILES_KEPT = 256
 _MAX_TILES = 8  # for one query
+_SHORT_RAY = 96  # cells crossed, up to which stepping through them beats testing boxes in NumPy
+_FAR = 1 << 40  # cells; further out, a float cannot tell where in its cell a ray starts
 _NO_BOXES = np.zeros((0, 2, 3), np.int64)
 _OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
 _INNER_BOX_INSET = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
@@ -60,6 +63,7 @@ class VoxelGround:
         self._side = min(self._side, 1 << box.depth)
         self._depth = box.depth - self._side.bit_length() + 1  # of the octants that are its regions
         self._tiles: dict[Cell, Ints] = {}
+        self._bricks = CellBricks(self._box)
 
     @cached_property
     def bounds(self) -> Aabb:
@@ -81,10 +85,14 @@ class VoxelGround:
         return rim_cubes(self._box, low, high, self._side)
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float) -> tuple[float, Vec] | None:
-        start = self._cells(origin)
-        heading = [along / side for along, side in zip(direction, self._cell, strict=True)]
+        (x, y, z), (width, height, depth) = self._origin, self._cell
+        start = (origin[0] - x) / width, (origin[1] - y) / height, (origin[2] - z) / depth
+        heading = direction[0] / width, direction[1] / height, direction[2] / depth
+        x, y, z = heading
+        if (abs(x) + abs(y) + abs(z)) * distance <= _SHORT_RAY and max(map(abs, start)) < _FAR:
+            return self._bricks.cast_ray(start, heading, distance)
         end = [at + along * distance for at, along in zip(start, heading, strict=True)]
-        if (boxes := self._boxes_near(*self._around(start, end))) is not None:
+        if (boxes := self._boxes_near(*self._around([*start], end))) is not None:
             return first_hit(start, heading, distance, boxes[:, 0], boxes[:, 1]) if len(boxes) else None
         cells_per_metre = math.hypot(*heading)
         hit = self._box.raycast(start, heading, distance * cells_per_metre)
