@@ -23,6 +23,7 @@ class CameraView(NamedTuple):
     view: View
     size: tuple[int, int]  # in pixels
     focus: Floats | None  # the point that it faces, if it was given one
+    hidden: int | None = None  # an entity that it does not draw, with its descendants; their shadows stay
 
     @property
     def aspect(self) -> float:
