@@ -44,6 +44,7 @@ class Bodies:
     def __init__(self, backend: BackendChoice) -> None:
         self.backend = backend
         self.before_removal: Callable[[BodyRecord], None] = lambda record: None
+        self.leg_lengths: dict[int, float] = {}  # by character: the metres at which its collider floats
         self.clear()
 
     def clear(self) -> None:
