@@ -78,7 +78,7 @@ class Camera(Component):
     """A point in the world to face."""
     mode: CameraMode | None = None
     follow_target: EntityRef = None
-    """The entity that the first- and third-person modes go with. By default, a drone or a character."""
+    """The entity that the first- and third-person modes go with. By default, one that has controls."""
     follow_offset: KeyedVec3 = (0, 5, -10)
     """Where the third-person camera is, from its target."""
     focus_offset: KeyedVec3 = (0, 0, 0)
@@ -112,3 +112,5 @@ class Camera(Component):
     tone_mapping_exposure: NonNegative = 1
     antialias: bool = False
     """Smooths colours with five samples a pixel, at five times the cost. Depth and ids stay exact."""
+    hide_target: bool | None = None
+    """Whether the first person leaves out its target and all under it. By default, a character's head."""

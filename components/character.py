@@ -1,11 +1,13 @@
 """Someone who walks."""
 
+import math
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
 from components.drone import Lever, Pitch, Rate
 from components.transform import Transform
+from components.values import Finite
 from ecs.component import Component
 
 Length = Annotated[float, Meta(ge=1e-3, le=1e4)]
@@ -60,6 +62,24 @@ class CharacterController(Component):
     is_grounded: bool = False
     """Whether it stood on something in the last step. Clear it when you throw the character upwards."""
     enabled: bool = True
+    acceleration: Rate | None = None
+    """In m/s², of starting and stopping on the ground. By default, ten times `max_speed` a second."""
+    camera_relative: bool = False
+    """Whether forward is the way that the main camera faces, and not the way that it looks itself."""
+    face_movement: bool = False
+    """Whether its body turns to where it walks. The actions that turn then work `look_yaw` alone."""
+    facing_speed: Rate = 720
+    """In degrees a second, of that turning."""
+    look_yaw: Finite | None = None
+    """With `face_movement`, where it looks: degrees about +Y, from +Z. It starts as the body's."""
+    stagger: Rate = 0
+    """Seconds until it has its footing again. Meanwhile a push carries it, and fades evenly."""
+    applies_weight: bool = False
+    """Whether it presses on a dynamic body that it stands on."""
+
+    def view_yaw(self, body_yaw: float) -> float:
+        """The heading in which it looks, given its body's. Both are in radians."""
+        return math.radians(self.look_yaw) if self.face_movement and self.look_yaw is not None else body_yaw
 
     @property
     def eye_height(self) -> float:

@@ -48,12 +48,13 @@ class AimCamera:
         follows = mode in ("first_person", "third_person") or (mode == "orbit" and has_target(world, camera))
         if follows and (target := target_of(world, camera)) is not None:
             pose = matrices[world.get(target, Transform).row]
+            # Between steps, the view's own angles are as far behind as the matrices.
+            behind = (moved.yaw - kept[2].yaw, moved.pitch - kept[2].pitch) if kept and moved else (0.0, 0.0)
+            lag = behind[0] if following.looks_freely(world, target) else 0.0
             if mode == "first_person":
-                return self._first_person(
-                    camera, target, pose, moved.pitch - kept[2].pitch if kept and moved else 0
-                ), None
+                return self._first_person(camera, target, pose, lag, behind[1]), None
             if mode == "third_person":
-                camera_pose, faced = following.third_person(world, camera, target, pose)
+                camera_pose, faced = following.third_person(world, camera, target, pose, lag)
                 return view_in(camera, moved if moved and camera.enable_smoothing else camera_pose), np.array(
                     faced
                 )
@@ -70,9 +71,12 @@ class AimCamera:
         bounds = scene_bounds(self._world) or Aabb((-1, -1, -1), (1, 1, 1))
         return fitted_view(camera, bounds, aspect), bounds.center
 
-    def _first_person(self, camera: Camera, target: int, pose: Floats, pitch_behind: float) -> View:
+    def _first_person(
+        self, camera: Camera, target: int, pose: Floats, lag: float, pitch_behind: float
+    ) -> View:
         if pilot := following.pilot_of(self._world, target):
-            eye, yaw, pitch = following.first_person(camera, pilot, pose)
+            heading = following.heading(self._world, target, pose) + lag
+            eye, yaw, pitch = following.first_person(camera, pilot, pose, heading)
             return view_in(camera, CameraPose(eye, yaw, pitch + pitch_behind))
         rotation = rotation_of(pose)
         return view_from(camera, pose[:3, 3] + rotation @ camera.eye_offset, rotation)

@@ -1,12 +1,15 @@
 """From a camera's entity to its view."""
 
+import math
+
 from components.camera import FRAMING_FOV, Camera, CameraMode
 from components.transform import Transform
 from ecs.world import World
 from systems.camera.aiming import AimCamera
 from systems.camera.collision import avoid_collisions
 from systems.camera.orbit import OrbitControls
-from systems.camera.state import CameraView, main_camera, own_mode
+from systems.camera.state import CameraView, main_camera, own_mode, target_of
+from systems.camera.targets import hidden_from
 from systems.interpolation import Interpolation
 
 
@@ -48,4 +51,19 @@ class Cameras:
             seen = self._orbit.apply(seen)
         if mode == "third_person":
             seen = seen._replace(view=avoid_collisions(world, camera, seen.view, aspect, matrices))
+        elif (
+            mode == "first_person" and entity is not None and (target := target_of(world, camera)) is not None
+        ):
+            seen = seen._replace(hidden=hidden_from(world, camera, target, seen.view.position, matrices))
         return seen
+
+    def heading(self) -> float | None:
+        """The main camera's yaw as of the last step, whatever has been drawn since; None without one."""
+        if (entity := self.main) is None:
+            return None
+        world = self._world
+        camera, matrices = world.get(entity, Camera), world.columns(Transform).world_from_local
+        view, _ = self.aim.aim(entity, camera, self.mode or own_mode(world, camera), 1.0, matrices, 1.0)
+        return math.atan2(
+            -view.rotation[2, 0], view.rotation[0, 0]
+        )  # by its side, as it may face straight down

@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from components.camera import Camera
-from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Vec, scaled
 from cubelet_core.raster.view import View
 from ecs.world import World
-from systems.camera import following
+from systems.camera import targets
 from systems.camera.state import target_of
 from systems.physics import Physics
 from systems.physics.checks import MAX_DISTANCE
@@ -26,7 +25,7 @@ def avoid_collisions(world: World, camera: Camera, view: View, aspect: float, ma
     if not camera.avoid_walls or (target := target_of(world, camera)) is None:
         return view
     physics = world.resource(Physics)
-    middle = following.middle(world, target, matrices[world.get(target, Transform).row])
+    middle = targets.middle(world, camera, target, matrices)
     # The guard points and `middle` span a pyramid that holds the eye and its near plane.
     half_height = view.half_height * view.near if view.perspective else 0.0
     radius = _MARGIN * math.hypot(view.near, half_height, half_height * aspect)

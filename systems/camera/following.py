@@ -16,26 +16,32 @@ def pilot_of(world: World, target: int) -> Drone | CharacterController | None:
     return world.try_get(target, Drone) or world.try_get(target, CharacterController)
 
 
-def middle(world: World, target: int, pose: Floats) -> Vec:
-    """A point inside the target. A character's origin may be at its feet."""
-    x, y, z = pose[:3, 3].tolist()
+def heading(world: World, target: int, pose: Floats) -> float:
+    """The yaw in which it looks."""
+    yaw, character = math.atan2(pose[0, 2], pose[2, 2]), world.try_get(target, CharacterController)
+    return character.view_yaw(yaw) if character else yaw
+
+
+def looks_freely(world: World, target: int) -> bool:
+    """Whether its view turns apart from its body, so that blending its matrix does not blend the view."""
     character = world.try_get(target, CharacterController)
-    return x, y + (character.middle_height or 0.0 if character else 0.0), z
+    return character is not None and character.face_movement
 
 
-def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats) -> CameraPose:
+def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats, yaw: float) -> CameraPose:
     """The horizon stays level, however a drone leans."""
-    (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
-    yaw = math.atan2(ahead_x, ahead_z)
+    x, y, z = pose[:3, 3].tolist()
     if isinstance(pilot, CharacterController):
         y += pilot.eye_height
     return CameraPose(add((x, y, z), _turned(camera.eye_offset, yaw)), yaw, pilot.look_pitch)
 
 
-def third_person(world: World, camera: Camera, target: int, pose: Floats) -> tuple[CameraPose, Vec]:
-    """Also gives the point that it faces."""
-    (_, _, ahead_x, x), (_, _, _, y), (_, _, ahead_z, z), _ = pose.tolist()
-    yaw = math.atan2(ahead_x, ahead_z) if camera.follow_rotation else 0.0
+def third_person(
+    world: World, camera: Camera, target: int, pose: Floats, lag: float = 0.0
+) -> tuple[CameraPose, Vec]:
+    """Also gives the point that it faces. `lag` is added to the target's heading."""
+    x, y, z = pose[:3, 3].tolist()
+    yaw = heading(world, target, pose) + lag if camera.follow_rotation else 0.0
     focus = add((x, y, z), _turned(camera.focus_offset, yaw))
     eye = add((x, y, z), _turned(camera.follow_offset, yaw))
     camera_pose = CameraPose.looking(eye, add(focus, eye, -1))

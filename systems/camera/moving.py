@@ -6,6 +6,7 @@ from components.camera import Camera, CameraMode
 from components.character import CharacterController
 from components.drone import Drone
 from components.transform import Transform
+from components.vehicle import Vehicle
 from cubelet_core.physics.poses import add
 from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
@@ -32,7 +33,7 @@ _SWITCHES: dict[str, CameraMode] = {
     "first_person": "first_person",
     "free_camera": "free",
 }
-_MOVERS = (Camera, Drone, CharacterController)
+_MOVERS = (Camera, Drone, CharacterController, Vehicle)
 _TURN_SPEED = 90.0  # degrees a second
 _ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's would depend on rendering
 
@@ -94,9 +95,9 @@ class MoveCameras(Rebuildable):
     ) -> CameraPose:
         pose = self._columns.world_from_local[world.get(target, Transform).row]
         if mode == "first_person" and (pilot := following.pilot_of(world, target)):
-            return following.first_person(camera, pilot, pose)
+            return following.first_person(camera, pilot, pose, following.heading(world, target, pose))
         wanted, focus = following.third_person(world, camera, target, pose)
-        if old is None:
+        if old is None or not camera.enable_smoothing:
             return wanted
         eye = add(old.eye, add(wanted.eye, old.eye, -1), min(1.0, camera.smoothing_speed * dt))
         return old.towards(
@@ -133,12 +134,12 @@ class MoveCameras(Rebuildable):
 
 
 def _moves(world: World, camera: Camera, mode: CameraMode, target: int | None) -> bool:
-    """Whether a camera has a pose of its own. A first person's is only for blending its pitch."""
+    """Whether a camera has a pose of its own. Without smoothing, that is only for blending its angles."""
     if target is None:
         return mode == "free"
-    return (
-        camera.enable_smoothing if mode == "third_person" else following.pilot_of(world, target) is not None
-    )
+    if mode == "third_person":
+        return camera.enable_smoothing or (camera.follow_rotation and following.looks_freely(world, target))
+    return following.pilot_of(world, target) is not None
 
 
 def _flown(camera_pose: CameraPose, actions: Input, speed: float, dt: float) -> CameraPose:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from components.camera import CameraMode
+from components.character import CharacterController
 from cubelet_core.arrays import Floats
 from cubelet_core.display.interface import Button, PointerMoved, Scrolled
 from cubelet_core.geometry.rotations import look_matrix
@@ -67,6 +68,8 @@ class OrbitControls:
             ("mouse_left", "mouse_middle", "mouse_right")
         ):
             return
+        if "mouse_left" in self._held and isinstance(event, PointerMoved) and self._steers():
+            return
         view = seen.view
         orbit = self._orbit = self._orbit or _Orbit(self._distance(seen))
         if isinstance(event, Scrolled):
@@ -85,6 +88,10 @@ class OrbitControls:
                 event.dy * span,
                 0,
             )
+
+    def _steers(self) -> bool:
+        """Whether a character walks by the view. Then it must turn in steps, as a recording has them."""
+        return any(character.camera_relative for _, character in self._world.query(CharacterController))
 
     def _distance(self, seen: CameraView) -> float:
         view, focus = seen.view, seen.focus

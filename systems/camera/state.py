@@ -8,6 +8,7 @@ from components.camera import Camera, CameraMode
 from components.character import CharacterController
 from components.drone import Drone
 from components.transform import Transform
+from components.vehicle import Vehicle
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Vec, add
 from cubelet_core.raster.view import View
@@ -87,8 +88,10 @@ def own_mode(world: World, camera: Camera) -> CameraMode | None:
 
 
 def target_of(world: World, camera: Camera) -> int | None:
-    """Its `follow_target`, or else the oldest drone or character."""
+    """Its `follow_target`, or else the oldest drone, character or vehicle."""
     if camera.follow_target is not None and has_target(world, camera):
         return camera.follow_target if world.has(camera.follow_target, Transform) else None
-    players = (match[0] for kind in (Drone, CharacterController) for match in world.query(kind, Transform))
+    players = (
+        match[0] for kind in (Drone, CharacterController, Vehicle) for match in world.query(kind, Transform)
+    )
     return min(players, default=None)

@@ -6,9 +6,9 @@ held up by rays. So the engine handles walls, ceilings and what it pushes, and t
 
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems.character.walking import WalkCharacters, gaze
+from systems.character.walking import WalkCharacters, gaze, knock_back
 
-__all__ = ["WalkCharacters", "gaze", "install"]
+__all__ = ["WalkCharacters", "gaze", "install", "knock_back"]
 
 
 def install(world: World, schedule: Schedule) -> None:

@@ -1,106 +1,121 @@
-"""Casts rays for the ground under a character, and for obstacles ahead of it."""
+"""The rays that find the ground under a character and the obstacles ahead of it, and what their hits mean.
+
+This runs for every character in every step, so it works in plain floats and casts no ray that it can spare.
+"""
 
 import math
-from typing import NamedTuple
 
-from cubelet_core.physics.poses import Vec, add
-from cubelet_core.physics.queries import Hit
+from cubelet_core.physics.poses import Vec
+from cubelet_core.physics.queries import Hit, RayBundle
 from systems.character.body import CharacterShape
-from systems.physics import Physics
-from systems.physics.queries import Layers
+from systems.physics.bodies import Bodies
 
-# Where the rays that go down are, in radii: the middle, and a ring just inside the body's rim.
-_GROUND_RAYS = [
-    (0.0, 0.0),
-    *((0.95 * math.sin(n * math.pi / 4), 0.95 * math.cos(n * math.pi / 4)) for n in range(8)),
-]
-_WALL_RAYS = (-0.6, 0.0, 0.6)  # radii to the side, of the rays that go ahead along the body's underside
+_RIM = 0.95  # radii: rays that go down from the rim start just inside the body
+_RING = [(_RIM * math.sin(n * math.pi / 4), _RIM * math.cos(n * math.pi / 4)) for n in range(8)]
+_SIDE = 0.6  # radii to each side, of the outer rays that go ahead along the body's underside
 _DOWN = (0.0, -1.0, 0.0)
 _SINKING = 0.04  # of the ride height: how far a body that rests on the ground may be in it
 _CLEARANCE = 0.1  # of the ride height: what the body's rim keeps above a slope
+_EVEN = 0.01  # of the ride height: ground that differs by less is one surface
 _NUDGE = 0.02  # of the radius: how far the body may run into a wall in a step, for the engine to take over
 
-
-class GroundHit(NamedTuple):
-    entity: int
-    rise: float  # metres by which the feet must go up to stand on it
-    normal: Vec
-
-
-class Obstacle(NamedTuple):
-    """A wall or steep ground: the level unit vector away from it, and the free metres towards it."""
-
-    x: float
-    z: float
-    clearance: float
+Obstacle = tuple[float, float, float]
+"""A wall or steep ground: x and z of the level unit vector away from it, and the free metres towards it."""
 
 
 class GroundProbe:
-    """For one character in one step."""
+    """For one character in one step. Each `cast_` method gives rays, and a `take_` method reads the hits."""
+
+    __slots__ = (
+        "_entity",
+        "_mask",
+        "_min_normal_y",
+        "_reach",
+        "_shape",
+        "_top",
+        "feet",
+        "ground",
+        "obstacles",
+        "rise",
+    )
 
     def __init__(
-        self,
-        physics: Physics,
-        entity: int,
-        feet: Vec,
-        shape: CharacterShape,
-        slope_limit: float,
-        layers: Layers,
+        self, entity: int, feet: Vec, shape: CharacterShape, slope_limit: float, mask: int, reach: float
     ) -> None:
-        self._physics, self._entity, self._feet, self._shape, self._layers = (
-            physics,
-            entity,
-            feet,
-            shape,
-            layers,
-        )
-        self._min_normal_y = max(math.cos(math.radians(slope_limit)) - 1e-3, 0.01)  # a normal's y
+        """It looks for ground down to `reach` metres under the feet."""
+        self._entity, self.feet, self._shape, self._mask, self._reach = entity, feet, shape, mask, reach
+        lowest = math.cos(math.radians(slope_limit)) - 1e-3
+        self._min_normal_y = lowest if lowest > 0.01 else 0.01
+        self._top = 0.9 * shape[1] + 0.1 * shape[2]  # above the feet, and inside the body
+        self.ground: Hit | None = None
+        """The highest ground to stand on."""
+        self.rise = 0.0
+        """Metres by which the feet must go up to stand on it."""
+        self.obstacles: list[Obstacle] = []
 
-    def below(self, reach: float) -> tuple[GroundHit | None, list[Obstacle]]:
-        """The highest ground to stand on, down to `reach` under the feet, and what is too steep."""
-        (_, ride_height, height, radius), best, obstacles = self._shape, None, []
-        top, headroom = (
-            ride_height + 0.1 * (height - ride_height),
-            ride_height * (1 - _CLEARANCE),
-        )  # the top is inside the body
-        starts = [(x * radius, top, z * radius) for x, z in _GROUND_RAYS]
-        for (x, y, z), hit in self._cast(starts, _DOWN, top + reach):
-            out_x, up, out_z = hit.normal
+    def cast_middle(self, way_x: float, way_z: float) -> RayBundle:
+        """Down from the middle and, if it is going some way, from the rim on that side."""
+        x, y, z = self.feet
+        y += self._top
+        origins = [(x, y, z)]
+        if way := math.hypot(way_x, way_z):
+            out = _RIM * self._shape[3] / way
+            origins.append((x + way_x * out, y, z + way_z * out))
+        return origins, _DOWN, self._top + self._reach, self._mask, self._entity
+
+    def take_middle(self, origins: list[Vec], hits: list[Hit | None]) -> bool:
+        """Whether that settles it: the middle stands on the ground, and nothing rises before it."""
+        self.take_ground(origins, hits)
+        if (ground := self.ground) is None or ground is not hits[0] or self.obstacles:
+            return False
+        (_, ride_height, _, radius), (out_x, up, out_z) = self._shape, ground[2]
+        rim_is_clear = radius * math.hypot(out_x, out_z) <= ride_height * (1 - _CLEARANCE) * up
+        return rim_is_clear and self.rise > -_EVEN * ride_height
+
+    def cast_ring(self) -> RayBundle:
+        """Down from all round the rim, for edges, steps and rough ground."""
+        (x, y, z), radius = self.feet, self._shape[3]
+        y += self._top
+        origins = [(x + across * radius, y, z + along * radius) for across, along in _RING]
+        return origins, _DOWN, self._top + self._reach, self._mask, self._entity
+
+    def take_ground(self, origins: list[Vec], hits: list[Hit | None]) -> None:
+        (feet_x, _, feet_z), ride_height = self.feet, self._shape[1]
+        headroom = ride_height * (1 - _CLEARANCE)
+        for index, hit in enumerate(hits):
+            if hit is None:
+                continue
+            _, distance, (out_x, up, out_z) = hit
+            y = self._top - distance
             if up < self._min_normal_y:
                 if level := math.hypot(out_x, out_z):
-                    obstacles.append(
-                        Obstacle(out_x / level, out_z / level, max(headroom - y, 0.0) * up / level)
-                    )
+                    self.obstacles.append((out_x / level, out_z / level, max(headroom - y, 0.0) * up / level))
             elif y <= ride_height * (1 + _SINKING):
                 # On a slope the middle is what stands, as far as the rim allows.
-                rise = y - min(max(-(x * out_x + z * out_z) / up, 0.0), headroom)
-                if best is None or rise > best.rise + 1e-6:
-                    best = GroundHit(hit.tag, rise, hit.normal)
-        return best, obstacles
+                x, _, z = origins[index]
+                if (uphill := ((feet_x - x) * out_x + (feet_z - z) * out_z) / up) > 0:
+                    y -= uphill if uphill < headroom else headroom
+                if self.ground is None or y > self.rise + 0.1 * _EVEN * ride_height:
+                    self.ground, self.rise = hit, y
 
-    def ahead(self, travel: Vec) -> list[Obstacle]:
+    def cast_ahead(self, travel_x: float, travel_z: float) -> RayBundle | None:
         """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
-        (_, ride_height, _, radius), way = self._shape, math.hypot(travel[0], travel[2])
+        (_, ride_height, _, radius), way = self._shape, math.hypot(travel_x, travel_z)
         if way <= _NUDGE * radius:
-            return []
-        along_x, along_z = travel[0] / way, travel[2] / way
-        starts = [
-            (side * radius * along_z, ride_height * (1 + _SINKING), -side * radius * along_x)
-            for side in _WALL_RAYS
-        ]
-        obstacles = []
-        for (x, _, z), hit in self._cast(starts, (along_x, 0.0, along_z), 1.5 * (radius + way)):
-            out_x, up, out_z = hit.normal
-            fixed = self._physics.motion(hit.tag)[0] == math.inf  # anything else can be pushed
-            if fixed and up < self._min_normal_y and (level := math.hypot(out_x, out_z)):
-                clearance = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
-                obstacles.append(Obstacle(out_x / level, out_z / level, clearance))
-        return obstacles
+            return None
+        (x, y, z), along_x, along_z = self.feet, travel_x / way, travel_z / way
+        y += ride_height * (1 + _SINKING)
+        side_x, side_z = _SIDE * radius * along_z, -_SIDE * radius * along_x
+        origins = [(x - side_x, y, z - side_z), (x, y, z), (x + side_x, y, z + side_z)]
+        return origins, (along_x, 0.0, along_z), 1.5 * (radius + way), self._mask, self._entity
 
-    def _cast(self, starts: list[Vec], direction: Vec, length: float) -> list[tuple[Vec, Hit]]:
-        """Each hit with its point. Starts and points are from the feet."""
-        origins = [add(self._feet, start) for start in starts]
-        hits = self._physics.probe(origins, [direction] * len(starts), length, self._layers, self._entity)
-        return [
-            (add(start, direction, hit.distance), hit) for start, hit in zip(starts, hits, strict=True) if hit
-        ]
+    def take_ahead(self, rays: RayBundle, hits: list[Hit | None], bodies: Bodies) -> None:
+        (feet_x, _, feet_z), (along_x, _, along_z), radius = self.feet, rays[1], self._shape[3]
+        for (x, _, z), hit in zip(rays[0], hits, strict=True):
+            if hit is None or bodies.by_member[hit.tag].desc.kind == "dynamic":  # that can be pushed
+                continue
+            _, distance, (out_x, up, out_z) = hit
+            if up < self._min_normal_y and (level := math.hypot(out_x, out_z)):
+                x, z = x - feet_x + along_x * distance, z - feet_z + along_z * distance
+                clearance = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
+                self.obstacles.append((out_x / level, out_z / level, clearance))

@@ -1,5 +1,6 @@
 """The grounds of fixed bodies. Queries ask them directly, since the engine has only patches of them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +9,11 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.geometry.rotations import compose
+from cubelet_core.geometry.rotations import IDENTITY, compose
 from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.physics.ground import Ground, QueryShape
-from cubelet_core.physics.poses import Pose, Vec, turned
-from cubelet_core.physics.queries import Hit
+from cubelet_core.physics.poses import Pose, Vec, add, turned
+from cubelet_core.physics.queries import Hit, new_hit
 from cubelet_core.physics.shapes import Shape
 
 _FEW = 4  # grounds; with more, their boxes are sifted first
@@ -102,6 +103,27 @@ class Grounds:
                         placed.collider.tag, distance, turned(placed.world_from_ground.rotation, hit[1])
                     )
         return nearest
+
+    def cast_bundle(
+        self, origins: list[Vec], direction: Vec, distance: float, mask: int, hits: list[Hit | None]
+    ) -> None:
+        """Put into `hits` whatever is nearer along parallel rays that start close together."""
+        every, boxes = self.table()
+        if len(every) > _FEW:
+            reach = distance + max(math.dist(origins[0], origin) for origin in origins)
+            gaps = np.maximum(boxes[:, 0] - origins[0], origins[0] - boxes[:, 1]).max(axis=1)
+            every = [every[index] for index in (gaps <= reach).nonzero()[0]]
+        for placed in every:
+            collider, frame = placed.collider, placed.ground_from_world
+            if not mask >> collider.layer & 1:
+                continue
+            is_turned = frame.rotation != IDENTITY
+            along = turned(frame.rotation, direction) if is_turned else direction
+            for index, origin in enumerate(origins):
+                start, old = frame.apply(origin) if is_turned else add(origin, frame.position), hits[index]
+                if hit := collider.ground.cast_ray(start, along, old.distance if old else distance):
+                    normal = turned(placed.world_from_ground.rotation, hit[1]) if is_turned else hit[1]
+                    hits[index] = new_hit((collider.tag, hit[0], normal))
 
     def overlaps(self, shape: QueryShape, pose: Pose, mask: int) -> Iterator[int]:
         """The tags of those that a shape cuts."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, normalized, quat_from_euler
@@ -15,11 +16,13 @@ from cubelet_core.physics.ground import QueryShape
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from cubelet_core.physics.queries import Hit
 from cubelet_core.physics.shapes import Box, Capsule, Sphere
+from ecs.world import World
 from systems.physics import checks
+from systems.physics.legs import Legs
+from systems.physics.rays import cast_past
 from systems.physics.simulation import Simulation
 
 Layers = Iterable[int] | None
-_PAST_A_SURFACE = 1e-3  # metres
 
 
 class RayHit(NamedTuple):
@@ -42,6 +45,8 @@ class RayHits(NamedTuple):
 
 class Queries:
     """In all of these, `layers` are those to look in; None is all."""
+
+    _world: World
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._bodies = simulation, simulation.bodies
@@ -132,22 +137,25 @@ class Queries:
         self, origins: list[Vec], directions: list[Vec], distance: float, layers: Layers, ignore: int | None
     ) -> list[Hit | None]:
         distance = checks.within(min(distance, checks.SIZES[1]), "a ray's length", checks.SIZES)
-        mask = _mask(layers)
+        mask = layer_mask(layers)
         self._simulation.sync()
         if (engine := self._bodies.started) is None:
             return [None] * len(origins)
         hits = engine.queries.cast_rays(origins, directions, distance, mask)
         ignored = self._bodies.by_member.get(ignore) if ignore is not None else None
-        for index, hit in enumerate(hits if ignored else ()):
-            while hit and ignored and hit.tag in ignored.members:  # go on from inside it
-                gone, along = hit.distance + _PAST_A_SURFACE, directions[index]
-                start = add(origins[index], along, gone)
-                hit = (
-                    engine.queries.cast_rays([start], [along], distance - gone, mask)[0]
-                    if gone < distance
-                    else None
-                )
-                hits[index] = hit = hit and hit._replace(distance=gone + hit.distance)
+        own = frozenset(ignored.members if ignored else ())
+        passed: dict[int, frozenset[int]] = {}  # for the rays that start in characters
+        legs = self._legs()
+        figures = legs.cast_rays(origins, directions, distance, mask) if legs else []
+        for index, tag, hit in figures:
+            if hit is None:
+                passed[index] = passed.get(index, own) | {tag}
+        for index in range(len(hits)) if own else passed:
+            ray = origins[index], directions[index], distance, mask
+            hits[index] = cast_past(self._bodies, hits[index], *ray, passed.get(index, own))
+        for index, tag, hit in figures:
+            if hit and tag not in own and ((old := hits[index]) is None or hit.distance < old.distance):
+                hits[index] = hit
         grounds, handle = self._bodies.grounds, ignored.handle if ignored else -1
         for index, hit in enumerate(hits if grounds.by_tag else ()):
             reach = hit.distance if hit else distance
@@ -158,13 +166,20 @@ class Queries:
         self, shape: QueryShape, center: ArrayLike, rotation: ArrayLike, layers: Layers
     ) -> list[int]:
         pose = Pose(checks.vector(center, "a centre", checks.MAX_DISTANCE), _quaternion(rotation))
-        mask = _mask(layers)
+        mask = layer_mask(layers)
         self._simulation.sync()
         if (engine := self._bodies.started) is None:
             return []
-        return sorted(
-            {*engine.queries.overlaps(shape, pose, mask), *self._bodies.grounds.overlaps(shape, pose, mask)}
-        )
+        found = {
+            *engine.queries.overlaps(shape, pose, mask),
+            *self._bodies.grounds.overlaps(shape, pose, mask),
+        }
+        if legs := self._legs():
+            found |= legs.overlaps(shape, pose, mask)
+        return sorted(found)
+
+    def _legs(self) -> Legs | None:
+        return Legs(self._bodies, self._world.columns(Transform)) if self._bodies.leg_lengths else None
 
 
 def _unit(directions: Floats) -> Floats:
@@ -184,7 +199,7 @@ def _quaternion(rotation: ArrayLike) -> tuple[float, float, float, float]:
     return x, y, z, w
 
 
-def _mask(layers: Layers) -> int:
+def layer_mask(layers: Layers) -> int:
     if layers is None:
         return ALL_LAYERS
     wanted = set(layers) if isinstance(layers, Iterable) else None

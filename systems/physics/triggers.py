@@ -10,6 +10,7 @@ from cubelet_core.physics.shapes import Boxes, Triangles
 from ecs.table import Columns
 from systems.physics.bodies import Bodies, BodyRecord
 from systems.physics.frames import pose_of
+from systems.physics.legs import Legs
 
 _FEW = 64  # moving colliders; with more, finding the triggers near them costs more than asking them all
 
@@ -48,9 +49,10 @@ class Triggers:
             trigger for trigger, inside in self._inside.items() if not inside.isdisjoint(changed_entities)
         )
         events: list[object] = []
+        legs = Legs(self._bodies, self._transforms) if candidates and self._bodies.leg_lengths else None
         for trigger in sorted(candidates):
             before = self._inside.pop(trigger, set())
-            now = self._overlapping(*self._placed[trigger]) if trigger in self._placed else set()
+            now = self._overlapping(*self._placed[trigger], legs) if trigger in self._placed else set()
             if now:
                 self._inside[trigger] = now
             events += [TriggerEnded(trigger, other) for other in sorted(before - now)]
@@ -83,13 +85,19 @@ class Triggers:
         near = np.zeros(len(self._balls), np.bool_)
         for record in records:
             gaps = np.linalg.norm(self._balls[:, :3] - self._pose(record).position, axis=1)
-            near |= gaps <= self._balls[:, 3] + record.desc.bounding_radius()
+            reach = record.desc.bounding_radius() + self._bodies.leg_lengths.get(record.entity, 0.0)
+            near |= gaps <= self._balls[:, 3] + reach
         return set(self._entities[near].tolist())
 
-    def _overlapping(self, owner: BodyRecord, trigger: ColliderDesc, pose: Pose) -> set[int]:
+    def _overlapping(
+        self, owner: BodyRecord, trigger: ColliderDesc, pose: Pose, legs: Legs | None
+    ) -> set[int]:
         assert not isinstance(trigger.shape, Triangles | Boxes)
         found = set()
-        for entity in self._bodies.engine.queries.overlaps(trigger.shape, pose, trigger.mask):
+        entities = self._bodies.engine.queries.overlaps(trigger.shape, pose, trigger.mask)
+        if legs:
+            entities |= legs.overlaps(trigger.shape, pose, trigger.mask)
+        for entity in entities:
             record = self._bodies.by_member[entity]
             if record is not owner and record.desc.kind != "fixed":
                 collider = next(collider for collider in record.desc.colliders if collider.tag == entity)

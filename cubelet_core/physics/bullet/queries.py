@@ -1,5 +1,6 @@
 """Rays and overlaps."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.shapes import collider_from_native, solids_of
 from cubelet_core.physics.bullet.world import BulletWorld, layer_bits
 from cubelet_core.physics.poses import Pose, Vec, add
-from cubelet_core.physics.queries import Hit
+from cubelet_core.physics.queries import Hit, RayBundle, new_hit
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Solid, Triangles
 
 _RAYS_AT_ONCE = bullet.MAX_RAY_INTERSECTION_BATCH_SIZE - 1
@@ -21,11 +22,29 @@ class BulletQueries:
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
     ) -> list[Hit | None]:
-        world = self._world
         ends = [
             add(origin, direction, distance) for origin, direction in zip(origins, directions, strict=True)
         ]
-        hits: list[Hit | None] = []
+        return self._cast(origins, ends, [distance] * len(ends), mask)
+
+    def cast_bundles(self, bundles: list[RayBundle]) -> list[list[Hit | None]]:
+        by_mask: defaultdict[int, tuple[list[Vec], list[Vec], list[float]]] = defaultdict(
+            lambda: ([], [], [])
+        )
+        spans = []
+        for origins, (i, j, k), length, mask, _ in bundles:
+            starts, ends, lengths = by_mask[mask]
+            spans.append((mask, len(starts), len(starts) + len(origins)))
+            starts += origins
+            for x, y, z in origins:
+                ends.append((x + i * length, y + j * length, z + k * length))
+                lengths.append(length)
+        hits = {mask: self._cast(*rays, mask) for mask, rays in by_mask.items()}
+        return [hits[mask][first:last] for mask, first, last in spans]
+
+    def _cast(self, origins: list[Vec], ends: list[Vec], lengths: list[float], mask: int) -> list[Hit | None]:
+        world = self._world
+        hits: list[Hit | None] = [None] * len(ends)
         for start in range(0, len(ends), _RAYS_AT_ONCE):
             batch = slice(start, start + _RAYS_AT_ONCE)
             found = world.call(
@@ -34,11 +53,9 @@ class BulletQueries:
             for index, (uid, _, fraction, point, normal) in enumerate(found, start):
                 if uid >= 0 and fraction == 0:
                     uid, _, fraction, point, normal = _beyond_start(world, origins[index], ends[index], mask)
-                hits.append(
-                    Hit(world.tag_at(world.by_uid[uid], point), fraction * distance, normal)
-                    if uid >= 0
-                    else None
-                )
+                if uid >= 0:
+                    tag = world.tag_at(world.by_uid[uid], point)
+                    hits[index] = new_hit((tag, fraction * lengths[index], normal))
         return hits
 
     def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import rapier3d as rapier
 
 from cubelet_core.physics.poses import Pose, Vec
-from cubelet_core.physics.queries import Hit
+from cubelet_core.physics.queries import Hit, RayBundle, new_hit
 from cubelet_core.physics.rapier.colliders import Colliders, query_filter
 from cubelet_core.physics.shapes import Solid
 
@@ -13,12 +13,15 @@ from cubelet_core.physics.shapes import Solid
 class RapierQueries:
     def __init__(self, current_world: Callable[[], rapier.PhysicsWorld], colliders: Colliders) -> None:
         self._current_world, self._colliders = current_world, colliders
+        self._filters: dict[int, rapier.QueryFilter] = {}  # by mask
+        # By tag and mask: a collider that bundles start in, and a filter that leaves it out.
+        self._casters: dict[tuple[int, int], tuple[rapier.ColliderHandle, rapier.QueryFilter]] = {}
 
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
     ) -> list[Hit | None]:
         world = self._current_world()
-        queries, colliders, wanted = world.query_pipeline, world.colliders, query_filter(mask)
+        queries, colliders, wanted = world.query_pipeline, world.colliders, self._filter(mask)
         hits: list[Hit | None] = []
         for ray in map(rapier.Ray, origins, directions):
             found = queries.cast_ray_and_get_normal(ray, distance, True, wanted)
@@ -31,6 +34,39 @@ class RapierQueries:
                 found and Hit(colliders[found[0]].user_data, found[1].toi, found[1].normal.to_tuple())
             )
         return hits
+
+    def cast_bundles(self, bundles: list[RayBundle]) -> list[list[Hit | None]]:
+        world, casters, new_ray = self._current_world(), self._casters, rapier.Ray
+        cast, colliders = world.query_pipeline.cast_ray_and_get_normal, world.colliders
+        if len(casters) > 2 * len(colliders) + 16:  # most are gone
+            casters.clear()
+        results = []
+        for origins, direction, length, mask, caster in bundles:
+            known = casters.get((caster, mask))
+            if known and (own := colliders.get(known[0])) is not None and own.user_data == caster:
+                wanted = known[1]
+            else:
+                wanted = self._filter(mask)
+            hits: list[Hit | None] = []
+            for origin in origins:
+                if (found := cast(new_ray(origin, direction), length, True, wanted)) is None:
+                    hits.append(None)
+                    continue
+                handle, hit = found
+                if distance := hit.toi:
+                    hits.append(new_hit((colliders[handle].user_data, distance, hit.normal.to_tuple())))
+                    continue
+                if colliders[handle].user_data == caster:
+                    wanted = query_filter(mask).exclude_collider(handle)
+                    casters[caster, mask] = handle, wanted
+                hits += self.cast_rays([origin], [direction], length, mask)
+            results.append(hits)
+        return results
+
+    def _filter(self, mask: int) -> rapier.QueryFilter:
+        if mask not in self._filters:
+            self._filters[mask] = query_filter(mask)
+        return self._filters[mask]
 
     def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
         world, native = self._current_world(), self._colliders.shape(shape)
