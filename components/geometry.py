@@ -46,6 +46,15 @@ class Geometry(Derived):
 
 
 @dataclass(frozen=True)
+class Posed(Derived):
+    """An entity whose model is drawn from its rig, in the pose at `start` in `DrawList.poses`."""
+
+    start: int
+    offsets: list[tuple[int, int, int, int]]  # for each of the rig's parts, as `PosedPart` takes them
+    appearances: tuple[Appearance, ...]  # for each of them too
+
+
+@dataclass(frozen=True)
 class Pivot(Derived):
     """Written by the pivot system for each entity with a `Geometry`; picture and collider both use it.
 

@@ -24,7 +24,7 @@ class Light(Component):
     intensity: NonNegative = 1
     enabled: bool = True
 
-    # The way that directional and spot light travels, in world axes. The entity's rotation plays no part.
+    # The way that directional and spot light travels, in world axes unless `follow_rotation` is set.
     direction_x: Finite = 0
     direction_y: Finite = -1
     direction_z: Finite = 0
@@ -43,3 +43,5 @@ class Light(Component):
     shadow_map_size: Annotated[int, Meta(ge=16, le=8192)] = 1024
     shadow_distance: Positive = 40
     """Metres from the camera up to which a directional light is sure to have shadows. Less is sharper."""
+    follow_rotation: bool = False
+    """Whether the direction is in the entity's own axes, so that it turns with the entity."""

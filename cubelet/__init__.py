@@ -7,6 +7,7 @@ from cubelet import _import_names
 
 _import_names.check()
 
+from components.animation import AnimationAction, Animator, ImportFromModel, ModelNode
 from components.camera import Camera, Fog, Rect, Sky
 from components.character import CharacterController, InputMapping
 from components.drone import Drone
@@ -64,6 +65,7 @@ from ecs.schedule import Phase, System
 from ecs.snapshot import Restored
 from ecs.table import Columns
 from ecs.world import World
+from systems.animation import AnimationEnded
 from systems.character import gaze
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
@@ -79,6 +81,7 @@ _HOMES = {
     "render_file": "cubelet.batch",
     "save_film": "cubelet.batch",
     "turntable": "cubelet.batch",
+    "Clip": "cubelet_core.assets.rig",
     "VoxelColliderBuilder": "cubelet_core.voxel.colliders",
     "FabricCube": "cubelet_core.voxel.fabric",
     "Faces": "cubelet_core.voxel.faces",
@@ -90,6 +93,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
+    from cubelet_core.assets.rig import Clip
     from cubelet_core.voxel.colliders import VoxelColliderBuilder
     from cubelet_core.voxel.fabric import FabricCube
     from cubelet_core.voxel.faces import Faces
@@ -107,6 +111,9 @@ else:
 __all__ = [
     "LOD",
     "Aabb",
+    "AnimationAction",
+    "AnimationEnded",
+    "Animator",
     "App",
     "AssetError",
     "Axis",
@@ -117,6 +124,7 @@ __all__ = [
     "CellHit",
     "ChangeLog",
     "CharacterController",
+    "Clip",
     "Clock",
     "Collider",
     "ColliderSize",
@@ -149,6 +157,7 @@ __all__ = [
     "GroundPatch",
     "Hud",
     "Image",
+    "ImportFromModel",
     "Input",
     "InputMapping",
     "Instance",
@@ -164,6 +173,7 @@ __all__ = [
     "MeshRenderer",
     "MissingAssetError",
     "Model",
+    "ModelNode",
     "Part",
     "Phase",
     "Physics",

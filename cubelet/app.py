@@ -28,6 +28,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from scenes import saved_state
 from scenes.catalog import Catalog
+from systems.animation import Animation
 from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
@@ -178,6 +179,19 @@ class App:
         """The oldest entity with this name."""
         return self.world.find(name)
 
+    def node(self, entity: int, name: str | int) -> int:
+        """The entity for a node of an entity's glTF model, by its name in the file or its index.
+
+        It is spawned on first asking, as a child of `entity`. Its Transform follows the node and moves it,
+        its MeshRenderer hides the node or gives it a material, and it can have a collider and children.
+        """
+        from systems.animation.imports import node_entity
+
+        self._open_schedule().settle()
+        node = node_entity(self.world, entity, name)
+        self._schedule.settle()
+        return node
+
     def add_system(self, system: System | Processor, phase: Phase = "control") -> None:
         """Run `system(world, dt)`, or an `esper.Processor`, in a phase.
 
@@ -199,11 +213,13 @@ class App:
 
     def update(self) -> None:
         """Bring world matrices and bounds up to date with every change so far, without simulating."""
-        self._open_schedule().settle()
+        self._open_schedule()
+        self.world.resource(Animation).tighten_bounds()
 
     def bounds(self, entity: int) -> Aabb | None:
         """The world box of an entity's geometry as it is now, or None if it has none."""
-        self.update()
+        self._open_schedule()
+        self.world.resource(Animation).tighten_bounds(entity)
         found = self.world.try_get(entity, Bounds) if self.world.components(entity) else None
         return found.aabb if found else None
 

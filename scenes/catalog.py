@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from components.animation import Animator, ImportFromModel, ModelNode
 from components.camera import Camera
 from components.character import CharacterController
 from components.drone import Drone
@@ -21,6 +22,9 @@ BUILT_IN: tuple[type, ...] = (
     Instanced,
     Terrain,
     LOD,
+    Animator,
+    ModelNode,
+    ImportFromModel,
     CubeObject,
     Fabric,
     Camera,

@@ -1,11 +1,13 @@
 """Turns a world into a scene's plain data."""
 
 import itertools
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from components.animation import ModelNode
 from components.camera import Camera
 from components.elapsed import Elapsed
 from components.material import Materials
@@ -14,9 +16,11 @@ from components.physics import PhysicsSettings, RigidBody
 from components.source_info import SourceInfo, UnknownKeys
 from components.transform import Transform
 from cubelet_core.arrays import Floats
-from cubelet_core.geometry.rotations import euler_from_quat, normalized, quat_from_euler
+from cubelet_core.errors import CubeletError
+from cubelet_core.geometry.rotations import decompose, euler_from_quat, normalized, quat_from_euler
 from ecs.clock import Clock
 from ecs.component import Component
+from ecs.schedule import Schedule
 from ecs.table import untracked
 from ecs.world import World
 from scenes.catalog import Catalog
@@ -35,6 +39,9 @@ class Encoder:
     def __init__(self, world: World, report: Report) -> None:
         self._world, self._report = world, report
         self._kinds = set(world.ensure_resource(Catalog).kinds.values())
+        if any(world.query(ModelNode)):
+            with suppress(CubeletError):  # the world is worth saving all the same
+                world.resource(Schedule).settle()  # so that the nodes' last moves are in their offsets
         capture = Capture(world, report)
         self._bodies, self._states = capture.bodies, capture.states
         self._rotations = _readable(untracked(world.columns(Transform), "rotation"))
@@ -72,6 +79,10 @@ class Encoder:
             kind = type(component)
             if kind in self._kinds:
                 saved = self._bodies.get(entity, component) if kind is RigidBody else component
+                if kind is Transform and (node := world.try_get(entity, ModelNode)) and node.offset:
+                    saved = Transform(
+                        *(part.round(12) for part in decompose(np.reshape(node.offset, (3, 4))))
+                    )
                 place = f"{described}: {kind.__name__}"
                 components[kind.__name__] = self._fields(saved, origin.kept_in.get(kind, {}), place)
             elif kind is CustomMesh:
@@ -98,7 +109,11 @@ class Encoder:
                 self._report.error(place, f"cannot be saved, since it keeps no attribute {field.name!r}")
                 continue
             if isinstance(component, Transform) and key == "rotation":
-                value = self._rotations[component.row]
+                value = (
+                    self._rotations[component.row]
+                    if component.row >= 0
+                    else _readable(component.rotation[None])[0]
+                )
             if value is field.default and not (field.nested and value and key in kept):
                 continue
             plain = self._value(field, value, kept.get(key) if field.nested else None, f"{place}.{key}")

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from components.geometry import Bounds, Pivot
+from components.geometry import Bounds, Pivot, Posed
 from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb, transform_boxes
@@ -23,15 +24,17 @@ class LocalBoxes:
         self.tight_corners: Floats = np.zeros((16, 2, 3))
         self.any_loose = False  # whether the two have ever differed
         self._count = 0
+        self.posed: list[tuple[list[int], Floats, Floats]] = []
+        """Entities with their corners and tight corners, which are to replace their pivots' boxes."""
 
-    def add(self, pivots: list[Pivot]) -> Ints:
+    def add(self, corners: ArrayLike, tight_corners: ArrayLike) -> Ints:
         """Their rows. It may move the other boxes, and then updates `Bounds.local_box`."""
-        if self._count + len(pivots) > len(self.corners):
-            self._compact(len(pivots))
-        rows = np.arange(self._count, self._count + len(pivots))
-        self._count += len(pivots)
-        self.corners[rows] = [(box.min, box.max) for pivot in pivots if (box := pivot.reported_bounds)]
-        self.tight_corners[rows] = [(box.min, box.max) for pivot in pivots if (box := pivot.bounds)]
+        count = np.shape(corners)[0]
+        if self._count + count > len(self.corners):
+            self._compact(count)
+        rows = np.arange(self._count, self._count + count)
+        self._count += count
+        self.corners[rows], self.tight_corners[rows] = corners, tight_corners
         self.any_loose |= bool((self.corners[rows] != self.tight_corners[rows]).any())
         return rows
 
@@ -49,16 +52,18 @@ class LocalBoxes:
 class UpdateBounds(Rebuildable):
     def __init__(self, world: World) -> None:
         self._world = world
-        self._changed = world.track(Pivot, Transform, among=(Pivot,))
+        self._changed = world.track(Pivot, Posed, Transform, among=(Pivot,))
         self._bounds, self._transforms = world.columns(Bounds), world.columns(Transform)
         self._local = world.ensure_resource(LocalBoxes, world)
         self._moved = world.ensure_resource(Motion).moved_rows
 
     def __call__(self, world: World, dt: float) -> None:
-        if not (self._changed or self._moved):
+        if not (self._changed or self._moved or self._local.posed):
             return
         has_changes = bool(self._changed)
         unbounded = self._assign_boxes(world) if has_changes else []
+        if self._local.posed:
+            self._assign_posed(world)
         bounds, transforms = self._bounds, self._transforms
         boxes = self._local.corners, bounds.local_box, bounds.min, bounds.max, bounds.transform_row
         for rows in self._moved if len(bounds.entities) else ():
@@ -94,12 +99,25 @@ class UpdateBounds(Rebuildable):
             rows = np.concatenate([world.add_rows(added, Bounds, {}), np.array(old_rows, np.int64)])
             sources = np.array([table[e][Transform].row for group in groups for e in group], np.int64)
             pivots = [table[group[0]][Pivot] for group in groups]
-            self._bounds.local_box[rows] = np.repeat(self._local.add(pivots), list(map(len, groups)))
+            boxes = self._local.add(
+                [(pivot.reported_bounds.min, pivot.reported_bounds.max) for pivot in pivots],
+                [(pivot.bounds.min, pivot.bounds.max) for pivot in pivots],
+            )
+            self._bounds.local_box[rows] = np.repeat(boxes, list(map(len, groups)))
             self._bounds.transform_row[rows], self._transforms.bounds_row[sources] = sources, rows
             self._moved.append(sources)
         self._changed.clear()
         self._changed.mark_all(unbounded)
         return unbounded
+
+    def _assign_posed(self, world: World) -> None:
+        for entities, corners, tight_corners in self._local.posed:
+            found = [world.table.get(entity, {}).get(Bounds) for entity in entities]
+            rows = np.array([bounds.row if bounds else -1 for bounds in found], np.int64)
+            kept = (rows >= 0) & np.isfinite([corners, tight_corners]).all(axis=(0, 2, 3))
+            self._bounds.local_box[rows[kept]] = self._local.add(corners[kept], tight_corners[kept])
+            self._moved.append(self._bounds.transform_row[rows[kept]].astype(np.int64))
+        self._local.posed.clear()
 
 
 def scene_bounds(world: World) -> Aabb | None:

@@ -3,10 +3,10 @@
 from components.physics import PhysicsSettings
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems import bounds, camera, character, drone, physics, pivot, regions, render, transform
+from systems import animation, bounds, camera, character, drone, physics, pivot, regions, render, transform
 from systems import input as inputs
 from systems.fields.source import FieldSource
-from systems.geometry.files import ModelSource, ShapeSource
+from systems.geometry.files import ModelSource, NodeSource, ShapeSource
 from systems.geometry.meshes import CustomMeshSource, InstancedSource, PrimitiveSource, TerrainSource
 from systems.geometry.system import ResolveGeometry
 from systems.voxels import Voxels, VoxelSource
@@ -19,6 +19,7 @@ GEOMETRY_SOURCES = (
     ShapeSource,
     InstancedSource,
     CustomMeshSource,
+    NodeSource,
     ModelSource,
     PrimitiveSource,
 )
@@ -32,7 +33,19 @@ def install_systems(world: World) -> Schedule:
     sources = [world.ensure_resource(source, world) for source in GEOMETRY_SOURCES]
     schedule.add(ResolveGeometry(world, sources), "geometry")
     schedule.add(deliver_events, "prepare")
-    for system in (inputs, drone, character, pivot, transform, bounds, regions, physics, camera, render):
+    for system in (
+        inputs,
+        animation,
+        drone,
+        character,
+        pivot,
+        transform,
+        bounds,
+        regions,
+        physics,
+        camera,
+        render,
+    ):
         system.install(world, schedule)
     return schedule
 

@@ -63,6 +63,13 @@ def labelled(app: App, frame: Frame) -> Frame:
 
 def _apply_settings(app: App, shot: Shot) -> None:
     app.overlays = shot.overlays
+    if shot.use or shot.clip is not None:
+        from cubelet import clips
+
+        if shot.use:
+            clips.import_objects(app, shot.use)
+        if shot.clip is not None:
+            clips.play_clip(app, shot.clip)
     if not shot.antialias and shot.background is None:
         return
     if main_camera(app.world) is None:

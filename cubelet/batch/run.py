@@ -121,6 +121,9 @@ def _settings(shot: Shot) -> dict[str, Any]:
     from importlib.metadata import PackageNotFoundError, version
 
     fields = asdict(shot) | {"size": list(map(int, shot.size))}
+    for name in ("clip", "use"):  # left out where unused, so that a manifest without them still matches
+        if fields[name] in (None, ()):
+            del fields[name]
     with suppress(PackageNotFoundError):
         fields["cubelet"] = version("cubelet")
     settings: dict[str, Any] = json.loads(json.dumps(fields, default=float))

@@ -52,12 +52,17 @@ class Shot:
     background: str | None = None
     """A CSS colour or "transparent", in place of the camera's background or sky."""
     overlays: tuple[str, ...] = ()
+    clip: str | int | None = None
+    """A clip to play on the models that have it, from its start: a name or an index."""
+    use: tuple[Literal["cameras", "lights"], ...] = ()
+    """Which of the models' own objects to use."""
 
     def __post_init__(self) -> None:
         check_size(self.size)
         _check_among("format", [self.format], get_args(Format))
         _check_among("renderer", [self.renderer], get_args(RendererName))
         _check_among("arrays", self.arrays, get_args(ArrayName))
+        _check_among("use", self.use, ("cameras", "lights"))
         _check_among("overlays", self.overlays, OVERLAYS)
         _check_among("physics", [self.physics] if self.physics else [], get_args(EngineName))
         _check_among("camera", [self.camera] if self.camera else [], get_args(CameraMode))

@@ -16,12 +16,15 @@ from cubelet import opening
 from cubelet.app import App
 from cubelet.cli import options
 from cubelet.cli.messages import result
+from cubelet.cli.rig_facts import rig_facts, rig_lines
 from cubelet.cli.voxel_facts import voxel_facts, voxel_lines
 from cubelet_core.arrays import Floats
+from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
 from cubelet_core.geometry.rotations import decompose
 from ecs.clock import Clock
+from ecs.warnings import Warnings
 from ecs.world import World
 
 Facts = dict[str, Any]
@@ -84,12 +87,19 @@ def _entity_facts(world: World, entity: int, transform: Transform) -> Facts:
 
 def _model_facts(app: App) -> Facts:
     model = next(app.world.query(Geometry))[1].model
+    try:
+        named, warnings = rig_facts(model), list(model.rig.warnings if model.rig else ())
+    except CubeletError as error:
+        named, warnings = {}, [f"{error}; so its nodes and clips are not listed"]
+    for warning in warnings:
+        app.world.ensure_resource(Warnings).add(warning)
     return {
         "bounds": _box(model.tight_bounds),
         "triangles": model.triangle_count,
         "parts": len(model.parts),
         "offsets": {mode: _numbers(pivot_offset(model.bounds, mode)) for mode in get_args(OriginMode)},
         "warnings": app.warnings,
+        **named,
     }
 
 
@@ -116,6 +126,8 @@ def _model_lines(facts: Facts) -> Iterator[str]:
         yield f"{'originMode':20}{'offset':36}underside, relative to the entity"
         for mode, offset in facts["offsets"].items():
             yield f"{mode:20}{_shown(offset):36}{box['min'][1] + offset[1]:+.4g}"
+    if "nodes" in facts:
+        yield from rig_lines(facts)
 
 
 def _numbers(values: Floats) -> list[float | None]:

@@ -37,6 +37,17 @@ def add_time(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time", type=amount, default=0.0, metavar="S", help="seconds to simulate first")
 
 
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--clip", metavar="NAME", help="play this clip of the models; a name or an index")
+    parser.add_argument(
+        "--use",
+        type=_objects,
+        default=(),
+        metavar="NAME,...",
+        help="the models' own cameras, lights, or both",
+    )
+
+
 def add_looks(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overlay",
@@ -82,6 +93,13 @@ def _overlays(text: str) -> list[str]:
     names = text.lower().replace(",", " ").split()
     if not names or not set(names) <= set(OVERLAYS):
         raise argparse.ArgumentTypeError(f"expected some of {', '.join(OVERLAYS)}, not {text!r}")
+    return names
+
+
+def _objects(text: str) -> tuple[str, ...]:
+    names = tuple(sorted(set(text.lower().replace(",", " ").split())))
+    if not names or not set(names) <= {"cameras", "lights"}:
+        raise argparse.ArgumentTypeError(f"expected cameras, lights or both, not {text!r}")
     return names
 
 

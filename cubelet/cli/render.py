@@ -42,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--antialias", action="store_true", help="smooth the edges")
     add("--background", metavar="COLOR", help="a CSS colour, such as white or 336699, or transparent")
+    options.add_model_options(parser)
     options.add_looks(parser)
     options.add_shared(parser)
 
@@ -107,6 +108,8 @@ def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
         return Shot(
             **{name: getattr(arguments, name) for name in as_given.split()},
             format=format,
+            clip=arguments.clip,
+            use=arguments.use,
             arrays=tuple(dict.fromkeys(arguments.arrays)),
             overlays=tuple(sorted(set(arguments.overlay))),
         )

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from cubelet import opening
+from cubelet.app import App
 from cubelet.cli import options, recordings
 from cubelet.cli.messages import remark
 from cubelet.cli.reloading import Reloader
@@ -36,12 +38,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
     either.add_argument("--record", type=Path, metavar="FILE", help="write each step's input to a file")
     either.add_argument("--replay", type=Path, metavar="FILE", help="take the input from such a file")
+    options.add_model_options(parser)
     options.add_looks(parser)
     options.add_shared(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    load = partial(options.load_app, arguments.file, arguments)
+    load = partial(_load, arguments)
     with ExitStack() as stack:
         reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
         app = reloader.app if reloader else stack.enter_context(load())
@@ -65,3 +68,17 @@ def execute(arguments: argparse.Namespace) -> int:
         else:
             play(app, display, arguments.frames, arguments.fps, reloader.poll if reloader else None)
     return 0
+
+
+def _load(arguments: argparse.Namespace) -> App:
+    app, is_model = options.load_app(arguments.file, arguments), opening.is_model(Path(arguments.file))
+    if is_model or arguments.clip is not None or arguments.use:
+        from cubelet import clips
+
+        if arguments.use:
+            clips.import_objects(app, arguments.use)
+        if arguments.clip is not None:
+            clips.play_clip(app, arguments.clip)
+        if is_model:
+            clips.ClipBrowser.add_to(app)
+    return app

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh, tight_bounds
 from cubelet_core.geometry.rotations import transform_points
+
+if TYPE_CHECKING:
+    from cubelet_core.assets.rig import Clip, Rig
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 AlphaMode = Literal["opaque", "mask", "blend"]
@@ -72,6 +75,13 @@ class Part:
     tints: Floats32 | None = None  # (K, 3) linear colours that multiply the surface's
 
 
+class RigSource(Protocol):
+    """Reads a model's rig when it is first asked for, so that a still model pays nothing for one."""
+
+    @property
+    def rig(self) -> "Rig": ...
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """Immutable geometry that any number of entities share.
@@ -84,6 +94,7 @@ class Model:
     bounds: Aabb | None
     warnings: tuple[str, ...] = ()  # what was left out while reading; each names its file
     faults: frozenset[str] = frozenset()  # those of the warnings that `cubelet check` fails on
+    _source: RigSource | None = field(default=None, repr=False)
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self
@@ -95,6 +106,21 @@ class Model:
         with np.errstate(invalid="ignore", over="ignore"):
             boxes = [part.mesh.bounds.transformed(part.model_from_mesh) for part in kept if part.mesh.bounds]
         return cls(kept, reduce(Aabb.union, boxes) if boxes else None, tuple(warnings))
+
+    @property
+    def rig(self) -> "Rig | None":
+        """None for a model that has no nodes, such as a primitive."""
+        return self._source.rig if self._source else None
+
+    @property
+    def clips(self) -> "tuple[Clip, ...]":
+        """Its animations, in the file's order."""
+        return self.rig.clips if self.rig else ()
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        """The name of each of its nodes, in the file's order; "" where it has none."""
+        return self.rig.names if self.rig else ()
 
     @cached_property
     def tight_bounds(self) -> Aabb | None:

@@ -3,14 +3,14 @@
 import itertools
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelet_core import limits
-from cubelet_core.arrays import Array, Floats, Ints, Ints32
+from cubelet_core.arrays import Array, Floats, Floats32, Ints, Ints32
 from cubelet_core.assets.model import Part, Surface
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.layouts import CASTS_SHADOW, HAS_LOD, RECEIVES_SHADOW, TINTED
@@ -23,7 +23,15 @@ Distances = tuple[float, float]
 ANY_DISTANCE: Distances = (0.0, math.inf)
 # The list's own notes on a part. Of an entity's levels of detail, only the last counts to the limits.
 _USE = np.dtype([("users", np.int64), ("primitives", np.int64), ("counts", np.bool_), ("tag", np.int32)])
+_NO_POSE = (-1, -1, -1, -1)
 _serials = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class PosedPart(Part):
+    """A part that follows its item's pose. `offsets` are the layout's four `pose_` fields."""
+
+    offsets: tuple[int, int, int, int] = _NO_POSE
 
 
 def shadow_flags(casts: bool, receives: bool) -> int:
@@ -96,6 +104,8 @@ class DrawList:
 
     def __init__(self) -> None:
         self.version = 0
+        self.poses: Floats32 = np.zeros(0, np.float32)
+        """The poses that items refer to. Whoever owns them writes them between frames."""
         self.clear()
 
     def clear(self) -> None:
@@ -133,6 +143,7 @@ class DrawList:
         flags: int = CASTS_SHADOW | RECEIVES_SHADOW,
         distances: Distances = ANY_DISTANCE,
         tag: int = 0,
+        poses: ArrayLike = -1,
     ) -> Ints:
         """Draw `parts` for each entity, moved by `offset` and then by the world matrix in its row.
 
@@ -156,6 +167,7 @@ class DrawList:
         numbers = self._items.allocate(len(entities) * copies)
         items, grid = self.items, numbers.reshape(len(entities), copies).T
         items["row"][grid], items["entity"][grid], items["part"][grid.T] = rows, entities, part_numbers
+        items["pose"][grid] = poses
         self.version += 1
         return numbers
 
@@ -231,7 +243,9 @@ class DrawList:
             matrices[:, :, 3] += offset
         parts, uses = self._parts.arrays
         where = numbers if len(numbers) > 1 else numbers[0]
-        parts[where] = matrices[0], distances, 0, 1, mesh, surface, flags | TINTED * (part.tints is not None)
+        flags |= TINTED * (part.tints is not None)
+        offsets = part.offsets if isinstance(part, PosedPart) else _NO_POSE
+        parts[where] = matrices[0], distances, 0, 1, mesh, surface, flags, *offsets
         uses[where] = users, len(part.mesh.indices), distances[1] == math.inf, tag
         if len(numbers) > 1:
             parts["local_from_mesh"][numbers] = matrices

@@ -16,12 +16,15 @@ FLAGS = {
     "HAS_LOD": HAS_LOD,
     "MIRRORED": MIRRORED,
 }
+# A pose begins with these numbers: one that changes with it, and one that is 1 while it is not to be drawn.
+POSE_VERSION, POSE_CULLED, POSE_HEADER = 0, 1, 2
 # Records hold a choice as its place in one of these.
 LIGHT_KINDS = ("directional", "point", "spot")
 ALPHA_MODES = ("opaque", "mask", "blend")
 TONE_MAPPINGS = ("none", "linear", "reinhard", "cineon", "aces")
 
-_CONSTANTS = FLAGS | {
+_CONSTANTS = FLAGS | {"POSE_VERSION": POSE_VERSION, "POSE_CULLED": POSE_CULLED, "POSE_HEADER": POSE_HEADER}
+_CONSTANTS |= {
     prefix + choice.upper(): number
     for prefix, choices in (("", LIGHT_KINDS), ("", ALPHA_MODES), ("TONE_", TONE_MAPPINGS))
     for number, choice in enumerate(choices)
@@ -74,6 +77,11 @@ PART = Layout(  # one instance of a mesh within a model, which any number of ite
         Field("mesh", "i4"),  # a slot of `DrawList.meshes`, or -1 in an unused part
         Field("surface", "i4"),
         Field("flags", "i4"),
+        # Where these begin within its item's pose, or -1 for what it does not have.
+        Field("pose_matrix", "i4"),  # 3x4; it comes between `local_from_mesh` and the mesh
+        Field("pose_joints", "i4"),  # a 3x4 matrix for each joint of the mesh's skin
+        Field("pose_weights", "i4"),  # of the mesh's morph targets
+        Field("pose_box", "i4"),  # the centre and half extents of the deformed mesh
     ),
 )
 ITEM = Layout(  # a part of one entity
@@ -82,6 +90,7 @@ ITEM = Layout(  # a part of one entity
         Field("row", "i4"),  # of the world matrix, in the array given with each render
         Field("entity", "i4"),
         Field("part", "i4"),  # -1 in an unused item
+        Field("pose", "i4"),  # where its pose begins in `DrawList.poses`, or -1
     ),
 )
 FACTORS = Layout(  # a surface without its textures
@@ -142,6 +151,10 @@ INSTANCE = Layout(  # an item as the shaders take it
         Field("entity", "i4"),  # plus 1, so that a target cleared to zero shows nothing
         Field("tint", "f4", 3),
         Field("flags", "i4"),
+        Field("deformation", "i4"),  # where its mesh's skin and morph targets begin, or -1
+        Field("joints", "i4"),  # these two begin there in the poses
+        Field("weights", "i4"),
+        Field("padding"),
     ),
 )
 

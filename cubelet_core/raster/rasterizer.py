@@ -110,7 +110,7 @@ class Rasterizer:
         if self._pool is None or self._pool.process != os.getpid():  # threads do not survive a fork
             self._pool = _ThreadPool(self._kernels, self.threads)
         pool, pipeline = self._pool.kernel, self._pipeline
-        pipeline.place(world_from_rows, view.position.tolist())
+        pipeline.place(world_from_rows, draws.poses, view.position.tolist())
         shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
         frame_data = self._frame_data(settings, shadows, size)
         color, depth, ids = self._planes(width * height)

@@ -21,6 +21,7 @@ class View:
     near: float = 0.1
     far: float = 100.0
     perspective: bool = True
+    hidden: tuple[int, ...] = ()  # entities that it does not show; they still cast shadows
 
     @property
     def world_from_view(self) -> Floats:

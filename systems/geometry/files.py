@@ -1,5 +1,6 @@
-"""The sources whose meshes come from files: glTF models and shapes."""
+"""The sources whose meshes come from files: glTF models, their nodes, and shapes."""
 
+from components.animation import ModelNode
 from components.geometry import Appearance, Geometry
 from components.meshes import LOD, GeometryAsset, MeshRenderer
 from cubelet_core.assets.library import AssetLibrary
@@ -24,6 +25,19 @@ class ModelSource(Source):
 
     def appearance(self, components: ByKind) -> Appearance:
         return mesh_appearance(components, own_materials=True)
+
+
+class NodeSource(Source):
+    """A node's parent draws it. The animation system gives it a hidden geometry, for bounds and colliders."""
+
+    inputs, is_deferred = (ModelNode, MeshRenderer), True
+
+    def applies(self, components: ByKind) -> bool:
+        renderer = components.get(MeshRenderer)
+        return ModelNode in components and not (renderer and (renderer.mesh_id or renderer.model_path))
+
+    def geometry(self, entity: int, components: ByKind) -> None:
+        return None
 
 
 class ShapeSource(Source):

@@ -35,6 +35,7 @@ class Source(ABC):
     """
 
     inputs: ClassVar[tuple[type, ...]]
+    is_deferred: ClassVar[bool] = False  # whether its `geometry` gives None
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -46,8 +47,11 @@ class Source(ABC):
     def applies(self, components: ByKind) -> bool: ...
 
     @abstractmethod
-    def geometry(self, entity: int, components: ByKind) -> Geometry:
-        """Without its appearance and levels. If this raises a `CubeletError`, a red box stands in."""
+    def geometry(self, entity: int, components: ByKind) -> Geometry | None:
+        """Without its appearance and levels. If this raises a `CubeletError`, a red box stands in.
+
+        None leaves it to a later system.
+        """
 
     def appearance(self, components: ByKind) -> Appearance:
         return mesh_appearance(components, own_materials=False)

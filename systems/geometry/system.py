@@ -81,7 +81,7 @@ class ResolveGeometry:
             return None
         geometry = components.get(Geometry)
         try:
-            if geometry is None or not self._changed[entity] <= _APPEARANCE_FIELDS:
+            if geometry is None or source.is_deferred or not self._changed[entity] <= _APPEARANCE_FIELDS:
                 geometry = source.geometry(entity, components)
         except MissingAssetError as error:
             geometry = Geometry(_placeholder())
@@ -89,6 +89,8 @@ class ResolveGeometry:
         except CubeletError as error:
             geometry = Geometry(_placeholder())
             faults.add(entity, error)
+        if geometry is None:
+            return None
         appearance = source.appearance(components)
         if geometry.model is _placeholder():
             appearance = appearance._replace(material_id=None)

@@ -33,7 +33,7 @@ class GatherLights:
         self._changed = world.track(Light, Camera, Transform, among=(Light, Camera))
         self._lights: tuple[tuple[settings.Light, ...], Triple] | None = None  # with the ambient light
         self._by_camera: dict[int | None, RenderSettings] = {}
-        self._rows: list[int] = []  # of the lights whose position matters
+        self._rows: list[int] = []  # of the lights whose pose matters
         self._positions = b""
 
     def __call__(self, seen: CameraView) -> RenderSettings:
@@ -42,9 +42,13 @@ class GatherLights:
             self._lights = None
             self._changed.peek()
             found = world.query(Light, Transform)
-            self._rows = [place.row for _, light, place in found if light.light_type in ("point", "spot")]
+            self._rows = [
+                place.row
+                for _, light, place in found
+                if light.light_type in ("point", "spot") or light.follow_rotation
+            ]
             self._changed.clear()
-        positions = matrices[self._rows, :3, 3].tobytes() if self._rows else b""
+        positions = matrices[self._rows].tobytes() if self._rows else b""
         if self._lights is None or positions != self._positions:
             self._lights, self._by_camera, self._positions = None, {}, positions
             self._lights = _lights(world, matrices)
@@ -80,6 +84,8 @@ def _lights(world: World, matrices: Floats) -> tuple[tuple[settings.Light, ...],
         elif red or green or blue:
             x, y, z = matrices[transform.row, :3, 3].tolist()
             direction = (light.direction_x, light.direction_y, light.direction_z)
+            if light.follow_rotation:
+                direction = tuple((matrices[transform.row, :3, :3] @ direction).tolist())
             placed = settings.Light(
                 light.light_type,
                 (red, green, blue),

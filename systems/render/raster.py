@@ -1,6 +1,6 @@
 """Draws the draw list from one view."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cubelet_core.frame import Frame
 from cubelet_core.raster.draw_list import DrawList
@@ -31,7 +31,10 @@ class Rasterize(Rebuildable):
         self._first = True
 
     def __call__(self, seen: CameraView, settings: RenderSettings) -> Frame:
-        frame = self._renderer.render(self._draws, self._poses.matrices(), seen.view, settings, seen.size)
+        view = seen.view
+        if seen.hidden is not None:
+            view = replace(view, hidden=(seen.hidden, *self._world.descendants(seen.hidden)))
+        frame = self._renderer.render(self._draws, self._poses.matrices(), view, settings, seen.size)
         # Only in the first frame: later on, looking at the sky is no mistake.
         if self._first and frame.ids.max() < 0 and not seen.is_fitted and scene_bounds(self._world):
             self._world.ensure_resource(Warnings).add(

@@ -7,6 +7,7 @@ import numpy as np
 from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
 from cubelet_core.frame import Frame
+from cubelet_core.raster.settings import RenderSettings
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.camera import Cameras, CameraView
@@ -24,6 +25,8 @@ class Viewports:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self.overlay: Callable[[Frame, CameraView], None] | None = None
         """Draws over each view's colours."""
+        self.pose: Callable[[CameraView, RenderSettings], None] | None = None
+        """Poses the animated models that a view may show."""
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
         self._rasterize = Rasterize(world)
@@ -63,6 +66,8 @@ class Viewports:
         run(("camera", "draws"), dt)
         settings = call(self._gather_lights, seen)
         call(self._list_draws, seen, settings)
+        if self.pose:
+            call(self.pose, seen, settings)
         frame = call(self._rasterize, seen, settings)
         if self.overlay:
             call(self.overlay, frame, seen)

@@ -1,4 +1,4 @@
-"""glTF 2.0 as a still model, measured the way Three.js measures it."""
+"""glTF 2.0 as a model at rest, measured the way Three.js measures it. Its rig is read on demand."""
 
 from pathlib import Path
 

@@ -1,8 +1,10 @@
 """The shown scene of a glTF file, put together as a model."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,17 +14,18 @@ from cubelet_core.assets.gltf.accessors import Accessors
 from cubelet_core.assets.gltf.buffers import Buffers
 from cubelet_core.assets.gltf.document import Document
 from cubelet_core.assets.gltf.materials import DEFAULT_SURFACE, read_surfaces
-from cubelet_core.assets.gltf.nodes import hidden_nodes, place_nodes, read_instances
+from cubelet_core.assets.gltf.nodes import compose_poses, hidden_nodes, place_nodes, read_instances
 from cubelet_core.assets.gltf.posing import Skins, morphed
-from cubelet_core.assets.gltf.primitives import Geometry, Primitives, box_around
+from cubelet_core.assets.gltf.primitives import BYTES_PER_MESH, Geometry, PartOrigin, Primitives, box_around
 from cubelet_core.assets.gltf.resources import Resources
 from cubelet_core.assets.gltf.textures import Textures
 from cubelet_core.assets.model import Model, Part
+from cubelet_core.files import Stamp, stamp_of
 from cubelet_core.geometry.aabb import Aabb, transform_boxes
 from cubelet_core.geometry.mesh import Mesh
 
-_BYTES_PER_VALUE = 8
-_BYTES_PER_MESH = 16384  # stands for the time that making one takes
+if TYPE_CHECKING:
+    from cubelet_core.assets.rig import Rig
 
 
 class _Shape(NamedTuple):
@@ -36,24 +39,47 @@ class _Shape(NamedTuple):
 
 class _Drawing(NamedTuple):
     mesh: Mesh
-    material: int | None
     model_from_mesh: Floats
+    origin: PartOrigin
+
+
+@dataclass(frozen=True, eq=False)
+class GltfSource:
+    """Where a model came from, for reading its rig."""
+
+    path: Path
+    asset_root: Path | None
+    stamp: Stamp
+    parts: tuple[Part, ...]
+    origins: tuple[PartOrigin, ...]
+
+    @cached_property
+    def rig(self) -> "Rig":
+        if stamp_of(self.path) != self.stamp:  # the parts are no longer the file's
+            fresh = read_model(self.path, self.asset_root).rig
+            assert fresh is not None
+            return fresh
+        from cubelet_core.assets.gltf.rigging import read_rig
+
+        with np.errstate(all="ignore"):
+            return read_rig(self.path, self.asset_root, self.parts, self.origins)
 
 
 def read_model(path: Path, asset_root: Path | None) -> Model:
-    document = Document(path)
+    stamp, document = stamp_of(path), Document(path)
     resources = Resources(document, asset_root)
     buffers = Buffers(document, resources)
     with np.errstate(all="ignore"):  # non-finite numbers pass through, into the bounds
         scene = _Scene(document, buffers)
         bounds = scene.bounds()
-    materials = sorted({each.material for each in scene.drawings if each.material is not None})
+    materials = sorted({each.origin.material for each in scene.drawings if each.origin.material is not None})
     surfaces = read_surfaces(document, Textures(document, resources, buffers), materials)
     parts = tuple(
-        Part(mesh, DEFAULT_SURFACE if material is None else surfaces[material], matrices)
-        for mesh, material, matrices in scene.drawings
+        Part(mesh, DEFAULT_SURFACE if origin.material is None else surfaces[origin.material], matrices)
+        for mesh, matrices, origin in scene.drawings
     )
-    return Model(parts, bounds, tuple(document.warnings), frozenset(document.faults))
+    source = GltfSource(path, asset_root, stamp, parts, tuple(each.origin for each in scene.drawings))
+    return Model(parts, bounds, tuple(document.warnings), frozenset(document.faults), source)
 
 
 class _Scene:
@@ -71,7 +97,7 @@ class _Scene:
 
         shapes: defaultdict[_Shape, list[int]] = defaultdict(list)
         hidden = hidden_nodes(document, shown)
-        for index in shown:
+        for index in sorted(shown):
             node = document.gltf.nodes[index]
             if node.mesh is not None:
                 document.item("meshes", node.mesh, f"nodes[{index}].mesh")
@@ -96,18 +122,18 @@ class _Scene:
         everywhere.flags.writeable = False
         for number, primitive in enumerate(mesh.primitives if len(everywhere) else ()):
             place = f"meshes[{shape.mesh}].primitives[{number}]"
-            document.budget.spend(_BYTES_PER_MESH * (1 + len(instanced)) + everywhere.nbytes, place)
+            document.budget.spend(BYTES_PER_MESH * (1 + len(instanced)) + everywhere.nbytes, place)
             geometry = self._primitives.read(primitive, place)
             if geometry is None:
                 continue
-            weights = shape.weights or mesh.weights
+            weights, origin = shape.weights or mesh.weights, PartOrigin(nodes, number, primitive.material)
             if shape.skinned_node is not None and geometry.columns.keys() >= {"JOINTS_0", "WEIGHTS_0"}:
                 # A skin's box counts every vertex, so the unused ones go last.
-                self._spend_on_vertices(geometry, geometry.vertex_count, place)
+                document.budget.spend(geometry.vertex_count * geometry.vertex_bytes, place)
                 posed, model_from_mesh = self._skins.pose(morphed(geometry, weights), nodes[0], place)
                 self._boxes.append((model_from_mesh[None], posed.box))
                 if not shape.hidden:
-                    self._draw(posed.trimmed(), primitive, model_from_mesh[None], place)
+                    self._draw(posed.trimmed(), origin, model_from_mesh[None], place)
                 continue
             self._boxes.append((model_from_plain, geometry.box))
             for world, each in instanced:  # Three.js boxes the instances in their node's space first
@@ -115,12 +141,9 @@ class _Scene:
                 self._boxes.append((world[None], box_around(corners)))
             if shape.hidden:
                 continue
-            self._spend_on_vertices(geometry, min(geometry.vertex_count, geometry.indices.size), place)
-            self._draw(morphed(geometry.trimmed(), weights), primitive, everywhere, place)
-
-    def _spend_on_vertices(self, geometry: Geometry, count: int, place: str) -> None:
-        width = sum(rows.shape[1] for each in (geometry.columns, *geometry.targets) for rows in each.values())
-        self._document.budget.spend(count * width * _BYTES_PER_VALUE, place)
+            used = min(geometry.vertex_count, geometry.indices.size)
+            document.budget.spend(used * geometry.vertex_bytes, place)
+            self._draw(morphed(geometry.trimmed(), weights), origin, everywhere, place)
 
     def _split_instanced(self, nodes: list[int]) -> tuple[list[int], list[tuple[Floats, Floats]]]:
         """The nodes that are drawn once, and model_from_node with node_from_instance for the others."""
@@ -131,13 +154,13 @@ class _Scene:
             if instances is None:
                 plain.append(index)
             elif len(instances):
-                instanced.append((self._model_from_node[index], instances))
+                instanced.append((self._model_from_node[index], compose_poses(instances)))
         return plain, instanced
 
-    def _draw(self, geometry: Geometry, primitive: Any, model_from_mesh: Floats, place: str) -> None:
+    def _draw(self, geometry: Geometry, origin: PartOrigin, model_from_mesh: Floats, place: str) -> None:
         self._element_count += len(geometry.indices) * len(model_from_mesh)
         limits.TRIANGLES.check(self._element_count, self._document.describe(place))
-        if primitive.material is not None:
-            self._document.item("materials", primitive.material, f"{place}.material")
+        if origin.material is not None:
+            self._document.item("materials", origin.material, f"{place}.material")
         if len(geometry.indices):
-            self.drawings.append(_Drawing(geometry.mesh(), primitive.material, model_from_mesh))
+            self.drawings.append(_Drawing(geometry.mesh(), model_from_mesh, origin))

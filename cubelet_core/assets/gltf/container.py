@@ -1,6 +1,7 @@
 """From the bytes of a .glb or .gltf file to its JSON and its binary chunk."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from cubelet_core.assets.gltf import codes
@@ -11,10 +12,13 @@ from cubelet_core.text import printable
 _PRUNED = frozenset({"animations", "cameras", "extras", "name"})
 
 
-def unpack(data: bytes, source: str) -> tuple[dict[str, Any], memoryview | None]:
-    """The pruned JSON of a glTF 2 file, and its binary chunk if it has one. Errors name `source`."""
+def unpack(data: bytes, source: str, *, rigged: bool = False) -> tuple[dict[str, Any], memoryview | None]:
+    """The pruned JSON of a glTF 2 file, and its binary chunk if it has one. Errors name `source`.
+
+    If `rigged`, it keeps animations, cameras and names.
+    """
     text, binary = _split_glb(memoryview(data), source) if data.startswith(codes.GLB_MAGIC) else (data, None)
-    tree = _parse(text, source)
+    tree = _parse(text, source, _prune_extras if rigged else _prune)
     asset = tree.get("asset") if isinstance(tree, dict) else None
     if not isinstance(asset, dict) or "version" not in asset:
         raise AssetError(f"{source}: not a glTF 2.0 file: it has no asset.version")
@@ -49,13 +53,13 @@ def _split_glb(data: memoryview, source: str) -> tuple[bytes, memoryview | None]
     return bytes(chunks[codes.JSON_CHUNK]).rstrip(b"\0"), chunks.get(codes.BINARY_CHUNK)
 
 
-def _parse(text: bytes, source: str) -> Any:
+def _parse(text: bytes, source: str, prune: Callable[[list[tuple[str, Any]]], Any]) -> Any:
     if not text.strip():
         raise AssetError(f"{source}: the file is empty")
     if text.startswith(b"version https://git-lfs"):
         raise AssetError(f"{source}: this is a Git LFS pointer, not the model; run `git lfs pull`")
     try:
-        return json.loads(text, object_pairs_hook=_prune, parse_float=_number)
+        return json.loads(text, object_pairs_hook=prune, parse_float=_number)
     except json.JSONDecodeError as error:
         unfinished = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the file is cut off" if unfinished else f"not valid JSON: {error.msg}"
@@ -68,6 +72,17 @@ def _parse(text: bytes, source: str) -> Any:
 
 def _prune(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if value is not None and key not in _PRUNED}
+
+
+def _prune_extras(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of `extras`, only the names of morph targets stay."""
+    tree = {key: value for key, value in pairs if value is not None}
+    if not isinstance(tree.get("name", ""), str):
+        del tree["name"]
+    extras = tree.pop("extras", None)
+    if isinstance(extras, dict) and isinstance(names := extras.get("targetNames"), list):
+        tree["extras"] = {"targetNames": names}
+    return tree
 
 
 def _number(text: str) -> float:

@@ -31,10 +31,12 @@ class _Gltf(pygltflib.GLTF2):  # type: ignore[misc]
 class Document:
     """One file while it is read. A `place` is a JSON path, such as "meshes[2].primitives[0]"."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, rigged: bool = False) -> None:
         data = read_file(path)
-        tree, self.binary_chunk = unpack(data, str(path))
+        tree, self.binary_chunk = unpack(data, str(path), rigged=rigged)
         self.path = path
+        # These are checked one by one, so that a faulty one does not cost the others.
+        self.animations, self.cameras = tree.pop("animations", []), tree.pop("cameras", [])
         self.warnings: dict[str, None] = {}  # an ordered set
         self.faults: set[str] = set()  # the warnings about lost images
         self._causes: set[str] = set()
@@ -42,11 +44,16 @@ class Document:
         self.budget.file_bytes += len(data)
         # msgspec fills pygltflib's classes, because `GLTF2.from_json` checks no types and takes about
         # a millisecond for each node, mesh and accessor.
-        self.gltf: Any = self._convert(tree, _Gltf, "")
+        self.gltf: Any = self.convert(tree, _Gltf, "")
         for name in extensions.refused(self.gltf):
             raise self.error("extensionsRequired", f"the extension {name} is not supported")
         for place, name in extensions.left_out(self.gltf):
-            self.warn(place, f"the extension {name} is not supported, and is left out")
+            fate = (
+                "is used only on request"
+                if name == extensions.LIGHTS
+                else "is not supported, and is left out"
+            )
+            self.warn(place, f"the extension {name} {fate}")
 
     def describe(self, place: str) -> str:
         return f"{self.path}: {printable(place)}" if place else str(self.path)
@@ -76,7 +83,7 @@ class Document:
         """The extension `name` of the object at `place`, if it has it."""
         if name not in owner.extensions:
             return None
-        return self._convert(owner.extensions[name], fields, f"{place}.extensions.{name}")
+        return self.convert(owner.extensions[name], fields, f"{place}.extensions.{name}")
 
     def optional_extension(self, owner: Any, name: str, fields: type[T], place: str) -> T | None:
         """The same for an extension that a model can do without: a malformed one is only a warning."""
@@ -94,7 +101,7 @@ class Document:
             raise self.error(place, f"must be {len(default)} numbers, not {len(values)}")
         return values or default
 
-    def _convert(self, tree: Any, target: type[T], place: str) -> T:
+    def convert(self, tree: Any, target: type[T], place: str) -> T:
         try:
             return msgspec.convert(tree, target, dec_hook=_attributes)
         except (msgspec.ValidationError, UnicodeError) as error:

@@ -17,6 +17,7 @@ _SUPPORTED = {
     "KHR_node_visibility",
     "KHR_texture_transform",
 }
+LIGHTS = "KHR_lights_punctual"
 # A texture in one of these formats either has a fallback that looks the same, or gives its own warning.
 UNREAD_IMAGE_FORMATS = ("KHR_texture_basisu", "EXT_texture_avif", "MSFT_texture_dds")
 

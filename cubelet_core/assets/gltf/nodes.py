@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 
 from cubelet_core import limits
-from cubelet_core.arrays import Array, Floats
+from cubelet_core.arrays import Floats
 from cubelet_core.assets.gltf.accessors import Accessors
 from cubelet_core.assets.gltf.document import Document
-from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat
+from cubelet_core.geometry.rotations import IDENTITY, decompose, matrix_from_quat
 
 MATRIX_BYTES = 128
 
@@ -34,7 +34,7 @@ class _RelativeToCenter(msgspec.Struct):
 
 
 def place_nodes(document: Document) -> tuple[list[int], Floats]:
-    """The nodes of the default scene, and (N, 4, 4) model_from_node. Any other node gets the identity."""
+    """The default scene's nodes, parents first, and (N, 4, 4) model_from_node; the identity for others."""
     gltf = document.gltf
     limits.ENTITIES.check(len(gltf.nodes), document.describe("nodes"))
     model_from_node = np.tile(np.eye(4), (len(gltf.nodes), 1, 1))
@@ -55,24 +55,31 @@ def place_nodes(document: Document) -> tuple[list[int], Floats]:
                 raise document.error(place, f"nodes[{index}] has two parents, or is its own ancestor")
             shown[index] = None
         indices, parents = (list(column) for column in zip(*level, strict=True))
-        parent_from_node = _local_matrices(document, indices)
+        parent_from_node = local_poses(document, indices)[1]
         model_from_node[indices] = (
             model_from_node[parents] @ parent_from_node if depth > 1 else parent_from_node
         )
         level = [(child, index) for index in indices for child in gltf.nodes[index].children]
-    if relative := document.optional_extension(gltf, "CESIUM_RTC", _RelativeToCenter, ""):
-        model_from_node[:, :3, 3] += relative.center
-    return sorted(shown), model_from_node
+    model_from_node[:, :3, 3] += origin_of(document)
+    return list(shown), model_from_node
+
+
+def origin_of(document: Document) -> tuple[float, float, float]:
+    relative = document.optional_extension(document.gltf, "CESIUM_RTC", _RelativeToCenter, "")
+    return relative.center if relative else (0.0, 0.0, 0.0)
+
+
+def is_visible(document: Document, index: int) -> bool:
+    """A node's own flag."""
+    node = document.gltf.nodes[index]
+    own = document.optional_extension(node, "KHR_node_visibility", _Visibility, f"nodes[{index}]")
+    return own is None or own.visible
 
 
 def hidden_nodes(document: Document, scene_nodes: list[int]) -> set[int]:
     """Those of `scene_nodes` that are not visible, or have an ancestor that is not."""
     nodes = document.gltf.nodes
-    unvisited = []
-    for index in scene_nodes:
-        own = document.optional_extension(nodes[index], "KHR_node_visibility", _Visibility, f"nodes[{index}]")
-        if own and not own.visible:
-            unvisited.append(index)
+    unvisited = [index for index in scene_nodes if not is_visible(document, index)]
     hidden = set()
     while unvisited:
         if (index := unvisited.pop()) not in hidden:
@@ -82,7 +89,7 @@ def hidden_nodes(document: Document, scene_nodes: list[int]) -> set[int]:
 
 
 def read_instances(document: Document, accessors: Accessors, node: Any, place: str) -> Floats | None:
-    """The (K, 4, 4) node_from_instance of a node that is GPU-instanced."""
+    """The (K, 10) translations, quaternions and scales of a GPU-instanced node's instances."""
     instancing = document.extension(node, "EXT_mesh_gpu_instancing", _Instancing, place)
     if instancing is None:
         return None
@@ -100,27 +107,31 @@ def read_instances(document: Document, accessors: Accessors, node: Any, place: s
         return None
     count = counts.pop()
     document.budget.spend(count * MATRIX_BYTES, place)
-    return _compose(*(columns.get(name, np.tile(resting, (count, 1))) for name, resting in _RESTING.items()))
+    filled = [columns.get(name, np.tile(resting, (count, 1))) for name, resting in _RESTING.items()]
+    return np.concatenate(filled, axis=1, dtype=np.float64)
 
 
-def _local_matrices(document: Document, indices: list[int]) -> Floats:
+def local_poses(document: Document, indices: list[int]) -> tuple[Floats, Floats]:
+    """These nodes' (N, 10) translations, quaternions and scales, and their (N, 4, 4) parent_from_node."""
+
     def gather(field: str, default: Any, chosen: list[int]) -> Floats:
         nodes = document.gltf.nodes
         return np.array(
             [document.numbers(getattr(nodes[i], field), default, f"nodes[{i}].{field}") for i in chosen]
         )
 
-    matrices = _compose(*(gather(field, resting, indices) for field, resting in _RESTING.items()))
+    columns = [gather(field, resting, indices) for field, resting in _RESTING.items()]
+    matrices = compose_poses(poses := np.concatenate(columns, axis=1, dtype=np.float64))
     rows = [row for row, index in enumerate(indices) if document.gltf.nodes[index].matrix]
     if rows:
         column_major = gather("matrix", _IDENTITY_MATRIX, [indices[row] for row in rows])
-        matrices[rows] = _recompose(column_major.reshape(-1, 4, 4).transpose(0, 2, 1))
-    return matrices
+        poses[rows], matrices[rows] = _recompose(column_major.reshape(-1, 4, 4).transpose(0, 2, 1))
+    return poses, matrices
 
 
-def _compose(translations: Array, rotations: Array, scales: Array) -> Floats:
+def compose_poses(poses: Floats) -> Floats:
     """T·R·S. Three.js does not normalise a quaternion, which scales R - I by its squared length."""
-    quats = rotations.astype(np.float64)
+    translations, quats, scales = poses[:, :3], poses[:, 3:7], poses[:, 7:]
     turns = np.eye(3) + (matrix_from_quat(quats) - np.eye(3)) * (quats * quats).sum(axis=1)[:, None, None]
     matrices = np.tile(np.eye(4), (len(quats), 1, 1))
     matrices[:, :3, :3] = turns * scales[:, None, :]
@@ -128,7 +139,7 @@ def _compose(translations: Array, rotations: Array, scales: Array) -> Floats:
     return matrices
 
 
-def _recompose(matrices: Floats) -> Floats:
+def _recompose(matrices: Floats) -> tuple[Floats, Floats]:
     """Split into T, R and S and put together again, as Three.js does. Only a shear comes out changed."""
     linear = matrices[:, :3, :3]
     scales = np.linalg.norm(linear, axis=1)
@@ -146,7 +157,8 @@ def _recompose(matrices: Floats) -> Floats:
     )
     k, each = np.select([a + e + i > 0, (a > e) & (a > i), e > i], [3, 0, 1], 2), np.arange(len(matrices))
     quats = table[k, :, each] / (2 * np.sqrt(table[k, k, each]))[:, None]
-    rebuilt = _compose(matrices[:, :3, 3], quats, scales)
+    rebuilt = compose_poses(poses := np.concatenate([matrices[:, :3, 3], quats, scales], axis=1))
     flat = (scales == 0).any(axis=1)  # no rotation can be found for these
-    rebuilt[flat, :3, :3] = linear[flat]
-    return rebuilt
+    if flat.any():
+        rebuilt[flat, :3, :3], poses[flat] = linear[flat], np.concatenate(decompose(matrices[flat]), axis=1)
+    return poses, rebuilt

@@ -1,11 +1,11 @@
-"""Morph targets and skins, baked into the vertices."""
+"""Morph targets and skins: reading them, and baking their rest pose into the vertices."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from cubelet_core.arrays import Floats
+from cubelet_core.arrays import Floats, Ints
 from cubelet_core.assets.gltf.accessors import Accessors
 from cubelet_core.assets.gltf.document import Document
 from cubelet_core.assets.gltf.nodes import MATRIX_BYTES
@@ -38,41 +38,72 @@ class Skins:
         """
         model_from_bind = self._joint_matrices(self._document.gltf.nodes[node].skin, f"nodes[{node}].skin")
         columns = dict(geometry.columns)
-        joints, weights = columns["JOINTS_0"], columns["WEIGHTS_0"].astype(np.float64)
-        self._document.budget.spend((len(model_from_bind) + len(joints)) * MATRIX_BYTES, place)
-        totals = np.abs(weights).sum(axis=1, keepdims=True)
-        weights = np.where(totals > 0, weights / totals, (1, 0, 0, 0))
-        joints = np.where(weights != 0, joints, 0)  # writers leave anything in the unused places
-        if not ((joints >= 0) & (joints < len(model_from_bind))).all():
-            cause = f"JOINTS_0 names a joint outside the {len(model_from_bind)} of its skin"
-            raise self._document.error(place, cause)
-
+        joints, weights = influences(self._document, geometry, len(model_from_bind), place)
         model_from_mesh = self._model_from_node[node]
         if not 0 < abs(np.linalg.det(model_from_mesh)) < np.inf:
             model_from_mesh = np.eye(4)
         mesh_from_bind = (np.linalg.inv(model_from_mesh) @ model_from_bind)[:, :3]
-        blended = np.zeros((len(joints), 3, 4))
-        for joint, weight in zip(joints.astype(np.intp).T, weights.T, strict=True):
-            blended += mesh_from_bind[joint] * weight[:, None, None]
+        blended = _blended(mesh_from_bind, joints, weights)
         for name in columns.keys() & {"POSITION", "NORMAL"}:
             columns[name] = np.einsum("vij,vj->vi", blended[..., :3], columns[name])
-        columns["POSITION"] += blended[..., 3]
-        return replace(geometry, columns=columns, box=box_around(columns["POSITION"])), model_from_mesh
+        measured = columns["POSITION"] = columns["POSITION"] + blended[..., 3]
+        if joints.shape[1] > 4:  # Three.js's box goes by the first four
+            blended = _blended(mesh_from_bind, joints[:, :4], _summing_to_one(weights[:, :4]))
+            measured = (
+                np.einsum("vij,vj->vi", blended[..., :3], geometry.columns["POSITION"]) + blended[..., 3]
+            )
+        return replace(geometry, columns=columns, box=box_around(measured)), model_from_mesh
 
     def _joint_matrices(self, index: int, referrer: str) -> Floats:
         """(J, 4, 4) model_from_bind."""
         if index not in self._joints:
-            document, place = self._document, f"skins[{index}]"
-            skin = document.item("skins", index, referrer)
-            for joint in skin.joints:
-                document.item("nodes", joint, f"{place}.joints")
-            matrices = self._model_from_node[skin.joints]
-            if skin.inverseBindMatrices is not None:
-                rows = self._accessors.read(skin.inverseBindMatrices, (16,), f"{place}.inverseBindMatrices")
-                if len(rows) < len(matrices):
-                    raise document.error(
-                        place, f"{len(rows)} inverse bind matrices for {len(matrices)} joints"
-                    )
-                matrices = matrices @ rows[: len(matrices)].reshape(-1, 4, 4).transpose(0, 2, 1)
-            self._joints[index] = matrices
+            nodes, inverse_binds = read_skin(self._document, self._accessors, index, referrer)
+            self._joints[index] = self._model_from_node[nodes] @ inverse_binds
         return self._joints[index]
+
+
+def read_skin(
+    document: Document, accessors: Accessors, index: int, referrer: str
+) -> tuple[list[int], Floats]:
+    """The joints' nodes, and their (J, 4, 4) inverse bind matrices."""
+    skin, place = document.item("skins", index, referrer), f"skins[{index}]"
+    for joint in skin.joints:
+        document.item("nodes", joint, f"{place}.joints")
+    count = len(skin.joints)
+    if skin.inverseBindMatrices is None:
+        return skin.joints, np.tile(np.eye(4), (count, 1, 1))
+    rows = accessors.read(skin.inverseBindMatrices, (16,), f"{place}.inverseBindMatrices")
+    if len(rows) < count:
+        raise document.error(place, f"{len(rows)} inverse bind matrices for {count} joints")
+    return skin.joints, rows[:count].reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64)
+
+
+def influences(document: Document, geometry: Geometry, joint_count: int, place: str) -> tuple[Ints, Floats]:
+    """(V, K) joints that are in range, and their weights."""
+    sets = range(sum(name.startswith("WEIGHTS_") for name in geometry.columns))
+    joints, weights = (
+        np.concatenate([geometry.columns[f"{kind}_{number}"] for number in sets], axis=1, dtype=np.float64)
+        for kind in ("JOINTS", "WEIGHTS")
+    )
+    document.budget.spend((joint_count + len(joints) * len(sets)) * MATRIX_BYTES, place)
+    outside = ~((joints >= 0) & (joints < joint_count))
+    if (outside & (weights != 0))[:, 4:].any():
+        document.warn_once(place, "a joint after a vertex's first four is outside its skin, and is left out")
+        weights[:, 4:][outside[:, 4:]] = 0
+    weights = _summing_to_one(weights)
+    if (outside & (weights != 0)).any():
+        raise document.error(place, f"JOINTS_0 names a joint outside the {joint_count} of its skin")
+    return np.where(weights != 0, joints, 0).astype(np.int64), weights  # unused places hold anything
+
+
+def _summing_to_one(weights: Floats) -> Floats:
+    """A vertex without any weight follows its first joint."""
+    totals = np.abs(weights).sum(axis=1, keepdims=True)
+    return np.where(totals > 0, weights / totals, np.eye(1, weights.shape[1]))
+
+
+def _blended(matrices: Floats, joints: Ints, weights: Floats) -> Floats:
+    blended = np.zeros((len(joints), 3, 4))
+    for joint, weight in zip(joints.T, weights.T, strict=True):
+        blended += matrices[joint] * weight[:, None, None]
+    return blended

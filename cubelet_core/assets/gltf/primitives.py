@@ -1,7 +1,9 @@
 """A primitive's vertices and indices, as the file stores them."""
 
+import itertools
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +12,15 @@ from cubelet_core.assets.gltf import codes, draco
 from cubelet_core.assets.gltf.accessors import Accessors, from_normalized
 from cubelet_core.assets.gltf.buffers import Buffers
 from cubelet_core.assets.gltf.document import Document
+from cubelet_core.errors import AssetError
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.rotations import normalized
 
 Columns = dict[str, Array]  # by attribute name, with a row per vertex
 
-_WIDTHS = {
+Widths = dict[str, tuple[int, ...]]  # by attribute name: the widths that it may have
+
+_WIDTHS: Widths = {
     "POSITION": (3,),
     "NORMAL": (3,),
     "TEXCOORD_0": (2,),
@@ -24,7 +29,16 @@ _WIDTHS = {
     "JOINTS_0": (4,),
     "WEIGHTS_0": (4,),
 }
+BYTES_PER_MESH = 16384  # stands for the time that making one takes
 _MORPHED = ("POSITION", "NORMAL", "TEXCOORD_0", "TEXCOORD_1", "COLOR_0")
+
+
+class PartOrigin(NamedTuple):
+    """Where in its file one of a model's parts is."""
+
+    nodes: list[int]
+    primitive: int  # within those nodes' mesh
+    material: int | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,11 @@ class Geometry:
     @property
     def vertex_count(self) -> int:
         return len(self.columns["POSITION"])
+
+    @property
+    def vertex_bytes(self) -> int:
+        """What working on one vertex takes."""
+        return 8 * sum(rows.shape[1] for each in (self.columns, *self.targets) for rows in each.values())
 
     def trimmed(self) -> "Geometry":
         """Without unused vertices. Many primitives can each use a little of one large accessor."""
@@ -75,14 +94,9 @@ class Primitives:
         if primitive.attributes.POSITION is None:
             self._document.warn(place, "has no POSITION, and is left out")
             return None
-        if hasattr(primitive.attributes, "WEIGHTS_1"):
-            self._document.warn_once(place, "only four joints move a vertex; WEIGHTS_1 is left out")
-        columns, indices = self._unpack_draco(primitive, place)
-        for name, widths in _WIDTHS.items():
-            index, where = getattr(primitive.attributes, name), f"{place}.attributes.{name}"
-            if index is not None and name not in columns:
-                columns[name] = self._accessors.read(index, widths, where)
+        columns, indices = self._columns(primitive, _WIDTHS, place)
         count = len(columns["POSITION"])
+        columns |= self._further_influences(primitive, count, place)
         targets = [self._target(each, f"{place}.targets[{i}]") for i, each in enumerate(primitive.targets)]
         for each in (columns, *targets):
             for name, rows in each.items():
@@ -95,7 +109,32 @@ class Primitives:
         elements = self._elements(indices, count, primitive.mode, place)
         return Geometry(columns, elements, targets, self._box(primitive, columns, targets))
 
-    def _unpack_draco(self, primitive: Any, place: str) -> tuple[Columns, Array | None]:
+    def _columns(self, primitive: Any, wanted: Widths, place: str) -> tuple[Columns, Array | None]:
+        """Those of the attributes that it has, and the indices if Draco gives them."""
+        columns, indices = self._unpack_draco(primitive, wanted, place)
+        for name, widths in wanted.items():
+            index, where = getattr(primitive.attributes, name), f"{place}.attributes.{name}"
+            if index is not None and name not in columns:
+                columns[name] = self._accessors.read(index, widths, where)
+        return columns, indices
+
+    def _further_influences(self, primitive: Any, count: int, place: str) -> Columns:
+        """The joints and weights after the first four. Three.js does without them, so faults only warn."""
+        found: Columns = {}
+        for number in itertools.count(1):
+            wanted: Widths = {f"JOINTS_{number}": (4,), f"WEIGHTS_{number}": (4,)}
+            if not hasattr(primitive.attributes, f"WEIGHTS_{number}"):
+                break
+            columns: Columns = {}
+            with suppress(AssetError, AttributeError):
+                columns = self._columns(primitive, wanted, place)[0]
+            if [len(rows) for rows in columns.values()] != [count, count]:
+                self._document.warn_once(place, f"{' and '.join(wanted)} cannot be read, and are left out")
+                break
+            found |= columns
+        return found
+
+    def _unpack_draco(self, primitive: Any, wanted: Widths, place: str) -> tuple[Columns, Array | None]:
         document = self._document
         packed = document.extension(primitive, draco.NAME, draco.PackedPrimitive, place)
         if packed is None:
@@ -105,7 +144,7 @@ class Primitives:
             self._draco[packed.buffer_view] = draco.decode(document, data, place)
         by_id, faces = self._draco[packed.buffer_view]
         columns = {}
-        for name, widths in _WIDTHS.items():
+        for name, widths in wanted.items():
             if name in packed.attributes and (index := getattr(primitive.attributes, name)) is not None:
                 rows = by_id.get(packed.attributes[name])
                 if (

@@ -26,7 +26,7 @@ def encode_glb(model: Model) -> bytes:
 
     Of a surface's textures only the base colour is written, as a PNG.
     """
-    writer = _Writer()
+    writer = GlbWriter()
     for part in model.parts:
         tints = np.ones((len(part.model_from_mesh), 3)) if part.tints is None else part.tints
         for matrix, tint in zip(part.model_from_mesh, tints, strict=True) if len(part.mesh.indices) else ():
@@ -38,11 +38,11 @@ def encode_glb(model: Model) -> bytes:
     return writer.glb()
 
 
-class _Writer:
+class GlbWriter:
     """A document and its binary chunk as they grow. What is added twice is stored once."""
 
     def __init__(self) -> None:
-        self._lists: defaultdict[str, list[Json]] = defaultdict(list)
+        self.lists: defaultdict[str, list[Json]] = defaultdict(list)
         self._binary = bytearray()
         self._extensions: set[str] = set()
         self._meshes: dict[tuple[Mesh, Surface], int] = {}
@@ -51,8 +51,8 @@ class _Writer:
         self._images: dict[Image, int] = {}
 
     def add(self, kind: str, item: Json) -> int:
-        self._lists[kind].append(item)
-        return len(self._lists[kind]) - 1
+        self.lists[kind].append(item)
+        return len(self.lists[kind]) - 1
 
     def mesh(self, mesh: Mesh, surface: Surface) -> int:
         if (mesh, surface) not in self._meshes:
@@ -63,12 +63,13 @@ class _Writer:
     def glb(self) -> bytes:
         document: Json = {"asset": {"version": "2.0", "generator": "Cubelet"}, "scene": 0, "scenes": [{}]}
         if self._binary:  # glTF forbids empty lists
-            document["scenes"] = [{"nodes": list(range(len(self._lists["nodes"])))}]
+            children = {child for node in self.lists["nodes"] for child in node.get("children", ())}
+            document["scenes"] = [{"nodes": sorted(set(range(len(self.lists["nodes"]))) - children)}]
             document["buffers"] = [{"byteLength": len(self._binary)}]
         if self._extensions:
             document["extensionsUsed"] = sorted(self._extensions)
         try:
-            text = json.dumps(document | self._lists, separators=(",", ":"), allow_nan=False).encode()
+            text = json.dumps(document | self.lists, separators=(",", ":"), allow_nan=False).encode()
         except ValueError:
             raise InvalidValueError("a model with non-finite numbers cannot be written as glTF") from None
         chunks = {codes.JSON_CHUNK: text + b" " * (-len(text) % 4), codes.BINARY_CHUNK: bytes(self._binary)}
@@ -91,14 +92,12 @@ class _Writer:
                 "TEXCOORD_1": uv_sets[1],
                 "COLOR_0": mesh.colors,
             }
-            attributes = {name: self._accessor(rows) for name, rows in columns.items() if rows is not None}
+            attributes = {name: self.accessor(rows) for name, rows in columns.items() if rows is not None}
             bounds = {"min": mesh.positions.min(axis=0).tolist(), "max": mesh.positions.max(axis=0).tolist()}
-            self._lists["accessors"][attributes["POSITION"]] |= bounds
+            self.lists["accessors"][attributes["POSITION"]] |= bounds
             self._primitives[mesh, texture] = {
                 "attributes": attributes,
-                "indices": self._accessor(
-                    mesh.indices.reshape(-1, 1), codes.UNSIGNED_INT, codes.INDEX_BUFFER
-                ),
+                "indices": self.accessor(mesh.indices.reshape(-1, 1), codes.UNSIGNED_INT, codes.INDEX_BUFFER),
                 "mode": _MODES[mesh.indices.shape[1]],
             }
         return self._primitives[mesh, texture]
@@ -146,8 +145,11 @@ class _Writer:
         owner.setdefault("extensions", {})[name] = fields
         self._extensions.add(name)
 
-    def _accessor(self, rows: Array, component: int = codes.FLOAT, target: int = codes.VERTEX_BUFFER) -> int:
-        view = self._view(rows.astype(codes.COMPONENT_TYPES[component]).tobytes(), target=target)
+    def accessor(
+        self, rows: Array, component: int = codes.FLOAT, target: int | None = codes.VERTEX_BUFFER
+    ) -> int:
+        fields = {} if target is None else {"target": target}
+        view = self._view(rows.astype(codes.COMPONENT_TYPES[component]).tobytes(), **fields)
         layout = {"componentType": component, "count": len(rows), "type": _TYPES[rows.shape[1]]}
         return self.add("accessors", {"bufferView": view, **layout})
 

@@ -33,7 +33,13 @@ class Batches:
         seen, deepest = _in_view(scene, wanted.nonzero()[0], view, size[0] / size[1], size[1])
         self.depth = _depth_mapping(view, deepest)
         self.view_uniform = device.record(_view_uniform(view, size, self.depth))
-        self._group = device.bind(layouts(device).scene, self.view_uniform, scene.instances.buffer)
+        self._group = device.bind(
+            layouts(device).scene,
+            self.view_uniform,
+            scene.instances.buffer,
+            scene.poses.buffer,
+            scene.poses.deformations,
+        )
         self._batches: list[_Batch] = []
         solid = self._add_solid(seen[~scene.blended[seen]])
         blended, triangles = self._add_blended(seen[scene.blended[seen]], len(solid), view)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cubelet_core.arrays import Array, Bools, Floats, Floats32, Ints32
+from cubelet_core.geometry.deformable import DeformableMesh
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.gpu.device import Device, Handle
 from cubelet_core.raster.view import View
@@ -25,15 +26,16 @@ class UploadedMesh:
         self.is_lines = primitives.shape[1] < 3
         self.triangles: Ints32 = primitives
         self._positions = mesh.positions
-        tables = [_vertices(mesh)]
+        tables, sources = [_vertices(mesh)], np.arange(len(mesh.positions), dtype=np.int32)
         if self.is_lines:
             corners = primitives[:, _STROKE_ENDS]
             offsets = np.tile(np.array(_STROKE_OFFSETS[primitives.shape[1]], np.float32), (len(corners), 1))
             other_ends = tables[0][corners[:, ::-1].ravel()]
             tables = [tables[0][corners.ravel()], np.hstack([other_ends, offsets])]
-            self._positions = mesh.positions[corners.ravel()]
+            self._positions = mesh.positions[sources := corners.ravel()]
             self.triangles = np.arange(corners.size, dtype=np.int32).reshape(-1, 4)[:, _STROKE_TRIANGLES]
             self.triangles = self.triangles.reshape(-1, 3)
+        self.deformation = _deformation(mesh, sources) if isinstance(mesh, DeformableMesh) else None
         if len(self.triangles):
             self.vertices: list[Handle] = [device.buffer(table, "VERTEX", "mesh") for table in tables]
             self.indices: Handle = device.buffer(self.triangles, "INDEX", "mesh")
@@ -43,6 +45,13 @@ class UploadedMesh:
         depths = self._positions @ depth_from_mesh[:3] + depth_from_mesh[3]
         nearness: Array = 1 / np.maximum(depths, view.near) if view.perspective else -depths
         return self.triangles[np.argsort(nearness[self.triangles].sum(axis=1), kind="stable")]
+
+
+def _deformation(mesh: DeformableMesh, vertices: Ints32) -> Floats32:
+    """The counts of influences and targets; then each vertex's joints, weights and morph deltas."""
+    moves = np.concatenate([mesh.morph_positions, mesh.morph_normals], axis=2).swapaxes(0, 1)
+    rows = np.hstack([mesh.joints, mesh.weights, moves.reshape(len(mesh.positions), -1)])[vertices]
+    return np.append((mesh.joints.shape[1], len(mesh.morph_positions)), rows).astype(np.float32)
 
 
 def _vertices(mesh: Mesh) -> Floats32:

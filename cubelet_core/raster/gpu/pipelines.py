@@ -50,7 +50,7 @@ def layouts(device: Device) -> Layouts:
         return device.handle.create_bind_group_layout(entries=entries)
 
     return Layouts(
-        layout("VERTEX|FRAGMENT", _STORAGE, _STORAGE),
+        layout("VERTEX|FRAGMENT", *[_STORAGE] * 4),
         layout("FRAGMENT", _STORAGE, *_MAP * len(MAPS)),
         layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS),
     )
@@ -113,7 +113,7 @@ def resolve_pipeline(device: Device, samples: int, sky: bool) -> Handle:
 @cache
 def _mesh_shader(device: Device) -> Handle:
     return device.shader(
-        "view", "vertices", "sampling", "lighting", "encoding", "stages", prelude=wgsl_source()
+        "view", "skinning", "vertices", "sampling", "lighting", "encoding", "stages", prelude=wgsl_source()
     )
 
 

@@ -46,7 +46,10 @@ class GpuRenderer:
             scene, shadow_maps = self._scene
             scene.update(world_from_rows, view)
             lighting = bind_settings(device, settings, shadow_maps, view, size[0] / size[1])
-            batches = Batches(scene, scene.instances.shown, view, size)
+            shown = scene.instances.shown
+            if view.hidden:
+                shown = shown & ~np.isin(scene.instances.items["entity"], view.hidden)
+            batches = Batches(scene, shown, view, size)
             targets.depth_pass(batches, size)
             sky = isinstance(settings.background, Gradient)
             targets.color_pass(batches, size, lighting, self._background_for(settings, size), sky)

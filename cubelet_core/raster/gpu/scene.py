@@ -10,6 +10,7 @@ from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.gpu.device import Device
 from cubelet_core.raster.gpu.instances import Instances, flat_items
 from cubelet_core.raster.gpu.meshes import UploadedMesh
+from cubelet_core.raster.gpu.poses import Poses
 from cubelet_core.raster.gpu.surfaces import Surfaces, UploadedSurface
 from cubelet_core.raster.gpu.uploads import Uploads
 from cubelet_core.raster.view import View
@@ -27,7 +28,7 @@ class Scene:
         self.meshes: dict[int, UploadedMesh] = {}
         self.blended, self.groups = np.zeros(0, bool), np.zeros(0, np.int64)
         self._uploads: Uploads[Mesh, UploadedMesh] = Uploads(partial(UploadedMesh, device))
-        self._surfaces = Surfaces(device)
+        self._surfaces, self.poses = Surfaces(device), Poses(device)
         self._version, self._items = -1, flat_items(draws)
 
     @property
@@ -37,7 +38,9 @@ class Scene:
     def update(self, world_from_rows: Floats, view: View) -> None:
         """Call once a frame."""
         touched = np.zeros(len(self._items), bool) if self._version == self.draws.version else self._follow()
-        self.instances.update(self._items, self.meshes, touched, world_from_rows)
+        self.instances.update(
+            self._items, self.meshes, touched, world_from_rows, self.draws.poses, self.poses
+        )
         self.instances.choose_levels(view)
         self._version = self.draws.version
         self._uploads.next_frame()
@@ -65,6 +68,8 @@ class Scene:
         touched |= np.isin(
             items["surface"], [slot for slot, one in self.surfaces.items() if surfaces.get(slot) is not one]
         )
+        if self.poses.follow(self.meshes):
+            touched |= items["pose"] >= 0
         before = self.instances.items[: len(items)]
         touched[: len(before)] |= items[: len(before)] != before
         return touched

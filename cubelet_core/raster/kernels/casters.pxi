@@ -5,6 +5,7 @@
 cdef struct Caster:
     double world_from_local[12]
     int64_t part  # its serial number; 0 where the item casts nothing
+    float pose_version
     Extent extent
 
 
@@ -15,6 +16,8 @@ cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent
     cdef const Item* item
     cdef const Part* part
     cdef const double* matrix
+    cdef const float* pose
+    cdef float pose_version
     cdef int64_t serial
     cdef int axis
     if caster == NULL:
@@ -29,18 +32,25 @@ cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent
         caster = <Caster*>casters.data + index
         item = picture.items + index
         serial = 0
+        pose_version = 0
         if index < picture.item_count and item.part >= 0:
             part = &picture.parts[item.part]
             matrix = picture.world_from_rows + 16 * <Py_ssize_t>item.row
-            if part.flags & CASTS_SHADOW and is_chosen_level(picture, item, part):
+            pose = pose_of(picture, item)
+            if part.flags & CASTS_SHADOW and is_chosen_level(picture, item, part) and not (pose and pose[POSE_CULLED]):
                 serial = part.serial
-        if serial != caster.part or serial and memcmp(matrix, caster.world_from_local, sizeof(caster.world_from_local)):
+                pose_version = pose[POSE_VERSION] if pose else 0
+        if (
+            serial != caster.part or pose_version != caster.pose_version
+            or serial and memcmp(matrix, caster.world_from_local, sizeof(caster.world_from_local))
+        ):
             if reserve(changes, 2, sizeof(Extent), picture) == NULL:
                 return False
             note_change(changes, caster)
             caster.part = serial
+            caster.pose_version = pose_version
             if serial:
-                set_caster_bounds(caster, matrix, part, &picture.meshes[part.mesh].box)
+                set_caster_bounds(caster, matrix, part, pose, box_of(picture.meshes[part.mesh], part, pose))
             note_change(changes, caster)
         if serial and is_finite_extent(&caster.extent):
             for axis in range(3):
@@ -55,12 +65,14 @@ cdef inline void note_change(Vector* changes, const Caster* caster) noexcept nog
         changes.count += 1
 
 
-cdef inline void set_caster_bounds(Caster* caster, const double* matrix, const Part* part, const Box* box) noexcept nogil:
+cdef inline void set_caster_bounds(
+    Caster* caster, const double* matrix, const Part* part, const float* pose, const Box* box
+) noexcept nogil:
     cdef double world_from_mesh[12]
     cdef double center, reach
     cdef int axis
     memcpy(caster.world_from_local, matrix, sizeof(caster.world_from_local))
-    multiply(matrix, part.local_from_mesh, world_from_mesh)
+    place_mesh(matrix, part, pose, world_from_mesh)
     for axis in range(3):
         center = apply_double_row(world_from_mesh + 4 * axis, box.center)
         reach = reach_along(world_from_mesh + 4 * axis, box)

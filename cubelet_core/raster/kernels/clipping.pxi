@@ -67,9 +67,11 @@ cdef bint load_corner(
 ) noexcept nogil:
     """False if the corner is not finite."""
     cdef Py_ssize_t source = draw.mesh.sources[cluster.first_vertex + corners[8 * index]]
+    cdef float spare[3]
+    cdef const float* position = position_of(draw, source, spare)
     cdef int axis
     for axis in range(3):
-        out.at[axis] = apply_double_row(job.view_from_mesh + 4 * axis, draw.mesh.positions + 3 * source)
+        out.at[axis] = apply_double_row(job.view_from_mesh + 4 * axis, position)
         out.weights[axis] = axis == index
     out.projected = NULL
     return dot3(out.at, out.at) < INFINITY

@@ -17,7 +17,9 @@ cdef class CompiledMesh:
         self.data.colors = <const float*>self.keep(mesh.colors)
         if indices.shape[0]:
             self.data.box = box_around(&positions[0, 0], NULL, positions.shape[0])
-            self.gather(positions, indices, drawing_order(positions, indices, self.data.box))
+            used = self.gather(positions, indices, drawing_order(positions, indices, self.data.box))
+            if isinstance(mesh, DeformableMesh):
+                self.gather_deformation(mesh, used)
 
     cdef const void* keep(self, array) except? NULL:
         if array is None or not array.size:
@@ -27,6 +29,7 @@ cdef class CompiledMesh:
         return &memory[0]
 
     cdef gather(self, const float[:, ::1] positions, const int[:, ::1] indices, const int64_t[::1] order):
+        """Returns the mesh's row for each vertex of the clusters."""
         cdef Py_ssize_t count = order.shape[0], most = count // 64 + 8, start = 0, end, slot
         cdef int[::1] sources = np.zeros(3 * count + 8 * most, np.int32)
         cdef unsigned char[::1] corners = np.zeros(3 * (count + 8 * most), np.uint8)
@@ -57,7 +60,9 @@ cdef class CompiledMesh:
             cluster.triangle_count = end - start
             cluster.box = box_around(&positions[0, 0], &sources[cluster.first_vertex], cluster.vertex_count)
             fit_cone(cluster, positions, indices, &order[start])
-            vertex_count = (vertex_count + 7) & ~7
+            while vertex_count & 7:  # repeating a neighbour adds no joint to the last eight
+                sources[vertex_count] = sources[vertex_count - 1]
+                vertex_count += 1
             triangle_count = (triangle_count + 7) & ~7
             cluster += 1
             start = end
@@ -69,6 +74,30 @@ cdef class CompiledMesh:
         self.data.corners = <const unsigned char*>self.keep(np.array(corners[: 3 * triangle_count]))
         self.data.clusters = clusters
         self.data.cluster_count = cluster - clusters
+        return used
+
+    cdef gather_deformation(self, mesh, used):
+        cdef MeshData* data = &self.data
+        data.vertex_count, data.block_count = len(mesh.positions), len(used) // 8
+        data.joint_count, data.influence_count = mesh.joint_count, mesh.joints.shape[1]
+        data.target_count = len(mesh.morph_positions)
+        data.joints = <const int*>self.keep(mesh.joints)
+        data.weights = <const float*>self.keep(mesh.weights)
+        data.morph_positions = <const float*>self.keep(mesh.morph_positions)
+        data.morph_normals = <const float*>self.keep(mesh.morph_normals)
+        blocks = used.reshape(-1, 8)
+        data.morph_points = <const Triple*>self.keep(np.ascontiguousarray(mesh.morph_positions[:, blocks].swapaxes(2, 3)))
+
+        weights = mesh.weights[blocks].swapaxes(1, 2)
+        counts = weights.any(axis=2)
+        weights, joints = weights[counts], mesh.joints[blocks].swapaxes(1, 2)[counts]
+        # A lane without weight takes the heaviest lane's joint, so that more influences are uniform.
+        joints = np.where(weights != 0, joints, np.take_along_axis(joints, np.abs(weights).argmax(axis=1)[:, None], 1))
+        records = np.zeros((len(joints), sizeof(Influence) // 4), np.int32)
+        records[:, :8], records[:, 8:16] = weights.view(np.int32), 12 * joints
+        records[:, 16] = (joints == joints[:, :1]).all(axis=1)
+        data.influences = <const Influence*>self.keep(records)
+        data.influence_starts = <const int*>self.keep(np.append(0, counts.sum(axis=1).cumsum()).astype(np.int32))
 
 
 cdef object drawing_order(const float[:, ::1] positions, const int[:, ::1] indices, Box box):

@@ -12,11 +12,21 @@ cdef void run_job(Pass* picture, Job* job) noexcept nogil:
         part = &picture.parts[item.part]
         if picture.depth_only and not part.flags & CASTS_SHADOW or not is_chosen_level(picture, item, part):
             continue
+        if item.pose >= 0 and picture.poses[item.pose + POSE_CULLED] or is_hidden(picture, item):
+            continue
         first = job.first_cluster if index == job.first_item else 0
         end = following.first_cluster if index == following.first_item else picture.meshes[part.mesh].cluster_count
         if first < end:
             draw_item(picture, job, item, part, first, end)
     bin_triangles(picture, job)
+
+
+cdef inline bint is_hidden(const Pass* picture, const Item* item) noexcept nogil:
+    cdef int index
+    for index in range(picture.hidden_count):
+        if picture.hidden[index] == item.entity:
+            return True
+    return False
 
 
 cdef inline bint is_chosen_level(const Pass* picture, const Item* item, const Part* part) noexcept nogil:
@@ -48,7 +58,10 @@ cdef inline void draw_item(
     draw.material = picture.materials[part.surface]
     if picture.depth_only and draw.material.factors.alpha_mode == BLEND:
         return
-    multiply(picture.world_from_rows + 16 * <Py_ssize_t>item.row, part.local_from_mesh, world_from_mesh)
+    draw.pose = pose_of(picture, item)
+    cdef const Box* box = box_of(draw.mesh, part, draw.pose)
+    cdef bint rigid = not is_deformed(part, draw.pose)  # otherwise the clusters' boxes and cones do not hold
+    place_mesh(picture.world_from_rows + 16 * <Py_ssize_t>item.row, part, draw.pose, world_from_mesh)
     multiply(picture.view_from_world, world_from_mesh, job.view_from_mesh)
     for index in range(4):
         frustum[index] = (
@@ -57,21 +70,21 @@ cdef inline void draw_item(
             + picture.frustum[2] * splat(job.view_from_mesh[8 + index])
         )
     frustum[3] += picture.frustum[3]
-    if not is_in_frustum(picture, job, frustum, &draw.mesh.box):
+    if not is_in_frustum(picture, job, frustum, box):
         return
 
     orient(picture, job.view_from_mesh, draw, eye)
-    draw.depth = apply_double_row(job.view_from_mesh + 8, draw.mesh.box.center)
+    draw.depth = apply_double_row(job.view_from_mesh + 8, box.center)
     draw.shader_key = 4 * part.surface + (part.flags & RECEIVES_SHADOW) + is_colored(draw)
     job.draws.count += 1
     projection(picture, job.view_from_mesh, screen_from_mesh)
     for index in range(first, end):
         cluster = &draw.mesh.clusters[index]
-        if draw.mesh.cluster_count > 1 and not is_in_frustum(picture, job, frustum, &cluster.box):
+        if rigid and draw.mesh.cluster_count > 1 and not is_in_frustum(picture, job, frustum, &cluster.box):
             continue
         if draw.mesh.corner_count < 3:
             draw_lines(picture, job, draw, cluster)
-        elif draw.material.factors.double_sided or not faces_away(cluster, eye):
+        elif draw.material.factors.double_sided or not (rigid and faces_away(cluster, eye)):
             draw_cluster(picture, job, draw, cluster, screen_from_mesh)
     if job.triangles.count == triangles_before:  # it covers no pixel
         job.draws.count -= 1

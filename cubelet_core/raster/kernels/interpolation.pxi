@@ -59,6 +59,8 @@ cdef inline void load_attributes(const Draw* draw, const Triangle* triangle, con
     cdef const float* second
     cdef double exact[3]
     cdef float flat[3]
+    cdef float spare[3][3]
+    cdef int in_order[3]
     cdef float side = -1 if triangle.from_behind else 1
     cdef vf axes[3]
     cdef int index
@@ -66,12 +68,18 @@ cdef inline void load_attributes(const Draw* draw, const Triangle* triangle, con
         values = draw.normal_axes[index]
         axes[index] = lanes(values[0], values[1], values[2], 0, 0, 0, 0, 0)
     if not mesh.normals:
-        face_normal(mesh.positions, sources, exact)
+        if is_deformed(draw.part, draw.pose):
+            for index in range(3):
+                position_of(draw, sources[index], spare[index])
+                in_order[index] = index
+            face_normal(spare[0], in_order, exact)
+        else:
+            face_normal(mesh.positions, sources, exact)
         side = 1 if draw.mirrored else -1  # corners are clockwise on the screen, whichever side is seen
         for index in range(3):
             flat[index] = exact[index]
     for index in range(3):
-        values = mesh.normals + 3 * <Py_ssize_t>sources[index] if mesh.normals else flat
+        values = normal_of(draw, sources[index], spare[0]) if mesh.normals else flat
         corners[index] = lanes(0, 0, 0, 1, 0, 0, 0, 0) + splat(side) * (
             axes[0] * values[0] + axes[1] * values[1] + axes[2] * values[2]
         )

@@ -15,12 +15,15 @@ from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
+from cubelet_core.geometry.deformable import DeformableMesh
+
 include "lanes.pxi"
 include "layouts.pxi"  # made by setup.py
 include "records.pxi"
 include "matrices.pxi"
 include "clusters.pxi"
 include "textures.pxi"
+include "skinning.pxi"
 include "casters.pxi"
 include "culling.pxi"
 include "projection.pxi"
@@ -47,8 +50,9 @@ cdef enum:
 cdef class Pipeline:
     cdef Pass picture
     cdef Job jobs[MAX_JOBS + 1]
-    cdef Vector meshes, materials, lights, shadow_maps, casters, changes, stale
+    cdef Vector meshes, materials, lights, shadow_maps, casters, changes, stale, hidden
     cdef int row_count  # how many matrices the items need
+    cdef Py_ssize_t pose_end  # how many numbers of poses
     cdef object held, matrices  # what the pass points into
 
     def __dealloc__(self):
@@ -66,6 +70,7 @@ cdef class Pipeline:
         free(self.casters.data)
         free(self.changes.data)
         free(self.stale.data)
+        free(self.hidden.data)
 
     cdef void* reserve_or_raise(self, Vector* vector, Py_ssize_t count, size_t item_size) except NULL:
         cdef void* start = reserve(vector, count, item_size, &self.picture)
@@ -84,6 +89,7 @@ cdef class Pipeline:
         cdef Py_ssize_t index, total = 0, count = items.shape[0] // sizeof(Item)
         cdef Py_ssize_t part_count = parts.shape[0] // sizeof(Part)
         picture.item_count = picture.order_count = picture.job_count = self.row_count = 0
+        self.pose_end = 0
         self.matrices = None
         self.held = (items, parts, order, meshes[:], surfaces[:])
         picture.meshes = <const MeshData**>self.reserve_or_raise(&self.meshes, len(meshes), sizeof(void*))
@@ -108,6 +114,8 @@ cdef class Pipeline:
             ):
                 raise IndexError(f"item {index} names a part, mesh, surface or row that is not there")
             self.row_count = max(self.row_count, item.row + 1)
+            if item.pose >= 0:
+                self.pose_end = max(self.pose_end, item.pose + pose_size(picture.meshes[part.mesh], part))
         for index in range(order.shape[0]):
             if not (0 <= order[index] < count and picture.items[order[index]].part >= 0):
                 raise IndexError(f"there is no item {order[index]}")
@@ -134,12 +142,15 @@ cdef class Pipeline:
         picture.jobs = self.jobs
         picture.job_count = job_count
 
-    def place(self, const double[:, :, ::1] world_from_rows, eye):
-        """Takes the matrices that the items' rows refer to, and the camera's position, for the pictures that follow."""
+    def place(self, const double[:, :, ::1] world_from_rows, const float[::1] poses not None, eye):
+        """Takes the matrices and poses that the items refer to, and the camera's position, for the pictures that follow."""
         if world_from_rows.shape[0] < self.row_count or world_from_rows.shape[1] != 4 or world_from_rows.shape[2] != 4:
             raise IndexError("there must be a 4x4 matrix for every item's row")
+        if poses.shape[0] < self.pose_end:
+            raise IndexError("there must be a whole pose for every item that names one")
         self.picture.eye = eye
-        self.matrices = world_from_rows
+        self.matrices = world_from_rows, poses
+        self.picture.poses = &poses[0]
         self.picture.world_from_rows = &world_from_rows[0, 0, 0]
 
     def update_casters(self):
@@ -195,11 +206,16 @@ cdef class Pipeline:
         picture.tiles_across = (width + TILE_WIDTH - 1) // TILE_WIDTH
         picture.tile_count = picture.tiles_across * ((height + TILE_HEIGHT - 1) // TILE_HEIGHT)
         picture.stale = NULL
+        cdef tuple entities = view.hidden
+        cdef int* hidden = <int*>self.reserve_or_raise(&self.hidden, len(entities), sizeof(int))
+        picture.hidden, picture.hidden_count = hidden, len(entities)
         cdef const double[:, :] view_from_world = view.view_from_world
         cdef double half_height = view.half_height, half_width = half_height * picture.width / picture.height
         cdef int index
         if view_from_world.shape[0] < 3 or view_from_world.shape[1] != 4:
             raise ValueError("a view needs a 4x4 matrix")
+        for index in range(len(entities)):
+            hidden[index] = entities[index]
         for index in range(12):
             picture.view_from_world[index] = view_from_world[index // 4, index % 4]
         for index in range(3):

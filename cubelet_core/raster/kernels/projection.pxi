@@ -13,8 +13,13 @@ cdef void draw_cluster(
     cdef Vertex vertices[CLUSTER_VERTICES]
     cdef const unsigned char* corners = draw.mesh.corners + 3 * <Py_ssize_t>cluster.first_triangle
     cdef int start, kept, to_clip, index
+    cdef Triple deformed_points[CLUSTER_BLOCKS]
+    cdef const Triple* points = draw.mesh.points + cluster.first_vertex // 8
+    if is_deformed(draw.part, draw.pose):
+        deform_cluster(draw, cluster, deformed_points)
+        points = deformed_points
     for start in range(0, cluster.vertex_count, 8):
-        project(picture, screen_from_mesh, draw.mesh.points[(cluster.first_vertex + start) // 8], vertices + start)
+        project(picture, screen_from_mesh, points[start // 8], vertices + start)
     for start in range(0, cluster.triangle_count, 8):
         kept = cull_triangles(picture, draw, vertices, corners, &to_clip)
         if cluster.triangle_count - start < 8:

@@ -15,6 +15,7 @@ cdef enum:
     TILE_PIXELS = 2048
     CLUSTER_TRIANGLES = 128
     CLUSTER_VERTICES = 256
+    CLUSTER_BLOCKS = 32  # of eight vertices
     MAX_JOBS = 64
     MAX_SHARES = 16
     BATCH = 16  # blocks that go through each shading stage together
@@ -40,6 +41,11 @@ cdef struct Cluster:  # neighbouring triangles that are culled together
     int first_vertex, vertex_count  # the firsts are multiples of 8
     int first_triangle, triangle_count
 
+cdef struct Influence:  # one joint for each of eight vertices
+    vf weights
+    int offsets[8]  # of the joints' matrices
+    int is_uniform  # whether they are all the same
+
 cdef struct MeshData:
     Box box
     int corner_count  # 3, 2 or 1: triangles, lines or points
@@ -53,6 +59,15 @@ cdef struct MeshData:
     const float* uvs
     const float* second_uvs
     const float* colors
+    int vertex_count, block_count  # the second counts `points`
+    int joint_count, influence_count, target_count  # all 0 unless it is deformable
+    const int* joints  # these four are the DeformableMesh's
+    const float* weights
+    const float* morph_positions
+    const float* morph_normals
+    const Influence* influences  # those of each eight `points`, from its `influence_starts` to the next
+    const int* influence_starts
+    const Triple* morph_points  # for each target, laid out as `points`
 
 cdef struct Sampler:
     const int* texels  # NULL where a material has no such texture
@@ -75,6 +90,7 @@ cdef struct Draw:  # an item as this view sees it. There is one for each item th
     const Part* part
     const MeshData* mesh
     const Material* material
+    const float* pose  # or NULL
     float depth  # of its centre, for sorting
     int shader_key  # draws with equal keys can be shaded together
     bint mirrored
@@ -126,6 +142,9 @@ cdef struct Pass:  # everything about one picture
     int item_count, order_count
     double eye[3]  # the camera's place in the world, by which levels of detail are chosen
     const double* world_from_rows
+    const float* poses
+    const int* hidden  # entities that the view does not show
+    int hidden_count
     const MeshData** meshes
     const Material** materials
     int shader_key_count

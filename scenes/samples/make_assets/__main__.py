@@ -7,6 +7,7 @@ from cubelet_core.assets.images import save_image
 from cubelet_core.files import write_file
 from cubelet_core.voxel.formats import save_voxels
 from scenes.samples.make_assets import drone, textures, toys
+from scenes.samples.make_assets.explorer import explorer
 from scenes.samples.make_assets.house import house
 from scenes.samples.make_assets.tree import tree
 from scenes.samples.make_assets.village import voxel_models
@@ -14,6 +15,7 @@ from scenes.samples.make_assets.village import voxel_models
 
 def write_assets(folder: Path) -> None:
     write_file(folder / "models/house.glb", encode_glb(house()))
+    write_file(folder / "models/explorer.glb", explorer())
     write_file(folder / "models/tree.glb", encode_glb(tree()))
     save_image(folder / "textures/crate.png", textures.crate())
     save_image(folder / "textures/grass.png", textures.grass())

@@ -16,6 +16,7 @@ from cubelet_core.geometry.rotations import matrix_from_quat, normalized
 from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.raster.view import View
 from ecs.world import World
+from systems.animation import Animation
 from systems.bounds import LocalBoxes
 from systems.physics import Physics
 from systems.regions import live_regions
@@ -38,6 +39,7 @@ _HIGH_SIDES = (np.arange(8)[:, None] >> np.arange(3)) & 1
 
 
 def bounds(world: World, matrices: Floats, view: View) -> Strokes:
+    world.resource(Animation).tighten_bounds()
     columns, rows = world.columns(Bounds), world.rows(Bounds)
     lows, highs = transform_boxes(
         matrices[columns.transform_row[rows]],

@@ -31,24 +31,27 @@ struct Fragment {
 }
 
 @vertex
-fn triangle(vertex: Vertex) -> Fragment {
-    return placed(vertex);
+fn triangle(vertex: Vertex, @builtin(vertex_index) index: u32) -> Fragment {
+    let posed = deformed(instances[vertex.item], index, vertex.position, vertex.normal);
+    return placed(Vertex(vertex.item, posed.position, posed.normal, vertex.uvs, vertex.color));
 }
 
 // A corner of the strip that draws a line, or of the square that draws a point. `offset` is in pixels,
 // for a line that is more level than upright.
 @vertex
-fn line(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f) -> Fragment {
+fn line(vertex: Vertex, end: OtherEnd, @location(9) offset: vec2f, @builtin(vertex_index) index: u32) -> Fragment {
     let instance = instances[vertex.item];
-    let other = clip_from_view(view_point(instance, end.position));
-    let own = clip_from_view(view_point(instance, vertex.position));
+    let near = deformed(instance, index, vertex.position, vertex.normal);
+    let far = deformed(instance, index ^ 3, end.position, end.normal);  // the strip's opposite corner
+    let other = clip_from_view(view_point(instance, far.position));
+    let own = clip_from_view(view_point(instance, near.position));
     // An end behind the eye would twist the strip, so it is moved up to just short of the near plane.
     let least = view_uniform.depth.y / (1 - view_uniform.depth.x) / 2 * view_uniform.perspective;
     let share = select(0.0, (least - own.w) / (other.w - own.w), own.w < least && least < other.w);
     var out = placed(Vertex(
         vertex.item,
-        mix(vertex.position, end.position, share),
-        mix(vertex.normal, end.normal, share),
+        mix(near.position, far.position, share),
+        mix(near.normal, far.normal, share),
         mix(vertex.uvs, end.uvs, share),
         mix(vertex.color, end.color, share),
     ));
