@@ -13,7 +13,7 @@ from benchmarks.timing import print_table, race
 from cubelet import App, Drone, Transform
 from cubelet_core.geometry.color import srgb_from_linear
 from cubelet_core.geometry.rotations import matrix_from_quat, transform_points
-from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.raster.draw_list import DrawList, flat_items
 from systems.physics.simulation import Simulation
 
 SIDE = 84
@@ -41,7 +41,7 @@ def pybullet_room(app: App) -> Callable[[int], object]:
     bullet.setTimeStep(1 / 60)
     draws, matrices = app.world.resource(DrawList), app.world.columns(Transform).world_from_local
     drone_entity, corners = app.find("Drone"), defaultdict(list)
-    for item in draws.items[draws.items["mesh"] >= 0]:
+    for item in flat_items(draws)[draws.order()]:
         mesh, surface = draws.meshes.values[item["mesh"]], draws.surfaces.values[item["surface"]]
         if drone_entity not in (item["entity"], *app.world.ancestors(item["entity"])):
             matrix = matrices[item["row"]] @ np.vstack([item["local_from_mesh"], (0, 0, 0, 1)])

@@ -25,7 +25,7 @@ from cubelet_core.arrays import Array, Floats
 from cubelet_core.geometry.mesh import Mesh, smooth_normals
 from cubelet_core.geometry.primitives import primitive, sphere
 from cubelet_core.geometry.rotations import normalized, transform_points
-from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.raster.draw_list import DrawList, flat_items
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
@@ -85,7 +85,7 @@ class Workload:
             self.app.world.columns(Transform).world_from_local,
         )
         groups: dict[tuple[Image, bool], list[tuple[Array, ...]]] = {}
-        for item in draws.items[draws.items["mesh"] >= 0]:
+        for item in flat_items(draws)[draws.order()]:
             mesh, surface = draws.meshes.values[item["mesh"]], draws.surfaces.values[item["surface"]]
             assert mesh
             assert surface
@@ -98,7 +98,7 @@ class Workload:
 
 def cubes(count: int = 1000, threads: int | None = None) -> Workload:
     """Cubes of 0.6 m in 18 x 6 x 18 m."""
-    app, model = _stage(threads), _textured(primitive("cube"))
+    app, model = stage(threads), _textured(primitive("cube"))
     for position in np.random.default_rng(1).uniform((-9, 0.3, -9), (9, 6.3, 9), (count, 3)):
         app.world.spawn(Transform(position, scale=0.6 * np.ones(3) * (1000 / count) ** (1 / 3)), model())
     return Workload(app)
@@ -106,14 +106,14 @@ def cubes(count: int = 1000, threads: int | None = None) -> Workload:
 
 def dense(triangles: int = 100_000, threads: int | None = None) -> Workload:
     """One sphere with a radius of 5 m."""
-    app, rings = _stage(threads), round(math.sqrt(triangles / 2.5))
+    app, rings = stage(threads), round(math.sqrt(triangles / 2.5))
     app.world.spawn(Transform((0, 5, 0)), _textured(sphere(5, round(1.25 * rings), rings + 1))())
     return Workload(app)
 
 
 def million(threads: int | None = None) -> Workload:
     """100 spheres with a radius of 1 m and 10,000 triangles."""
-    app, model = _stage(threads), _textured(sphere(1, 100, 51))
+    app, model = stage(threads), _textured(sphere(1, 100, 51))
     for position in np.random.default_rng(2).uniform((-9, 1, -9), (9, 6, 9), (100, 3)):
         app.world.spawn(Transform(position), model())
     return Workload(app)
@@ -128,7 +128,7 @@ def swarm(threads: int | None = None) -> Workload:
 
 
 def farmhouse(threads: int | None = None) -> Workload:
-    app = _stage(threads)
+    app = stage(threads)
     path = CORPUS / "gltf/vibe-coder-3d/farm_house_basic_shaded.high_fidelity.glb"
     app.world.spawn(Transform(rotation=(0, 35, 0), scale=(9, 9, 9)), _standing(path))
     return Workload(app)
@@ -136,7 +136,7 @@ def farmhouse(threads: int | None = None) -> Workload:
 
 def town(threads: int | None = None) -> Workload:
     """12 x 12 of Kenney's city models."""
-    app, paths = _stage(threads), sorted((CORPUS / "gltf/kenney-city").glob("*.glb"))
+    app, paths = stage(threads), sorted((CORPUS / "gltf/kenney-city").glob("*.glb"))
     picks = np.random.default_rng(4).integers(len(paths), size=(12, 12))
     for (x, z), pick in np.ndenumerate(picks):
         transform = Transform((2 * x - 11, 0.01, 2 * z - 11), (0, 90 * (x + z), 0), (1.8, 1.8, 1.8))
@@ -146,7 +146,7 @@ def town(threads: int | None = None) -> Workload:
 
 def monument(threads: int | None = None) -> Workload:
     """MagicaVoxel's monu3.vox: 848,469 voxels."""
-    app = _stage(threads)
+    app = stage(threads)
     voxels = CubeObject(str(CORPUS / "voxel/ephtracy/monu3.vox"), 0.11, "bbox_bottom_center")
     app.world.spawn(Transform((0, 0.01, 0), (0, 30, 0)), voxels)
     return Workload(app)
@@ -182,7 +182,7 @@ def _standing(path: Path) -> MeshRenderer:
     return MeshRenderer(model_path=str(path), origin_mode="bbox_bottom_center")
 
 
-def _stage(threads: int | None) -> App:
+def stage(threads: int | None) -> App:
     """A 24 m floor, one directional and one ambient light, and no shadows."""
     app = App(threads=threads)
     camera = Camera(fov=FOV, near=NEAR, far=FAR, look_at=TARGET, background_color=BACKGROUND)

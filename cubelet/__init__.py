@@ -28,6 +28,7 @@ from components.meshes import (
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
 from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
+from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
 from cubelet.opening import load_model
@@ -66,7 +67,7 @@ from ecs.snapshot import Restored
 from ecs.table import Columns
 from ecs.world import World
 from systems.animation import AnimationEnded
-from systems.character import gaze
+from systems.character import gaze, knock_back
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
@@ -207,13 +208,16 @@ __all__ = [
     "TriggerBegan",
     "TriggerEnded",
     "Vec3",
+    "Vehicle",
     "VoxelColliderBuilder",
     "VoxelHit",
     "VoxelTerrain",
     "Voxels",
     "VoxelsChanged",
+    "Wheel",
     "World",
     "gaze",
+    "knock_back",
     "load_model",
     "load_vox_to_cube",
     "load_vox_to_cubebox",

@@ -11,6 +11,7 @@ from components.light import Light
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
 from components.transform import Transform
+from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
 from cubelet_core.errors import InvalidValueError
 from scenes.fields import fields_of, folded
@@ -34,6 +35,8 @@ BUILT_IN: tuple[type, ...] = (
     Joint,
     Drone,
     CharacterController,
+    Vehicle,
+    Wheel,
 )
 
 

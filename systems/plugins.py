@@ -3,7 +3,19 @@
 from components.physics import PhysicsSettings
 from ecs.schedule import Schedule
 from ecs.world import World
-from systems import animation, bounds, camera, character, drone, physics, pivot, regions, render, transform
+from systems import (
+    animation,
+    bounds,
+    camera,
+    character,
+    drone,
+    physics,
+    pivot,
+    regions,
+    render,
+    transform,
+    vehicle,
+)
 from systems import input as inputs
 from systems.fields.source import FieldSource
 from systems.geometry.files import ModelSource, NodeSource, ShapeSource
@@ -33,19 +45,8 @@ def install_systems(world: World) -> Schedule:
     sources = [world.ensure_resource(source, world) for source in GEOMETRY_SOURCES]
     schedule.add(ResolveGeometry(world, sources), "geometry")
     schedule.add(deliver_events, "prepare")
-    for system in (
-        inputs,
-        animation,
-        drone,
-        character,
-        pivot,
-        transform,
-        bounds,
-        regions,
-        physics,
-        camera,
-        render,
-    ):
+    controls = (inputs, animation, drone, character, vehicle)
+    for system in (*controls, pivot, transform, bounds, regions, physics, camera, render):
         system.install(world, schedule)
     return schedule
 

@@ -43,7 +43,7 @@ class Llvmpipe:
         context.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._draws = []
         for batch in batches:
-            program = context.program(_VERTEX, _fragment_shader(batch))
+            program = context.program(_VERTEX, fragment_shader(batch))
             arrays = {
                 "position": batch.positions,
                 "normal": batch.normals,
@@ -62,7 +62,7 @@ class Llvmpipe:
         self._pixels = np.empty((*self._size[::-1], 4), np.uint8)
 
     def render(self, frame: int) -> Array:
-        matrix = _clip_from_world(frame, self._size[0] / self._size[1]).T.astype(np.float32).tobytes()
+        matrix = clip_from_world(frame, self._size[0] / self._size[1]).T.astype(np.float32).tobytes()
         self._target.clear(*workloads.BACKGROUND, 1)
         for batch, vertices, texture, positions in self._draws:
             if self._workload.sway is not None:
@@ -70,20 +70,24 @@ class Llvmpipe:
             texture.use()
             vertices.program["clip_from_world"].write(matrix)
             vertices.render()
+        self._draw_more(frame, matrix)
         self._target.read_into(self._pixels, components=4)
         return self._pixels[::-1]
+
+    def _draw_more(self, frame: int, clip_from_world: bytes) -> None:
+        """For subclasses."""
 
     def close(self) -> None:
         self._context.release()
 
 
-def _fragment_shader(batch: Batch) -> str:
+def fragment_shader(batch: Batch) -> str:
     albedo = "texture(image, at).rgb" if batch.colors is None else "paint"
     shares = {"ambient": workloads.AMBIENT_SHARE, "sun": workloads.SUN_SHARE}
     return _FRAGMENT.format(direction=workloads.SUN, albedo=albedo, **shares)
 
 
-def _clip_from_world(frame: int, aspect: float) -> Array:
+def clip_from_world(frame: int, aspect: float) -> Array:
     eye, near, far = np.array(workloads.eye(frame)), workloads.NEAR, workloads.FAR
     x, y, z = View(eye, look_matrix(workloads.TARGET - eye), 1).view_from_world
     focal = 1 / math.tan(math.radians(workloads.FOV) / 2)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 Distances = tuple[float, float]
 
 ANY_DISTANCE: Distances = (0.0, math.inf)
+FLAT_ITEM = np.dtype([*PART.descr, ("row", np.int32), ("entity", np.int32), ("pose", np.int32)])
 # The list's own notes on a part. Of an entity's levels of detail, only the last counts to the limits.
 _USE = np.dtype([("users", np.int64), ("primitives", np.int64), ("counts", np.bool_), ("tag", np.int32)])
 _NO_POSE = (-1, -1, -1, -1)
@@ -251,3 +252,15 @@ class DrawList:
             parts["local_from_mesh"][numbers] = matrices
         if part.tints is not None:
             parts["tint"][numbers] = part.tints
+
+
+def flat_items(draws: DrawList) -> Array:
+    """Each item with its part's fields. An unused one has the mesh -1."""
+    items, flat = draws.items, np.zeros(len(draws.items), FLAT_ITEM)
+    used = np.flatnonzero(items["part"] >= 0)
+    flat["mesh"] = -1
+    for name in PART.names or ():
+        flat[name][used] = draws.parts[name][items["part"][used]]
+    flat["row"], flat["entity"] = items["row"], items["entity"]
+    flat["pose"] = np.where(items["part"] >= 0, items["pose"], -1)
+    return flat

@@ -3,29 +3,16 @@
 import numpy as np
 
 from cubelet_core.arrays import Array, Bools, Floats, Floats32, Ints
-from cubelet_core.raster.draw_list import DrawList, lod_distances
+from cubelet_core.raster.draw_list import FLAT_ITEM, lod_distances
 from cubelet_core.raster.gpu.device import Device
 from cubelet_core.raster.gpu.meshes import UploadedMesh
 from cubelet_core.raster.gpu.poses import Poses
 from cubelet_core.raster.layouts import CASTS_SHADOW, HAS_LOD, MIRRORED, POSE_CULLED, POSE_VERSION
-from cubelet_core.raster.records import INSTANCE, PART
+from cubelet_core.raster.records import INSTANCE
 from cubelet_core.raster.view import View
 
-_FLAT_ITEM = np.dtype([*PART.descr, ("row", np.int32), ("entity", np.int32), ("pose", np.int32)])
 _GAP = 256  # records; rewriting fewer unchanged ones costs less than another call
 _LARGEST = 1e30  # metres; what is farther out has no place that the shaders can work with
-
-
-def flat_items(draws: DrawList) -> Array:
-    """Each item with its part's fields. An unused one has the mesh -1."""
-    items, flat = draws.items, np.zeros(len(draws.items), _FLAT_ITEM)
-    used = np.flatnonzero(items["part"] >= 0)
-    flat["mesh"] = -1
-    for name in PART.names or ():
-        flat[name][used] = draws.parts[name][items["part"][used]]
-    flat["row"], flat["entity"] = items["row"], items["entity"]
-    flat["pose"] = np.where(items["part"] >= 0, items["pose"], -1)
-    return flat
 
 
 class Instances:
@@ -98,7 +85,7 @@ class Instances:
     def _allocate(self, count: int) -> None:
         records = np.zeros(count, INSTANCE)
         self.buffer = self._device.buffer(records, "STORAGE", "the scene's instances")
-        self._records, self.items = records, np.zeros(count, _FLAT_ITEM)
+        self._records, self.items = records, np.zeros(count, FLAT_ITEM)
         self._pose_headers = np.zeros((count, 2), np.float32)
         self.world_from_mesh = np.zeros((count, 3, 4))
         self.centers, self.half_extents = np.zeros((2, count, 3))

@@ -6,9 +6,9 @@ import numpy as np
 
 from cubelet_core.arrays import Bools, Floats
 from cubelet_core.geometry.mesh import Mesh
-from cubelet_core.raster.draw_list import DrawList
+from cubelet_core.raster.draw_list import DrawList, flat_items
 from cubelet_core.raster.gpu.device import Device
-from cubelet_core.raster.gpu.instances import Instances, flat_items
+from cubelet_core.raster.gpu.instances import Instances
 from cubelet_core.raster.gpu.meshes import UploadedMesh
 from cubelet_core.raster.gpu.poses import Poses
 from cubelet_core.raster.gpu.surfaces import Surfaces, UploadedSurface
