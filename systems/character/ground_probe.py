@@ -18,6 +18,7 @@ _SINKING = 0.04  # of the ride height: how far a body that rests on the ground m
 _CLEARANCE = 0.1  # of the ride height: what the body's rim keeps above a slope
 _EVEN = 0.01  # of the ride height: ground that differs by less is one surface
 _NUDGE = 0.02  # of the radius: how far the body may run into a wall in a step, for the engine to take over
+_STILL = 1e-3  # m/s
 
 Obstacle = tuple[float, float, float]
 """A wall or steep ground: x and z of the level unit vector away from it, and the free metres towards it."""
@@ -53,14 +54,15 @@ class GroundProbe:
         """Metres by which the feet must go up to stand on it."""
         self.obstacles: list[Obstacle] = []
 
-    def cast_middle(self, way_x: float, way_z: float) -> RayBundle:
-        """Down from the middle and, if it is going some way, from the rim on that side."""
+    def cast_middle(self, *ways: tuple[float, float]) -> RayBundle:
+        """Down from the middle, and from the rim towards each of some level velocities that is not zero."""
         x, y, z = self.feet
         y += self._top
         origins = [(x, y, z)]
-        if way := math.hypot(way_x, way_z):
-            out = _RIM * self._shape[3] / way
-            origins.append((x + way_x * out, y, z + way_z * out))
+        for way_x, way_z in ways:
+            if (speed := math.hypot(way_x, way_z)) > _STILL:
+                out = _RIM * self._shape[3] / speed
+                origins.append((x + way_x * out, y, z + way_z * out))
         return origins, _DOWN, self._top + self._reach, self._mask, self._entity
 
     def take_middle(self, origins: list[Vec], hits: list[Hit | None]) -> bool:

@@ -7,13 +7,14 @@ from cubelet_core.physics.poses import ZERO, Vec
 from cubelet_core.physics.queries import RayBundle
 from systems.character.body import CharacterShape
 from systems.character.ground_probe import GroundProbe
-from systems.physics.bodies import BodyRecord
+from systems.physics.bodies import BodyRecord, Velocities
 from systems.physics.support import Supports
 
 _ACCELERATION = 10.0  # top speeds gained or lost in a second, unless it has its own
 _AIR_CONTROL = 0.3  # of its acceleration
 _MIN_TOP_SPEED = 1.0  # m/s: one that cannot walk can still stop
 _RIDE_SPRING = 30.0  # 1/s: how fast the feet close on the ground
+_STEADY = 1e-5  # of its speed: less of a change is an engine's rounding
 _TOUCHING = 0.02  # metres: feet that are further above the ground do not press on it
 
 
@@ -21,6 +22,7 @@ class Stride:
     """Make it, let its `probe` find the ground, `plan`, let the probe look ahead, and `finish`."""
 
     __slots__ = (
+        "_angular_velocity",
         "_gravity",
         "_ground_velocity",
         "_jumps",
@@ -42,11 +44,12 @@ class Stride:
         record: BodyRecord,
         shape: CharacterShape,
         position: Vec,
-        velocity: Vec,
+        velocities: Velocities,
         mask: int,
         gravity: float,
         dt: float,
     ) -> None:
+        velocity, self._angular_velocity = velocities
         self.character, self.record, self._velocity = character, record, velocity
         self._gravity = gravity = gravity * character.gravity_scale
         self.way_x = self.way_z = 0.0
@@ -72,10 +75,9 @@ class Stride:
             self.way_x, self.way_z = forward * sine - right * cosine, forward * cosine + right * sine
 
     def cast_middle(self) -> RayBundle:
-        if self.way_x or self.way_z:
-            return self.probe.cast_middle(self.way_x, self.way_z)
-        x, _, z = self._velocity
-        return self.probe.cast_middle(x, z) if x * x + z * z > 1e-6 else self.probe.cast_middle(0.0, 0.0)
+        """It looks where it goes, and where it strives to: along a steep bank, that is at the bank."""
+        (x, _, z), speed = self._velocity, self.character.max_speed
+        return self.probe.cast_middle((x, z), (self.way_x * speed - x, self.way_z * speed - z))
 
     def plan(self, supports: Supports, dt: float) -> RayBundle | None:
         """Works out the level velocity, and gives the rays that look that way."""
@@ -101,8 +103,8 @@ class Stride:
         self._x, self._z, self._ground_velocity = x + more_x * share, z + more_z * share, under
         return probe.cast_ahead((self._x - under[0]) * dt, (self._z - under[2]) * dt)
 
-    def finish(self, supports: Supports, dt: float) -> Vec:
-        """The velocity for the step."""
+    def finish(self, supports: Supports, dt: float) -> Vec | None:
+        """The velocity for the step, or None if the body already moves as it should."""
         character, probe, x, z = self.character, self.probe, self._x, self._z
         (under_x, under_y, under_z), gravity = self._ground_velocity, self._gravity
         for out_x, out_z, clearance in probe.obstacles:  # they are taken to move with the ground
@@ -133,4 +135,5 @@ class Stride:
             self.spin = 0.0
         if character.stagger:
             character.stagger = left if (left := character.stagger - dt) > 1e-9 else 0.0
-        return x, y, z
+        steady = math.dist((x, y, z), self._velocity) <= _STEADY * math.hypot(x, z)
+        return None if steady and not self.turn and self._angular_velocity == ZERO else (x, y, z)

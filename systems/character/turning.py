@@ -2,18 +2,31 @@
 
 import math
 
-from cubelet_core.physics.poses import Pose, product
+from cubelet_core.physics.poses import Pose, Vec, product
 from ecs.schedule import Schedule
 from ecs.table import Columns, mark_written, untracked
 from systems.character.intents import set_look_yaw
 from systems.character.stride import Stride
+from systems.physics.bodies import Bodies
 from systems.physics.simulation import Simulation
+
+_MAX_STEP_ANGLE = 0.3  # radians: engines integrate larger turns inexactly
+
+
+def turn_in_step(bodies: Bodies, stride: Stride, velocity: Vec, dt: float) -> None:
+    """Have the engine turn a body that faces its way, which costs far less than placing it anew.
+
+    Locked rotation stops torques, and not a given angular velocity. A view must turn before the step.
+    """
+    if stride.character.face_movement and abs(stride.turn) <= _MAX_STEP_ANGLE:
+        bodies.engine.set_velocity(stride.record.handle, velocity, (0.0, stride.turn / dt, 0.0))
+        stride.turn = 0.0
 
 
 def turn_bodies(
     simulation: Simulation, schedule: Schedule, transforms: Columns, strides: list[Stride]
 ) -> None:
-    """The simulation must be in sync."""
+    """Turn them at once. The simulation must be in sync."""
     bodies, rotations = simulation.bodies, untracked(transforms, "rotation")
     rows = bodies.rows[[stride.record.handle for stride in strides]]
     turned = []

@@ -1,7 +1,9 @@
 """Sets each character's velocity for the step."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from numpy.typing import ArrayLike
 
@@ -17,7 +19,7 @@ from ecs.world import World
 from systems.character.body import SHAPING_FIELDS, CharacterShape, fit_body, release_body
 from systems.character.intents import Intents
 from systems.character.stride import Stride
-from systems.character.turning import turn_bodies
+from systems.character.turning import turn_bodies, turn_in_step
 from systems.hud import Hud
 from systems.physics import Physics, checks
 from systems.physics.frames import pose_of
@@ -28,6 +30,7 @@ from systems.physics.support import Supports
 from systems.steering import facing, yaw_of
 
 HELP = {"W A S D": "walk", "Space": "jump", "arrows": "look around"}
+_BATCH = 40  # characters: with more, their rays outgrow the processor's cache and stir the garbage collector
 _mask = cache(layer_mask)
 
 
@@ -66,8 +69,12 @@ class WalkCharacters:
             self.set_up(world)
         if self._shapes and dt > 0:
             self._simulation.sync()
-            if strides := self._strides(world, dt):
-                self._walk(strides, dt)
+            strides, turning = self._strides(world, dt), []
+            while batch := list(islice(strides, _BATCH)):
+                self._walk(batch, dt)
+                turning += [stride for stride in batch if stride.turn or stride.spin]
+            if turning:
+                turn_bodies(self._simulation, self._schedule, self._columns, turning)
 
     def shapes(self) -> dict[int, CharacterShape]:
         """The characters whose bodies are set up, and are not due to be set up again."""
@@ -120,7 +127,7 @@ class WalkCharacters:
             hud = world.ensure_resource(Hud)
             hud.help.update({keys: meaning for keys, meaning in HELP.items() if keys not in hud.help})
 
-    def _strides(self, world: World, dt: float) -> list[Stride]:
+    def _strides(self, world: World, dt: float) -> Iterator[Stride]:
         bodies, columns, shapes, intents = self._simulation.bodies, self._columns, self._shapes, self._intents
         walkers = [
             (character, record, shapes[entity], collider.mask, transform.row)
@@ -132,19 +139,18 @@ class WalkCharacters:
         rows = [walker[4] for walker in walkers]
         positions = columns.world_from_local.take(rows, axis=0)[:, :3, 3].tolist()
         rotations = untracked(columns, "rotation").take(rows, axis=0).tolist()
-        gravity, strides = world.resource(PhysicsSettings).gravity[1], []
+        gravity = world.resource(PhysicsSettings).gravity[1]
         intents.begin_step()
         for (character, record, shape, layers, row), position, rotation, parent in zip(
             walkers, positions, rotations, columns.parent_row.take(rows).tolist(), strict=True
         ):
-            velocity = bodies.velocities(record)[0]
-            stride = Stride(character, record, shape, position, velocity, _mask(layers), gravity, dt)
+            velocities = bodies.velocities(record)
+            stride = Stride(character, record, shape, position, velocities, _mask(layers), gravity, dt)
             intents.read(stride, yaw_of(rotation if parent < 0 else pose_of(columns, row).rotation), dt)
-            strides.append(stride)
-        return strides
+            yield stride
 
     def _walk(self, strides: list[Stride], dt: float) -> None:
-        """All characters go through each stage together, so that their rays are cast in three batches."""
+        """They go through each stage together, so that their rays take three calls at most."""
         bodies, supports = self._simulation.bodies, self._supports
         middles = [stride.cast_middle() for stride in strides]
         if unsure := [
@@ -162,10 +168,11 @@ class WalkCharacters:
                 if any(hits):
                     probe.take_ahead(rays, hits, bodies)
         for stride in strides:
-            velocity = stride.finish(supports, dt)
+            if (velocity := stride.finish(supports, dt)) is None:
+                continue
             if stride.record.desc.kind == "dynamic" and math.hypot(*velocity) <= checks.MAX_SPEED:
                 bodies.set_velocities(stride.record, velocity, ZERO)
+                if stride.turn:
+                    turn_in_step(bodies, stride, velocity, dt)
             else:  # this says what is wrong, if anything is
                 self._physics.steer(stride.record.entity, velocity, ZERO)
-        if turning := [stride for stride in strides if stride.turn or stride.spin]:
-            turn_bodies(self._simulation, self._schedule, self._columns, turning)

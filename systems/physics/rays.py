@@ -14,11 +14,10 @@ def cast_bundles(bodies: Bodies, bundles: list[RayBundle]) -> list[list[Hit | No
     found = bodies.engine.queries.cast_bundles(bundles)
     by_entity, grounds = bodies.by_entity, bodies.grounds
     for (origins, direction, length, mask, caster), hits in zip(bundles, found, strict=True):
-        if any(hits):
-            own = by_entity[caster].members
-            for index, hit in enumerate(hits):
-                if hit and hit[0] in own:
-                    hits[index] = cast_past(bodies, hit, origins[index], direction, length, mask, own)
+        for hit in hits:
+            if hit and hit[0] in (own := by_entity[caster].members):
+                index = hits.index(hit)
+                hits[index] = cast_past(bodies, hit, origins[index], direction, length, mask, own)
         if grounds.by_tag:
             grounds.cast_bundle(origins, direction, length, mask, hits)
     return found

@@ -139,6 +139,16 @@ def test_it_walks_up_slopes_within_its_limit_and_rests_there(app, shape, degrees
         assert climb.max() < 0.1
 
 
+def test_it_brushes_along_a_steep_bank_without_trembling(app):
+    floor(app)
+    angle = math.radians(55)
+    block(app, (0, -0.5 * math.cos(angle), 1 + 0.5 * math.sin(angle)), (40, 1, 9), (-55, 0, 0))
+    entity = walker(app, (0, 0, 0.5), control_mode="manual", move=(-0.98, 0.2))
+    app.step(50)
+    path = np.array([app.step() or position(app, entity)[1:] for _ in range(20)])
+    assert np.ptp(path, axis=0).max() < 0.001
+
+
 def test_it_slides_along_a_wall(app):
     floor(app)
     block(app, (0, 2, 2.5), (40, 4, 1))

@@ -14,8 +14,9 @@ class RapierQueries:
     def __init__(self, current_world: Callable[[], rapier.PhysicsWorld], colliders: Colliders) -> None:
         self._current_world, self._colliders = current_world, colliders
         self._filters: dict[int, rapier.QueryFilter] = {}  # by mask
-        # By tag and mask: a collider that bundles start in, and a filter that leaves it out.
-        self._casters: dict[tuple[int, int], tuple[rapier.ColliderHandle, rapier.QueryFilter]] = {}
+        # By tag and mask: a filter that leaves out the collider that such bundles start in.
+        self._casters: dict[tuple[int, int], rapier.QueryFilter] = {}
+        self._casters_world: rapier.PhysicsWorld | None = None
 
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
@@ -38,15 +39,13 @@ class RapierQueries:
     def cast_bundles(self, bundles: list[RayBundle]) -> list[list[Hit | None]]:
         world, casters, new_ray = self._current_world(), self._casters, rapier.Ray
         cast, colliders = world.query_pipeline.cast_ray_and_get_normal, world.colliders
-        if len(casters) > 2 * len(colliders) + 16:  # most are gone
+        # A handle is never given out twice in one world, so a filter that is out of date leaves out nothing.
+        if world is not self._casters_world or len(casters) > 2 * len(colliders) + 16:
             casters.clear()
+            self._casters_world = world
         results = []
         for origins, direction, length, mask, caster in bundles:
-            known = casters.get((caster, mask))
-            if known and (own := colliders.get(known[0])) is not None and own.user_data == caster:
-                wanted = known[1]
-            else:
-                wanted = self._filter(mask)
+            wanted = casters.get((caster, mask)) or self._filter(mask)
             hits: list[Hit | None] = []
             for origin in origins:
                 if (found := cast(new_ray(origin, direction), length, True, wanted)) is None:
@@ -58,7 +57,7 @@ class RapierQueries:
                     continue
                 if colliders[handle].user_data == caster:
                     wanted = query_filter(mask).exclude_collider(handle)
-                    casters[caster, mask] = handle, wanted
+                    casters[caster, mask] = wanted
                 hits += self.cast_rays([origin], [direction], length, mask)
             results.append(hits)
         return results
