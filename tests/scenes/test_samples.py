@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from components.geometry import Geometry
-from cubelet import App, Transform
+from cubelet import App, Transform, Vehicle
 from cubelet_core.physics.backends import installed_engines
 from scenes.samples import sample_scenes
+from scenes.samples.make_assets.rally import centre_line
 from tests.scenes.making import get
 
 
@@ -67,3 +68,21 @@ def test_the_ball_rolls_on_the_terrain(engine):
         app.step(240)
         centre = get(app, "Ball", Transform).position
         assert centre[1] - ground_under(app, centre, centre).mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("engine", installed_engines())
+def test_the_buggy_laps_the_circuit_on_its_wheels(engine):
+    road = centre_line()
+    with App.load("rally", physics=engine) as app:
+        get(app, "Buggy", Vehicle).max_speed = 14
+        pose, passed = get(app, "Buggy", Transform), set()
+        app.input.set("forward")
+        for _ in range(260):
+            gaps = np.linalg.norm(road - pose.position, axis=1)
+            passed.add(gaps.argmin() // 10)
+            assert (gaps.min() < 4, pose.matrix[1, 1] > 0.9) == (True, True)
+            left, _, ahead = (road[(gaps.argmin() + 4) % len(road)] - pose.position) @ pose.matrix[:3, :3]
+            app.input.set("left", float(np.clip(4 * left / abs(ahead), -1, 1)))
+            app.step(6)
+        assert len(passed) == len(road) // 10
+        assert (app.find("Buggy") in app.render((64, 48)).ids, app.warnings) == (True, [])
