@@ -10,11 +10,11 @@ from components.transform import Transform
 from components.values import EntityRef, Finite, Fraction, NonNegative, Positive, Vec3
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.physics.ground import Ground
+from cubelet_core.physics.joints import JointKind
 from cubelet_core.physics.poses import Vec
 from ecs.component import Component, Derived
 
 Layer = Annotated[int, Meta(ge=0, le=14)]
-Angle = Annotated[float, Meta(ge=-180, le=180)]
 ColliderType = Literal[
     "box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield", "voxels", "sdf"
 ]
@@ -110,16 +110,25 @@ class GroundSource(Derived):
 
 
 class Joint(Component):
-    """Ties the body at or above this entity to another, as the two stand when the joint is made."""
+    """Ties the body at or above this entity to another, as the two stand when the joint is made.
+
+    A hinge's or a slider's position is 0 then, and is in degrees or metres. A "spring" or a "rope" runs
+    from `anchor` to `connected_anchor`.
+    """
 
     requires: ClassVar[tuple[type, ...]] = (Transform,)
 
-    joint_type: Literal["fixed", "hinge", "ball"] = "fixed"
+    joint_type: JointKind = "fixed"
     connected_body: EntityRef = None  # None: the world
-    anchor: Vec3 = (0.0, 0.0, 0.0)  # the point that it turns about, in this entity's space
-    axis: Vec3 = (0.0, 1.0, 0.0)  # of a hinge, in this entity's space
-    limits: tuple[Angle, Angle] | None = None  # of a hinge: least and most degrees (Rapier only)
-    motor_speed: Finite | None = None  # of a hinge: rad/s (Rapier only)
-    motor_torque: Positive | None = None  # the most that the motor gives, in N·m; None: no limit
+    anchor: Vec3 = (0.0, 0.0, 0.0)  # the point that it turns about or pulls at, in this entity's space
+    axis: Vec3 = (0.0, 1.0, 0.0)  # of a hinge or a slider, in this entity's space
+    limits: tuple[Finite, Finite] | None = None  # the least and the most position
+    motor_speed: Finite | None = None  # rad/s or m/s; with a `motor_target`, the most
+    motor_torque: Positive | None = None  # the most that the motor gives, in N·m or N; None: no limit
     collide_connected: bool = False  # whether the two bodies still collide with each other
     enabled: bool = True
+    motor_target: Finite | None = None  # the position that the motor goes to and holds
+    connected_anchor: Vec3 = (0.0, 0.0, 0.0)  # in the space of `connected_body`, or of the world
+    length: NonNegative | None = None  # metres: a spring's at rest, a rope's most; None: as it is made
+    stiffness: NonNegative = 100.0  # of a spring, in N/m
+    damping: NonNegative = 1.0  # of a spring, in N·s/m

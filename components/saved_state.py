@@ -28,6 +28,8 @@ class SavedState(Component):
     joint_detached: bool = False
     """The joint has lost one of its bodies, and does nothing."""
     connected_body_despawned: bool = False
+    joint_position: Finite | None = None
+    """A hinge's angle in radians, whole turns included, or the metres that a tether was made with."""
     character_shape: tuple[Finite, Positive, Positive, Positive] | None = None
     """In metres, as a character's body was set up: its soles' level, ride height, height and radius."""
     camera_pose: tuple[CameraMode, Vec3, Finite, Finite] | None = None

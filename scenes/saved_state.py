@@ -20,7 +20,7 @@ from systems.character import WalkCharacters
 from systems.character.body import CharacterShape
 from systems.physics import Physics, checks
 from systems.physics.bodies import AT_REST, KinematicMove
-from systems.physics.joints import JointState
+from systems.physics.joints import SavedJoint
 from systems.physics.simulation import Simulation, SimulationState
 
 _DESPAWNED = -1  # an id that no entity has
@@ -71,7 +71,8 @@ class Capture:
         for entity, (origin, velocities) in motions.moves.items():
             self.states[entity].previous_pose = origin and _flat(origin)
             self.states[entity].last_velocities = velocities
-        for entity, (frames, detached) in motions.joints.items():
+        for entity, (frames, detached, position, _) in motions.joints.items():
+            self.states[entity].joint_position = position
             if detached:
                 self.states[entity].joint_detached = True
             elif frames and not simulation.joints.is_as_posed(entity):
@@ -84,6 +85,9 @@ def check(state: SavedState) -> None:
         checks.vector(pose[:3], "a position", checks.MAX_DISTANCE)
         if not math.isclose(math.hypot(*pose[3:]), 1, abs_tol=1e-3):
             raise InvalidValueError("a pose must end with a quaternion of length 1")
+    checks.within(
+        state.joint_position or 0, "a joint's position", (-checks.MAX_DISTANCE, checks.MAX_DISTANCE)
+    )
     for velocity in state.last_velocities or ():
         checks.vector(velocity, "a velocity", checks.MAX_SPEED)
     if state.character_shape and state.character_shape[1] >= state.character_shape[2]:
@@ -105,9 +109,9 @@ def resume(world: World) -> None:
         if joint := world.try_get(entity, Joint):
             if state.connected_body_despawned and joint.connected_body is None:
                 joint.connected_body = _DESPAWNED
-            if (frames := state.joint_frames) or state.joint_detached:
+            if (frames := state.joint_frames) or state.joint_detached or state.joint_position is not None:
                 poses = frames and (_pose(frames[0]), _pose(frames[1]))
-                motions.joints[entity] = JointState(poses, state.joint_detached)
+                motions.joints[entity] = SavedJoint(poses, state.joint_detached, state.joint_position)
         if state.character_shape:
             shapes[entity] = CharacterShape(*state.character_shape)
         if state.camera_pose:

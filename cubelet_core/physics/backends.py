@@ -15,7 +15,6 @@ class Backend(NamedTuple):
     title: str  # for messages
     package: str
     start: Callable[[], Engine]
-    has_hinge_motors: bool  # and limits
     has_collider_materials: bool  # each collider of a dynamic body keeps its own material and layers
     prefers_box_ground: bool  # bodies catch on the seams between triangles, and not on those between boxes
 
@@ -38,7 +37,6 @@ _BACKENDS = {
         "PyBullet",
         "pybullet",
         _start_bullet,
-        has_hinge_motors=False,
         has_collider_materials=False,
         prefers_box_ground=True,
     ),
@@ -47,7 +45,6 @@ _BACKENDS = {
         "Rapier",
         "rapier3d",
         _start_rapier,
-        has_hinge_motors=True,
         has_collider_materials=True,
         prefers_box_ground=False,
     ),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from cubelet_core.arrays import Floats, Ints
+from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.rotations import matrix_from_quat
 from cubelet_core.physics.engine import RigidBodyDesc
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add
@@ -21,6 +21,7 @@ at which they first touch, or 1. Both bodies stand where the step left them."""
 
 _PAIRS_AT_ONCE = 4096
 _FEW = 8  # bodies; for no more, a loop is quicker than NumPy
+_CROWD = 16  # bodies whose centres lie within the reach of one; past that it is in a pile-up
 _ONES = np.ones(3)
 
 
@@ -117,6 +118,13 @@ class Ccd:
                 return False
         return True
 
+    def _skip_pile_ups(self, wanted: Bools, group: Ints, others: Ints, travels: Floats) -> None:
+        """Bodies that began inside one another are cast only against walls, or the work would be quadratic."""
+        starts, theirs = self._centers[group] - travels[group], self._centers[others] - travels[others]
+        is_dynamic = np.isfinite(self._max_penetration[others])
+        close = (np.abs(starts[:, None] - theirs) < self._halves[group, None]).all(axis=2) & is_dynamic
+        wanted[np.ix_(close.sum(axis=1) > _CROWD, is_dynamic)] = False
+
     def _pairs(self, fast: Ints, travels: Floats) -> Iterator[tuple[int, int]]:
         """Each fast body with each other whose swept box it meets, unless the two move together."""
         middles, halves = self._centers - travels / 2, self._halves + np.abs(travels) / 2
@@ -142,5 +150,8 @@ class Ccd:
                 )
                 closing = ((own[:, :, None] - travels[:, None, others]) ** 2).sum(axis=0)
                 limits = np.minimum(self._max_penetration[group, None], self._max_intrusion[others])
-                first, second = (meet.all(axis=0) & (closing > limits**2)).nonzero()
+                wanted = meet.all(axis=0) & (closing > limits**2)
+                if len(others) > _CROWD:
+                    self._skip_pile_ups(wanted, group, others, travels.T)
+                first, second = wanted.nonzero()
                 yield from zip(group[first].tolist(), others[second].tolist(), strict=True)

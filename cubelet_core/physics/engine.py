@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, scaled
 from cubelet_core.physics.queries import SceneQueries
@@ -66,20 +67,6 @@ class RigidBodyDesc:
         return tuple(whole.center.tolist()), whole.size / 2
 
 
-@dataclass(frozen=True)
-class JointDesc:
-    """A joint, which keeps two frames together. A hinge turns about their X axis."""
-
-    kind: Literal["fixed", "hinge", "ball"]
-    body: int
-    body_from_joint: Pose
-    other: int
-    other_from_joint: Pose
-    collide: bool = False
-    limits: tuple[float, float] | None = None  # radians that `body` may turn from `other`
-    motor: tuple[float, float] | None = None  # rad/s, and the most N·m
-
-
 class Contact(NamedTuple):
     """Two colliders in contact during the last step. `normal` points from `a` to `b`."""
 
@@ -117,6 +104,8 @@ class Engine(Protocol):
 
     def wake(self, body: int) -> None: ...
 
+    def pose(self, body: int) -> Pose: ...
+
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         """Of a dynamic body's centre of mass, and about it, in world axes."""
 
@@ -130,6 +119,12 @@ class Engine(Protocol):
     def add_joint(self, desc: JointDesc) -> int: ...
 
     def remove_joint(self, joint: int) -> None: ...
+
+    def drive_joint(self, joint: int, position: float, speed: float, max_force: float) -> None:
+        """Set the motor of a driven joint, waking nothing. Call it before each step in which it may move.
+
+        `position` is where the joint is now, with a hinge's whole turns. Units are SI, with radians.
+        """
 
     def step(self, seconds: float) -> tuple[Ints, Floats]:
         """Simulation. Gives the dynamic bodies that may have moved, and (N, 7) positions and rotations."""

@@ -44,7 +44,7 @@ def product(second: Quat, first: Quat) -> Quat:
 
 
 class Pose(NamedTuple):
-    """A position and a unit quaternion. Interpolation are named and multiplied like matrices."""
+    """A position and a unit quaternion. Poses are named and multiplied like matrices."""
 
     position: Vec = ZERO
     rotation: Quat = IDENTITY

@@ -72,6 +72,10 @@ class Bodies:
             self.started = self.backend.get().start()
         return self.started
 
+    def wake(self, handle: int) -> None:
+        self.engine.wake(handle)
+        self._woken.add(handle)
+
     def take_activity(self) -> Activity:
         """What has happened since the last call."""
         activity = Activity(self._placed, self._woken, self.grounds.take_changed())

@@ -8,6 +8,7 @@ from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from ecs.changes import WHOLE, Hierarchy
 from ecs.world import World
+from systems.diagnostics import warn_at
 from systems.physics import checks
 from systems.physics.bodies import AT_REST, Bodies, BodyRecord, Velocities
 from systems.physics.descriptions import BodyReader, errors_at
@@ -15,6 +16,7 @@ from systems.physics.frames import body_from_entity, check_transform, pose_of
 from systems.transform import Motion
 
 _VELOCITIES = ("velocity", "angular_velocity")
+_PILE = 16  # new dynamic bodies at one spot, past which that is taken for a mistake
 
 
 class _Ancestry(dict[int | None, tuple[int | None, bool]]):
@@ -88,6 +90,8 @@ class Changes:
                 self._reshaped.discard(owner)
                 self._moved.pop(owner, None)
                 self._assigned.pop(owner, None)
+        if len(self.rebuilt) > _PILE:
+            self._warn_of_piles()
         return faults
 
     def motions(self) -> dict[int, Velocities]:
@@ -120,6 +124,21 @@ class Changes:
             if record.desc.kind != "dynamic" and moved_at[self._bodies.rows[record.handle]] > self._seen_tick:
                 self._moved.setdefault(entity, set())
         self._seen_tick = self._motion.tick
+
+    def _warn_of_piles(self) -> None:
+        spots: dict[tuple[float, ...], list[int]] = {}
+        for record in filter(None, map(self._bodies.by_entity.get, self.rebuilt)):
+            desc = record.desc
+            if desc.kind == "dynamic" and any(each.mask >> each.layer & 1 for each in desc.colliders):
+                spots.setdefault(record.pose.apply(desc.mass.frame.position), []).append(record.entity)
+        for pile in spots.values():
+            if len(pile) > _PILE:
+                warn_at(
+                    self._world,
+                    pile[0],
+                    f"it and {len(pile) - 1:,} more bodies start at the same spot, so each collides with all "
+                    "the others, which is very slow; give each a Transform with a position of its own",
+                )
 
     def _read_logs(self) -> None:
         world, members = self._world, self._bodies.by_member

@@ -52,6 +52,12 @@ class ColliderReader:
         friction, restitution, density = (
             _material_value(name, collider.physics_material, body.material) for name in _DEFAULTS
         )
+        if friction > _MAX_FRICTION:
+            warn_at(
+                self._world,
+                entity,
+                f"its friction of {friction:g} counts as {_MAX_FRICTION:g}, which is the most",
+            )
         mask = ALL_LAYERS if collider.mask is None else sum({1 << layer for layer in collider.mask})
         surface = min(friction, _MAX_FRICTION), restitution, collider.layer, mask
         kind, desc = self._kind(entity, collider), None

@@ -20,7 +20,7 @@ from systems.diagnostics import place_of, warn_at
 from systems.physics import checks
 from systems.physics.backend import BackendChoice
 from systems.physics.colliders import ColliderReader
-from systems.physics.frames import body_from_entity, check_transform, pose_of
+from systems.physics.frames import body_from_entity, check_transform, has_stretched_parent, pose_of
 from systems.physics.grounds import GroundCollider
 
 _FIXED = RigidBody(body_type="fixed")
@@ -117,6 +117,14 @@ class BodyReader:
     def _dynamic(
         self, owner: int, settings: RigidBody, colliders: tuple[ColliderDesc, ...], mass: Mass
     ) -> RigidBodyDesc:
+        row = self._world.get(owner, Transform).row
+        if not settings.lock_rotation and has_stretched_parent(self._world.columns(Transform), row):
+            warn_at(
+                self._world,
+                owner,
+                "its parent is scaled unevenly, so as it turns its picture will shear and part from its "
+                "collider; scale the parent evenly, or take the body out of it",
+            )
         surfaces = {
             (collider.friction, collider.restitution, collider.layer, collider.mask) for collider in colliders
         }

@@ -36,6 +36,14 @@ def pose_of(columns: Columns, row: int) -> Pose:
     return Pose(tuple(columns.world_from_local[row, :3, 3].tolist()), unit)
 
 
+def has_stretched_parent(columns: Columns, row: int) -> bool:
+    """Whether the space that a row turns in is scaled more along one direction than another."""
+    if (parent := columns.parent_row[row]) < 0:
+        return False
+    most, _, least = np.linalg.svd(columns.world_from_local[parent, :3, :3], compute_uv=False)
+    return bool(most > 1.01 * least)
+
+
 def body_from_entity(world_from_body: Pose, transform: Transform) -> Floats:
     """A 3x4 matrix, rounded so that the same shape gives the same numbers however the body is turned."""
     matrix = transform.matrix[:3].copy()

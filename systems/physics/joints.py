@@ -9,13 +9,15 @@ import numpy as np
 
 from components.physics import Joint
 from components.transform import Transform
-from cubelet_core.errors import InvalidValueError, PhysicsError
+from cubelet_core.arrays import Ints
+from cubelet_core.errors import EntityError, InvalidValueError, PhysicsError
 from cubelet_core.geometry.rotations import look_matrix, quat_from_matrix
-from cubelet_core.physics.engine import JointDesc, RigidBodyDesc
-from cubelet_core.physics.poses import ORIGIN, Pose
+from cubelet_core.physics.engine import RigidBodyDesc
+from cubelet_core.physics.joints import AXIS, JointDesc, joint_position
+from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, add, cross, dot, scaled, turned
 from ecs.changes import WHOLE
 from ecs.world import World
-from systems.physics import checks
+from systems.physics import checks, motors
 from systems.physics.bodies import Bodies, BodyRecord
 from systems.physics.descriptions import errors_at, owner_of
 from systems.physics.frames import pose_of
@@ -23,14 +25,28 @@ from systems.physics.frames import pose_of
 Frames = tuple[Pose, Pose]  # of a joint in each of its bodies
 Ends = tuple[int, int | None]  # the entities of its two bodies; None is the world
 
-_PLACING_FIELDS = (WHOLE, "joint_type", "connected_body", "anchor", "axis", "enabled")
+_PLACING_FIELDS = (WHOLE, "joint_type", "connected_body", "anchor", "connected_anchor", "axis", "enabled")
+_MOTOR_FIELDS = frozenset(("motor_speed", "motor_torque", "motor_target"))
+_TETHERS = ("spring", "rope")
 
 
 class JointState(NamedTuple):
+    """A hinge's degrees and rad/s, a slider's metres and m/s, or a spring's or a rope's length and its rate.
+
+    A hinge that has limits or a motor counts whole turns. Any other is within ±180°.
+    """
+
+    position: float
+    velocity: float
+
+
+class SavedJoint(NamedTuple):
     """What a snapshot or a save keeps of a joint, beside its component."""
 
     frames: Frames | None  # None where they follow from the bodies' present poses
     detached: bool  # it has lost one of its bodies
+    position: float | None = None  # as `_Attachment` has it
+    motor: motors.Motor | None = None
 
 
 @dataclass(slots=True)
@@ -40,6 +56,10 @@ class _Attachment:
     ends: Ends | None = None
     frames: Frames | None = None
     handle: int | None = None  # the engine's
+    desc: JointDesc | None = None  # while it has a handle
+    # A driven joint's as of the last step, by which turns are counted; a tether's when it was made.
+    position: float | None = None
+    motor: motors.Motor | None = None
     named: tuple[int, ...] = ()  # the entities whose place in the hierarchy decides the ends
     # A joint that never had two bodies is a fault. One that loses a body only stops acting.
     was_whole: bool = False
@@ -53,6 +73,8 @@ class Joints:
         self._attachments: dict[int, _Attachment] = {}
         self._by_entity: dict[int, set[int]] = {}  # the joints that name an entity, or end at it
         self._stale: set[int] = set()
+        self.driven: dict[int, set[int]] = {}  # the joints with limits or a motor, by their bodies' handles
+        self._running: set[int] = set()  # those of them to drive even if their bodies sleep
         self._ground: int | None = None
         bodies.before_removal = self._remove_from_body
 
@@ -63,6 +85,8 @@ class Joints:
         if not (self._log or self._stale):
             return []
         for entity in self._log.peek():
+            if self._log[entity] <= _MOTOR_FIELDS and self._retune(entity):
+                continue
             self._remove(entity)
             if not self._log[entity].isdisjoint(_PLACING_FIELDS):
                 self._unindex(entity)
@@ -79,10 +103,59 @@ class Joints:
                 self._stale.discard(entity)
         return faults
 
-    def states(self) -> dict[int, JointState]:
+    def drive(self, awake: Ints, seconds: float) -> None:
+        """Set the motors for a step. `awake` are the bodies that the last step may have moved."""
+        engine, records = self._bodies.engine, self._bodies.by_entity
+        placed = [records[entity].handle for entity in self._bodies.changed_entities if entity in records]
+        moved = self.driven.keys() & [*awake.tolist(), *placed]
+        for entity in sorted(self._running.union(*(self.driven[handle] for handle in moved))):
+            attachment, joint = self._attachments[entity], self._world.get(entity, Joint)
+            desc = attachment.desc
+            assert desc is not None
+            assert attachment.handle is not None
+            frames = (
+                engine.pose(desc.body) @ desc.body_from_joint,
+                engine.pose(desc.other) @ desc.other_from_joint,
+            )
+            before = attachment.position or 0.0
+            attachment.position = position = joint_position(desc.kind, *frames, before)
+            last, travel = (
+                (attachment.motor, position - before) if attachment.motor else (motors.Motor(position), 0)
+            )
+            attachment.motor = motor = motors.advance(joint, last, position, travel, seconds)
+            engine.drive_joint(
+                attachment.handle, position, motor.wanted + motor.trim, motors.max_force(joint)
+            )
+            is_running = motors.is_running(joint, motor)
+            if is_running or entity in self._running:
+                for handle in self._dynamic_ends(desc):
+                    self._bodies.wake(handle)
+            (self._running.add if is_running else self._running.discard)(entity)
+
+    def measure(self, entity: int) -> JointState:
+        joint, attachment = self._world.get(entity, Joint), self._attachments.get(entity)
+        if joint.joint_type in ("fixed", "ball"):
+            raise EntityError(f"{self._world.describe(entity)}: a {joint.joint_type} joint has no position")
+        if not (attachment and attachment.ends and attachment.frames) or attachment.detached:
+            raise EntityError(f"{self._world.describe(entity)}: its Joint is disabled, or has lost a body")
+        (frame, linear, angular), (other_frame, other_linear, other_angular) = map(
+            self._motion_of, attachment.ends, attachment.frames
+        )
+        near = attachment.position if _is_driven(joint) else None
+        position = joint_position(joint.joint_type, frame, other_frame, near or 0.0)
+        axis, apart = turned(other_frame.rotation, AXIS), add(frame.position, other_frame.position, -1)
+        if joint.joint_type == "hinge":
+            return JointState(math.degrees(position), dot(add(angular, other_angular, -1), axis))
+        if joint.joint_type in _TETHERS:
+            axis = scaled(apart, 1 / position) if position else ZERO
+        return JointState(
+            position, dot(add(linear, add(other_linear, cross(other_angular, apart)), -1), axis)
+        )
+
+    def states(self) -> dict[int, SavedJoint]:
         return {
-            entity: JointState(attachment.frames, attachment.detached and attachment.was_whole)
-            for entity, attachment in self._attachments.items()
+            entity: SavedJoint(each.frames, each.detached and each.was_whole, each.position, each.motor)
+            for entity, each in self._attachments.items()
         }
 
     def is_as_posed(self, entity: int) -> bool:
@@ -98,17 +171,47 @@ class Joints:
         """The assignments of a load or a restore must not pass for the user's."""
         self._log.take()
 
-    def restart(self, states: dict[int, JointState]) -> None:
+    def restart(self, states: dict[int, SavedJoint]) -> None:
         """Have every joint made anew in another engine, as it once sat in its bodies."""
-        self._by_entity, self._ground = {}, None
+        self._by_entity, self._ground, self.driven, self._running = {}, None, {}, set()
         self._attachments = {
             entity: _Attachment(
                 frames=None if state.detached else state.frames,
                 was_whole=state.detached or bool(state.frames),
+                position=state.position,
+                motor=state.motor,
             )
             for entity, state in states.items()
         }
         self._stale = {entity for entity, _ in self._world.query(Joint)}
+
+    def _motion_of(self, end: int | None, body_from_joint: Pose) -> tuple[Pose, Vec, Vec]:
+        """One of a joint's frames in the world, with its velocities."""
+        if end is None:
+            return body_from_joint, ZERO, ZERO
+        pose = pose_of(self._world.columns(Transform), self._world.get(end, Transform).row)
+        frame = pose @ body_from_joint
+        if not (record := self._bodies.by_entity.get(end)):
+            return frame, ZERO, ZERO
+        linear, angular = self._bodies.velocities(record)
+        arm = add(frame.position, pose.apply(record.desc.mass.frame.position), -1)
+        return frame, add(linear, cross(angular, arm)), angular
+
+    def _dynamic_ends(self, desc: JointDesc) -> list[int]:
+        records = map(self._bodies.by_handle.get, (desc.body, desc.other))
+        return [record.handle for record in records if record and record.desc.kind == "dynamic"]
+
+    def _retune(self, entity: int) -> bool:
+        """Take in a change to a motor without making the joint anew, if the engine's can stay."""
+        attachment, joint = self._attachments.get(entity), self._world.try_get(entity, Joint)
+        if not (attachment and attachment.desc and attachment.desc.is_driven and joint and _is_driven(joint)):
+            return False
+        try:
+            _check(joint)
+        except InvalidValueError:  # making it anew reports that
+            return False
+        self._running.add(entity)
+        return True
 
     def _remove_from_body(self, record: BodyRecord) -> None:
         for entity in sorted(self._by_entity.get(record.entity, ())):
@@ -119,7 +222,13 @@ class Joints:
         self._stale.add(entity)
         if (attachment := self._attachments.get(entity)) and attachment.handle is not None:
             self._bodies.engine.remove_joint(attachment.handle)
-            attachment.handle = None
+            assert attachment.desc is not None
+            for handle in (attachment.desc.body, attachment.desc.other):
+                self.driven.get(handle, set()).discard(entity)
+                if not self.driven.get(handle):
+                    self.driven.pop(handle, None)
+            self._running.discard(entity)
+            attachment.handle = attachment.desc = None
 
     def _unindex(self, entity: int) -> None:
         for key in self._attachments[entity].named if entity in self._attachments else ():
@@ -134,8 +243,11 @@ class Joints:
         attachment = self._attach(entity, joint)
         if attachment.detached or attachment.ends is None or attachment.handle is not None:
             return
-        self._check(joint)
+        _check(joint)
         attachment.frames = frames = attachment.frames or self._frames(entity, joint, attachment.ends)
+        if joint.joint_type in _TETHERS and attachment.position is None:
+            ends = map(self._motion_of, attachment.ends, frames)
+            attachment.position = math.dist(*(frame.position for frame, _, _ in ends))
         records = [bodies.by_entity.get(end) for end in attachment.ends if end is not None]
         present = [record for record in records if record]
         if len(present) < len(records) or all(record.desc.kind != "dynamic" for record in present):
@@ -144,20 +256,27 @@ class Joints:
             self._ground = bodies.engine.add(RigidBodyDesc("fixed", ()), ORIGIN)
         other = present[1].handle if len(present) == 2 else self._ground
         assert other is not None
-        limits = joint.limits and (math.radians(joint.limits[0]), math.radians(joint.limits[1]))
-        motor = None if joint.motor_speed is None else (joint.motor_speed, joint.motor_torque or 1e30)
-        attachment.handle = bodies.engine.add_joint(
-            JointDesc(
-                joint.joint_type,
-                present[0].handle,
-                frames[0],
-                other,
-                frames[1],
-                joint.collide_connected,
-                limits,
-                motor,
-            )
+        low, high = (motors.in_engine_units(joint, limit) for limit in joint.limits or (0, 0))
+        attachment.desc = desc = JointDesc(
+            joint.joint_type,
+            present[0].handle,
+            frames[0],
+            other,
+            frames[1],
+            joint.collide_connected or joint.joint_type in _TETHERS,
+            (low, high) if joint.limits else None,
+            _is_driven(joint),
+            attachment.position or 0.0 if joint.length is None else joint.length,
+            joint.stiffness,
+            joint.damping,
         )
+        attachment.handle = bodies.engine.add_joint(desc)
+        if desc.is_driven:
+            self._running.add(entity)
+            for record in present:
+                self.driven.setdefault(record.handle, set()).add(entity)
+        elif joint.joint_type not in _TETHERS:
+            attachment.position = attachment.motor = None
 
     def _attach(self, entity: int, joint: Joint) -> _Attachment:
         """Find a joint's bodies. Between other bodies than before, it is a new joint."""
@@ -171,7 +290,7 @@ class Joints:
         if ends != attachment.ends:
             self._remove(entity)
         if ends and attachment.ends not in (None, ends):
-            attachment.frames = None
+            attachment.frames = attachment.position = attachment.motor = None
         attachment.ends, attachment.detached = ends or attachment.ends, ends is None
         attachment.was_whole |= ends is not None
         self._unindex(entity)
@@ -181,23 +300,6 @@ class Joints:
         for key in attachment.named:
             self._by_entity.setdefault(key, set()).add(entity)
         return attachment
-
-    def _check(self, joint: Joint) -> None:
-        if joint.limits is not None or joint.motor_speed is not None:
-            if joint.joint_type != "hinge":
-                raise InvalidValueError(
-                    f"only a hinge has limits or a motor, and this joint is {joint.joint_type}"
-                )
-            if not (backend := self._bodies.backend.get()).has_hinge_motors:
-                raise InvalidValueError(
-                    f"{backend.title} has no hinge limits or motors; choose the engine 'rapier'"
-                )
-        if joint.limits and joint.limits[0] > joint.limits[1]:
-            raise InvalidValueError(f"Joint.limits must have the least angle first, not {joint.limits}")
-        if not any(joint.axis):
-            raise InvalidValueError("Joint.axis cannot be zero")
-        checks.vector(joint.anchor, "Joint.anchor", checks.SIZES[1])
-        checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.MAX_SPEED, checks.MAX_SPEED))
 
     def _ends(self, entity: int, joint: Joint) -> Ends | None:
         """None if the connected entity is gone, or if the joint or a body has no Transform to place it by."""
@@ -227,4 +329,35 @@ class Joints:
         world_from_joint = Pose(anchor, tuple(quat_from_matrix(along_x).tolist()))
         columns = self._world.columns(Transform)
         poses = [ORIGIN if e is None else pose_of(columns, self._world.get(e, Transform).row) for e in ends]
-        return poses[0].inverse() @ world_from_joint, poses[1].inverse() @ world_from_joint
+        far_end = Pose(self._connected_anchor(joint)) if joint.joint_type in _TETHERS else world_from_joint
+        return poses[0].inverse() @ world_from_joint, poses[1].inverse() @ far_end
+
+    def _connected_anchor(self, joint: Joint) -> Vec:
+        """In the world."""
+        connected = (
+            None if joint.connected_body is None else self._world.try_get(joint.connected_body, Transform)
+        )
+        point = connected.matrix[:3] @ (*joint.connected_anchor, 1) if connected else joint.connected_anchor
+        return checks.vector(point, "its joint's connected anchor", checks.MAX_DISTANCE)
+
+
+def _is_driven(joint: Joint) -> bool:
+    return joint.limits is not None or motors.has_motor(joint)
+
+
+def _check(joint: Joint) -> None:
+    if _is_driven(joint) and joint.joint_type not in ("hinge", "slider"):
+        raise InvalidValueError(
+            f"only a hinge or a slider has limits or a motor, and this joint is {joint.joint_type}"
+        )
+    if joint.limits and joint.limits[0] > joint.limits[1]:
+        raise InvalidValueError(f"Joint.limits must have the least position first, not {joint.limits}")
+    if not any(joint.axis):
+        raise InvalidValueError("Joint.axis cannot be zero")
+    checks.vector(joint.anchor, "Joint.anchor", checks.SIZES[1])
+    checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.MAX_SPEED, checks.MAX_SPEED))
+    for name, value in (("motor_target", joint.motor_target), *(("limits", x) for x in joint.limits or ())):
+        checks.within(value or 0, f"Joint.{name}", (-checks.MAX_DISTANCE, checks.MAX_DISTANCE))
+    checks.within(joint.length or 0, "Joint.length", (0, checks.SIZES[1]))
+    for name in ("stiffness", "damping"):
+        checks.within(getattr(joint, name), f"Joint.{name}", (0, checks.MASSES[1]))

@@ -15,6 +15,7 @@ from systems.physics import checks
 from systems.physics.bodies import AT_REST, BodyRecord, Velocities
 from systems.physics.descriptions import owner_of
 from systems.physics.frames import pose_of
+from systems.physics.joints import JointState
 from systems.physics.queries import Queries
 from systems.physics.simulation import Simulation
 
@@ -75,6 +76,11 @@ class Physics(Queries):
     def angular_velocity(self, entity: int) -> Floats:
         """Along the axis of turning, in rad/s."""
         return np.array(self._velocities(entity)[1])
+
+    def joint_state(self, entity: int) -> JointState:
+        """The position and the velocity of an entity's hinge, slider, spring or rope."""
+        self.sync()
+        return self._simulation.joints.measure(entity)
 
     def motion(self, entity: int) -> tuple[float, Vec, Vec]:
         """The mass, velocity and angular velocity as plain floats, for systems that steer in every step."""

@@ -18,7 +18,7 @@ from systems.physics.bodies import Bodies, BodyRecord, KinematicMove, Velocities
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
-from systems.physics.joints import Joints, JointState
+from systems.physics.joints import Joints, SavedJoint
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
 
 
@@ -27,7 +27,7 @@ class SimulationState(NamedTuple):
 
     velocities: dict[int, Velocities]
     forces: dict[int, tuple[Vec, Vec]]
-    joints: dict[int, JointState]
+    joints: dict[int, SavedJoint]
     moves: dict[int, KinematicMove]
 
 
@@ -60,6 +60,8 @@ class Simulation(Rebuildable):
         if bodies.kinematic_velocities:
             self._integrate_kinematic(dt)
         bodies.drive_kinematic(dt)
+        if self.joints.driven:
+            self.joints.drive(self.awake, dt)
         for entity, push in self.forces.items():
             if (record := bodies.by_entity.get(entity)) and record.desc.kind == "dynamic":
                 bodies.started.push(record.handle, *push)

@@ -6,7 +6,6 @@ import pytest
 from components.physics import Collider, Joint
 from components.transform import Transform
 from cubelet_core.errors import PhysicsError
-from tests.physics.lab import Lab
 
 
 def relative(lab, a, b):
@@ -33,10 +32,11 @@ def test_a_fixed_joint_holds_two_bodies_as_they_stood(lab):
     assert relative(lab, first, second) == pytest.approx(before, abs=0.01)
 
 
-@pytest.mark.parametrize("mass", [0.01, 5000])
-def test_a_joint_to_the_world_holds_any_weight_until_it_goes(lab, mass):
+@pytest.mark.parametrize("mass", [0.01, 5000, 1e6, 1e9])
+@pytest.mark.parametrize("kind", ["fixed", "hinge", "ball"])
+def test_a_joint_to_the_world_holds_any_weight_until_it_goes(lab, kind, mass):
     box = lab.box((0, 5, 0), mass=mass)
-    lab.world.add(box, Joint(anchor=(-0.5, 0, 0)))
+    lab.world.add(box, Joint(kind, anchor=(0, 0.5, 0) if kind == "ball" else (-0.5, 0, 0)))
     lab.step(200)
     assert lab.position(box) == pytest.approx((0, 5, 0), abs=0.01)
     lab.world.remove(box, Joint)
@@ -88,8 +88,7 @@ def test_joined_bodies_collide_only_if_asked_or_once_parted(lab):
     assert lab.height(through) < -2
 
 
-def test_hinge_limits_and_motors_on_rapier():
-    lab = Lab("rapier")
+def test_hinge_limits_and_motors(lab):
     entity = door(lab, limits=(-20, 45), motor_speed=1)
     lab.step(30)
     assert lab.physics.angular_velocity(entity) == pytest.approx((0, 1, 0), abs=0.01)
@@ -102,14 +101,6 @@ def test_hinge_limits_and_motors_on_rapier():
     joint.motor_speed, joint.motor_torque = 50, 10 / 3
     lab.step(60)
     assert lab.physics.angular_velocity(entity)[1] == pytest.approx(1, abs=0.03)
-
-
-@pytest.mark.parametrize("engine", ["bullet"], indirect=True)
-@pytest.mark.parametrize("extra", [{"limits": (0, 90)}, {"motor_speed": 1}])
-def test_pybullet_refuses_limits_and_motors(lab, extra):
-    door(lab, **extra)
-    with pytest.raises(PhysicsError, match=r"'Door': PyBullet has no hinge limits or motors.*rapier"):
-        lab.step()
 
 
 def test_faulty_joints_are_all_named(lab):
@@ -130,5 +121,5 @@ def test_faulty_joints_are_all_named(lab):
         "'Axis': Joint.axis cannot be zero",
         "'Self': its Joint connects a body to itself",
         "'Nobody': its Joint is connected to 'Scenery', which has no body",
-        "'Ball': only a hinge has limits or a motor, and this joint is ball",
+        "'Ball': only a hinge or a slider has limits or a motor, and this joint is ball",
     ]

@@ -1,8 +1,7 @@
 """Keeps PyBullet's world in step with the bodies and joints that it was given."""
 
-import itertools
+import math
 import weakref
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,10 +13,11 @@ from cubelet_core.physics.bullet.patches import Patches
 from cubelet_core.physics.bullet.queries import BulletQueries
 from cubelet_core.physics.bullet.shape_cast import time_of_impact
 from cubelet_core.physics.bullet.sleeping import SleepTracker
-from cubelet_core.physics.bullet.world import BulletWorld, NativeBody
+from cubelet_core.physics.bullet.world import MAX_DAMPING, BulletWorld, Entry
 from cubelet_core.physics.ccd import Ccd
-from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, JointDesc, RigidBodyDesc
-from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled, velocities_between
+from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, RigidBodyDesc
+from cubelet_core.physics.joints import JointDesc
+from cubelet_core.physics.poses import ZERO, Pose, Quat, Vec, add, advanced, scaled, velocities_between
 from cubelet_core.physics.shapes import Triangles
 
 _MAX_WASTE = 4 << 20  # bytes
@@ -25,26 +25,18 @@ _MAX_OVERLAP = 0.08  # metres; PyBullet is slow to part bodies, so more would sh
 _MESH_OVERLAP = 0.03  # a mesh throws out what sinks deeper
 
 
-@dataclass(slots=True)
-class _Entry:
-    desc: RigidBodyDesc
-    pose: Pose  # out of date for a dynamic body
-    natives: list[NativeBody]
-
-
 class BulletEngine:
     def __init__(self) -> None:
         self._world = BulletWorld()
         self._disconnect = weakref.finalize(self, _disconnect, self._world.client)
         self._ccd = Ccd(_MAX_OVERLAP)
-        self._sleep, self._joints = SleepTracker(self._world), Joints(self._world)
+        self._entries: dict[int, Entry] = {}
+        self._sleep, self._joints = SleepTracker(self._world), Joints(self._world, self._entries)
         self._patches, self.queries = Patches(self._world), BulletQueries(self._world)
-        self._entries: dict[int, _Entry] = {}
         self._free: list[int] = []
-        self._joint_descs: dict[int, JointDesc] = {}
-        self._joint_handles = itertools.count()
-        self._partners: dict[int, dict[int, int]] = {}  # body -> joint -> the body at its other end
         self._scaled_gravity: dict[int, float] = {}  # the mass whose weight must be added
+        self._damped: set[int] = set()
+        self._overdamped: set[int] = set()  # those with more damping than PyBullet takes
         self._targets: dict[int, Pose] = {}
         self._forces: dict[int, tuple[Vec, Vec]] = {}
         self._gravity, self._seconds = ZERO, 0.0
@@ -57,6 +49,9 @@ class BulletEngine:
             self._wake_near(handle)
         elif body.gravity_scale != 1:
             self._scaled_gravity[handle] = body.mass.total * (body.gravity_scale - 1)
+        if damping := max(body.linear_damping, body.angular_damping):
+            self._damped.add(handle)
+            self._overdamped.update([handle] if damping > MAX_DAMPING else [])
         return handle
 
     def remove(self, body: int) -> None:
@@ -69,11 +64,15 @@ class BulletEngine:
             self._sleep.remove(body)
         self._ccd.remove(body)
         self._scaled_gravity.pop(body, None)
+        self._damped.discard(body)
+        self._overdamped.discard(body)
         self._free.append(body)
 
     def place(self, body: int, pose: Pose) -> None:
         entry = self._entries[body]
         self._wake_near(body)
+        if entry.desc.kind != "kinematic":
+            self._joints.placed(body)
         if entry.desc.kind == "dynamic":
             self._world.put(entry.natives[0], pose @ entry.natives[0].body_from_native, self.velocity(body))
             self._sleep.placed(body)
@@ -102,18 +101,26 @@ class BulletEngine:
             bullet.changeDynamics(
                 self._uid(body), -1, activationState=state, physicsClientId=self._world.client
             )
+            if articulation := self._joints.articulated.get(body):
+                if self._sleep.is_awake(body):
+                    articulation.wake()
+                else:  # a multibody ignores the forces of the step in which it wakes, and a new one does not
+                    self._joints.placed(body)
             self._sleep.wake(body)
 
     def set_next_kinematic_pose(self, body: int, pose: Pose) -> None:
         self._targets[body] = pose
+
+    def pose(self, body: int) -> Pose:
+        return self._world.pose_of(self._entries[body])
 
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         velocities: tuple[Vec, Vec] = bullet.getBaseVelocity(self._uid(body), self._world.client)
         return velocities
 
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
-        bullet.resetBaseVelocity(self._uid(body), linear, angular, self._world.client)
         self.wake(body)
+        self._change_velocity(body, linear, angular)
 
     def push(self, body: int, force: Vec, torque: Vec) -> None:
         self._forces[body] = force, torque
@@ -125,27 +132,27 @@ class BulletEngine:
         self._world.call("setGravity", *gravity)
 
     def add_joint(self, desc: JointDesc) -> int:
-        joint = next(self._joint_handles)
-        self._joint_descs[joint] = desc
-        self._partners.setdefault(desc.body, {})[joint] = desc.other
-        self._partners.setdefault(desc.other, {})[joint] = desc.body
-        self._join(joint, desc)
-        return joint
+        self.wake(desc.body)
+        self.wake(desc.other)
+        return self._joints.add(desc)
 
     def remove_joint(self, joint: int) -> None:
-        desc = self._joint_descs.pop(joint)
-        self._joints.remove(joint)
-        for body in (desc.body, desc.other):
-            self.wake(body)
-            del self._partners[body][joint]
-            if not self._partners[body]:
-                del self._partners[body]
+        desc = self._joints.remove(joint)
+        self.wake(desc.body)
+        self.wake(desc.other)
+
+    def drive_joint(self, joint: int, position: float, speed: float, max_force: float) -> None:
+        self._joints.drive(joint, position, speed, max_force)
 
     def step(self, seconds: float) -> tuple[Ints, Floats]:
         if self._world.bytes_held > self._budget:
             self._rebuild()
+        for body in self._forces:
+            self.wake(body)
+        self._joints.build()
         for body, (force, torque) in self._forces.items():
-            self._push(body, force, scaled(torque, seconds))
+            self._apply_force(body, force)
+            self._twist(body, scaled(torque, seconds))
         self._forces.clear()
         if seconds != self._seconds:
             self._seconds = seconds
@@ -155,15 +162,25 @@ class BulletEngine:
             self._finish_kinematic()
             return np.empty(0, np.int64), np.empty((0, 7))
         for body, extra in self._scaled_gravity.items():
-            self._apply_force(self._uid(body), scaled(self._gravity, extra))
+            self._apply_force(body, scaled(self._gravity, extra))
+        if self._damped:
+            for body in self._overdamped | (self._damped & self._joints.articulated.keys()):
+                self._damp(body, seconds)
+        if self._joints.partners:
+            self._pull_tethers(seconds)
+            self._joints.build()  # what those have woken
+            self._joints.prepare(self._targets, self._sleep.awake, self._gravity, seconds)
         bullet.stepSimulation(self._world.client)
         self._finish_kinematic()
-        jointed = [body for body in self._partners if self._entries[body].desc.kind == "dynamic"]
-        handles, poses = self._sleep.follow(jointed)
+        jointed = [body for body in self._joints.partners if self._entries[body].desc.kind == "dynamic"]
+        handles, poses, spinning = self._sleep.follow(jointed)
+        for index, before in spinning:
+            self._finish_turn(int(handles[index]), before, poses[index], seconds)
         for index in self._ccd.clamp_motion(handles, poses[:, :3], driven, self._time_of_impact):
             body, row = int(handles[index]), poses[index].tolist()
             self._world.put(self._entries[body].natives[0], Pose(row[:3], row[3:]), self.velocity(body))
             self._sleep.placed(body)
+            self._joints.placed(body)
         for body in self._sleep.creeping(handles, seconds):
             self.wake(body)
         self._sleep.to_body_poses(handles, poses)
@@ -188,14 +205,14 @@ class BulletEngine:
                 entry.pose, motions[handle] = self._world.body_pose(entry.natives[0]), self.velocity(handle)
         self._world.reset()
         self._world.call("setGravity", *self._gravity)
-        self._joints, self._seconds = Joints(self._world), 0.0
+        self._joints.forget_natives()
+        self._seconds = 0.0
         for handle, entry in list(self._entries.items()):
             self._create(handle, entry.desc, entry.pose)
         self._patches.recreate({handle: self._entries[handle].pose for handle in self._patches.colliders})
         for handle, motion in motions.items():
             self.set_velocity(handle, *motion)
-        for joint, desc in self._joint_descs.items():
-            self._join(joint, desc)
+        self._joints.recreate()
         self._budget = 2 * self._world.bytes_held + _MAX_WASTE
 
     def _uid(self, body: int) -> int:
@@ -203,7 +220,7 @@ class BulletEngine:
 
     def _create(self, handle: int, body: RigidBodyDesc, pose: Pose) -> None:
         natives = self._world.create(handle, body, pose)
-        self._entries[handle] = _Entry(body, pose, natives)
+        self._entries[handle] = Entry(body, pose, natives)
         self._ccd.place(handle, body, pose, body.mass.frame.position)
         if any(isinstance(collider.shape, Triangles) for collider in body.colliders):
             self._ccd.limit_overlap(handle, _MESH_OVERLAP)
@@ -211,14 +228,38 @@ class BulletEngine:
             self._sleep.add(natives[0], body.bounding_radius(body.mass.frame.position))
             self.wake(handle)
 
-    def _join(self, joint: int, desc: JointDesc) -> None:
-        first, second = self._entries[desc.body], self._entries[desc.other]
-        dynamic = [body for body in (desc.body, desc.other) if self._entries[body].desc.kind == "dynamic"]
-        mass = max(self._entries[body].desc.mass.total for body in dynamic)
-        size = max(self._entries[body].desc.bounding_radius() for body in dynamic) or 1.0
-        self._joints.add(joint, desc, (first.natives, second.natives), mass, size)
-        for body in dynamic:
-            self.wake(body)
+    def _change_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
+        if body in self._joints.articulated:
+            old_linear, old_angular = self.velocity(body)
+            self._joints.kick(body, add(linear, old_linear, -1), add(angular, old_angular, -1))
+        bullet.resetBaseVelocity(self._uid(body), linear, angular, self._world.client)
+
+    def _damp(self, body: int, seconds: float) -> None:
+        """Apply the damping that PyBullet does not: what is past its most, and that of the body's links."""
+        desc, (linear, angular) = self._entries[body].desc, self.velocity(body)
+        dampings = desc.linear_damping, desc.angular_damping
+        if not self._sleep.is_awake(body):
+            return
+        if body in self._joints.articulated:
+            a, b = (math.expm1(-damping * seconds) for damping in dampings)
+            self._joints.kick(body, scaled(linear, a), scaled(angular, b))
+        a, b = (math.exp(min(MAX_DAMPING - damping, 0) * seconds) for damping in dampings)
+        bullet.resetBaseVelocity(self._uid(body), scaled(linear, a), scaled(angular, b), self._world.client)
+
+    def _finish_turn(self, body: int, before: Quat, pose: Floats, seconds: float) -> None:
+        """PyBullet turns a body wrongly past 45° a step, so turn it as its angular velocity says."""
+        velocities = self.velocity(body)
+        turned = advanced(Pose(tuple(pose[:3].tolist()), before), ZERO, velocities[1], seconds)
+        self._world.put(self._entries[body].natives[0], turned, velocities)
+        self._sleep.placed(body)
+        pose[3:] = turned.rotation
+
+    def _pull_tethers(self, seconds: float) -> None:
+        for body, force, torque in self._joints.pulls(self._sleep.is_awake, self._gravity, seconds):
+            if not self._sleep.is_awake(body):
+                self.wake(body)
+            self._apply_force(body, force)
+            self._twist(body, scaled(torque, seconds))
 
     def _time_of_impact(self, body: int, other: int, travel: Vec, max_penetration: float) -> float:
         native, others = self._entries[body].natives[0], self._entries[other].natives
@@ -231,35 +272,32 @@ class BulletEngine:
             others = [near for near in self._world.near(low, high) if near.body == other and near.colliders]
         return time_of_impact(self._world, native, others, travel, max_penetration)
 
-    def _push(self, body: int, force: Vec, angular_impulse: Vec) -> None:
-        entry = self._entries[body]
-        self.wake(body)
-        self._apply_force(self._uid(body), force)
-        # PyBullet would use the inertia of the last step, which is wrong for a new or newly placed body.
-        if angular_impulse != ZERO and not entry.desc.lock_rotation:
+    def _twist(self, body: int, angular_impulse: Vec) -> None:
+        """PyBullet would use the inertia of the last step, which is wrong for a new or newly placed body."""
+        desc = self._entries[body].desc
+        if angular_impulse != ZERO and not desc.lock_rotation:
             linear, angular = self.velocity(body)
-            self.set_velocity(
-                body,
-                linear,
-                add(
-                    angular,
-                    entry.desc.mass.spin_from(angular_impulse, self._world.body_pose(entry.natives[0])),
-                ),
+            self._change_velocity(
+                body, linear, add(angular, desc.mass.spin_from(angular_impulse, self.pose(body)))
             )
 
-    def _apply_force(self, uid: int, force: Vec) -> None:
+    def _apply_force(self, body: int, force: Vec) -> None:
+        if articulation := self._joints.articulated.get(body):
+            articulation.apply_force(body, force)
+            return
+        uid = self._uid(body)
         center, _ = bullet.getBasePositionAndOrientation(uid, self._world.client)
         bullet.applyExternalForce(uid, -1, force, center, bullet.WORLD_FRAME, self._world.client)
 
     def _wake_near(self, handle: int) -> None:
-        near, margin = {handle, *self._partners.get(handle, {}).values()}, (CONTACT_DISTANCE,) * 3
+        near, margin = {handle, *self._joints.partners.get(handle, {}).values()}, (CONTACT_DISTANCE,) * 3
         for native in self._entries[handle].natives:
             low, high = self._world.call("getAABB", native.uid)
             near.update(other.body for other in self._world.near(add(low, margin, -1), add(high, margin)))
         for body in near:
             self.wake(body)
 
-    def _move(self, entry: _Entry, pose: Pose) -> None:
+    def _move(self, entry: Entry, pose: Pose) -> None:
         entry.pose = pose
         self._ccd.place(entry.natives[0].body, entry.desc, pose)
         for native in entry.natives:

@@ -13,15 +13,16 @@ from cubelet_core.geometry.rotations import quat_multiply, rotate
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.world import SLEEP_THRESHOLD, BulletWorld, NativeBody
 from cubelet_core.physics.engine import SLEEP_SPEED
-from cubelet_core.physics.poses import ORIGIN, Vec
+from cubelet_core.physics.poses import ORIGIN, Quat, Vec
 
 _IDLE_STEPS = 3  # steps without moving; a thrown body can stand still for one, at the top
 _CHECK_EVERY = 0.25  # seconds
+_SHARP_TURN = 0.925  # the cosine of half of just under 45°
 _MARGIN = 0.05  # metres around a body within which it may wake another
 
 
 class SleepTracker:
-    """Has a row for each body handle. Interpolation are a position and a rotation in seven columns."""
+    """Has a row for each body handle. Poses are a position and a rotation in seven columns."""
 
     def __init__(self, world: BulletWorld) -> None:
         self._world = world
@@ -39,6 +40,13 @@ class SleepTracker:
     @property
     def any_awake(self) -> bool:
         return bool(self._steps_left.any())
+
+    @property
+    def awake(self) -> list[int]:
+        return list(self._steps_left.nonzero()[0].tolist())
+
+    def is_awake(self, handle: int) -> bool:
+        return bool(self._steps_left[handle])
 
     def add(self, native: NativeBody, reach: float) -> None:
         handle, native_from_body = native.body, native.body_from_native.inverse()
@@ -66,12 +74,17 @@ class SleepTracker:
     def wake(self, handle: int) -> None:
         self._steps_left[handle] = _IDLE_STEPS
 
-    def follow(self, jointed: list[int]) -> tuple[Ints, Floats]:
-        """The bodies that the step moved, and their native bodies' poses."""
+    def follow(self, jointed: list[int]) -> tuple[Ints, Floats, list[tuple[int, Quat]]]:
+        """The bodies that the step moved, and their native bodies' poses.
+
+        Last comes the index and the former rotation of each that turned by about 45° or more.
+        """
         self._was_asleep = self._steps_left == 0
         handles, poses = self._find_moved(jointed)
+        before = self._last[handles, 3:]
         self._last[handles] = poses
-        return handles, poses
+        sharp = (np.abs((before * poses[:, 3:]).sum(axis=1)) < _SHARP_TURN).nonzero()[0]
+        return handles, poses, [(index, tuple(before[index].tolist())) for index in sharp.tolist()]
 
     def creeping(self, moved: Ints, seconds: float) -> list[int]:
         """Those of the bodies just `moved` that PyBullet might put to sleep although they are on their way.

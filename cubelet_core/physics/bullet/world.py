@@ -18,6 +18,8 @@ from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Triangles
 
 SLEEP_THRESHOLD = 0.4  # m/s and rad/s: PyBullet puts a native body to sleep after two seconds below this
+SOLVER_ITERATIONS = 50
+MAX_DAMPING = 15.0  # 1/s: PyBullet takes 1 - exp(-damping), which loses its digits past this
 _IMMOVABLE = 1e18  # kg
 # Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
 # stiffness is the seconds in which an overlap is undone.
@@ -46,9 +48,19 @@ class NativeBody:
     mask: int
     single_tag: bool
     is_patch: bool = False
+    inertia: Vec = ZERO  # of a dynamic one, about its own axes
 
     def meets(self, other: "NativeBody") -> bool:
         return bool(self.group & other.mask and other.group & self.mask)
+
+
+@dataclass(slots=True)
+class Entry:
+    """One of our bodies."""
+
+    desc: RigidBodyDesc
+    pose: Pose  # out of date for a dynamic body
+    natives: list[NativeBody]
 
 
 class BulletWorld:
@@ -131,7 +143,7 @@ class BulletWorld:
     def near(self, low: Vec, high: Vec) -> list[NativeBody]:
         """The native bodies whose boxes meet this one, in a repeatable order."""
         found = bullet.getOverlappingObjects(low, high, self.client) or ()
-        return [self.by_uid[uid] for uid, _ in sorted(found)]
+        return [self.by_uid[uid] for uid, _ in sorted(found) if uid in self.by_uid]  # links are not
 
     def tag_at(self, native: NativeBody, point: Vec) -> int:
         """The tag of the collider at a point on a native body. PyBullet does not report it."""
@@ -153,10 +165,13 @@ class BulletWorld:
         world_from_native = Pose(*bullet.getBasePositionAndOrientation(native.uid, self.client))
         return world_from_native @ native.body_from_native.inverse()
 
+    def pose_of(self, entry: Entry) -> Pose:
+        return self.body_pose(entry.natives[0]) if entry.desc.kind == "dynamic" else entry.pose
+
     def _configure(self) -> None:
         self.call(
             "setPhysicsEngineParameter",
-            numSolverIterations=50,
+            numSolverIterations=SOLVER_ITERATIONS,
             warmStartingFactor=0.7,  # with its own 0.1 stacks sway; with more, landings topple them
             restitutionVelocityThreshold=0.5,
             collisionFilterMode=0,  # both masks must agree
@@ -188,19 +203,24 @@ class BulletWorld:
                 frame, inertia = frame @ turn, (inertia[0], inertia[2], inertia[1])
             uid = self._single(total, self.shapes(colliders[0].shape)[0], pose @ frame)
         else:
-            inertia = ZERO if body.lock_rotation else inertia
-            uid = self._compound(colliders, Mass(total, inertia, frame), pose @ frame)
+            uid = self._compound(
+                colliders, Mass(total, ZERO if body.lock_rotation else inertia, frame), pose @ frame
+            )
         self.call(
             "changeDynamics",
             uid,
             -1,
             mass=total,
-            localInertiaDiagonal=inertia,
-            linearDamping=-math.expm1(-body.linear_damping),  # the fraction that is lost in a second
-            angularDamping=-math.expm1(-body.angular_damping),
+            localInertiaDiagonal=ZERO if body.lock_rotation else inertia,
+            linearDamping=-math.expm1(
+                -min(body.linear_damping, MAX_DAMPING)
+            ),  # the fraction lost in a second
+            angularDamping=-math.expm1(-min(body.angular_damping, MAX_DAMPING)),
             sleepThreshold=SLEEP_THRESHOLD**2,
         )
-        return self._register(uid, handle, frame, colliders, dynamic=True)
+        native = self._register(uid, handle, frame, colliders, dynamic=True)
+        native.inertia = inertia
+        return native
 
     def _single(self, mass: float, shape: int, pose: Pose, *, multibody: bool = False) -> int:
         self.bytes_held += 1000

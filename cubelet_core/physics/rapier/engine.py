@@ -1,6 +1,6 @@
 """Keeps Rapier's world in step with the bodies and joints that it was given."""
 
-import itertools
+import math
 import os
 from operator import attrgetter
 
@@ -9,17 +9,15 @@ import rapier3d as rapier
 
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.ccd import Ccd
-from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, JointDesc, RigidBodyDesc
+from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, RigidBodyDesc
+from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.rapier import contacts
 from cubelet_core.physics.rapier.colliders import Colliders
+from cubelet_core.physics.rapier.joints import Joints
 from cubelet_core.physics.rapier.queries import RapierQueries
 
-_LOCKED_AXES = {
-    "fixed": rapier.JointAxesMask.LOCKED_FIXED_AXES,
-    "hinge": rapier.JointAxesMask.LOCKED_REVOLUTE_AXES,
-    "ball": rapier.JointAxesMask.LOCKED_SPHERICAL_AXES,
-}
+_FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
 # two words of header, the rotation and the position.
 _POSE_WORDS, _POSE_ORDER = 9, [6, 7, 8, 2, 3, 4, 5]
@@ -31,6 +29,7 @@ class RapierEngine:
         self._world.set_num_threads(1)
         self._world.integration_parameters.normalized_max_linear_velocity = 2e6  # it would be 400 m/s
         self._world.integration_parameters.contact_clustering = False  # it keeps boxes on meshes trembling
+        self._world.integration_parameters.warmstart_joints = True
         self._process = os.getpid()
         self._natives: dict[int, rapier.RigidBodyHandle] = {}
         self._bodies: dict[int, rapier.RigidBody] = {}
@@ -39,8 +38,7 @@ class RapierEngine:
         self._steps_assumed_awake = (
             0  # for so many more steps, most bodies are taken to be awake without asking
         )
-        self._joints: dict[int, rapier.ImpulseJointHandle] = {}
-        self._joint_handles = itertools.count()
+        self._joints = Joints(self._world)
         self._colliders = Colliders()
         self.queries = RapierQueries(self._refreshed, self._colliders)
         self._patches: dict[int, dict[int, rapier.ColliderHandle]] = {}  # by body
@@ -51,6 +49,7 @@ class RapierEngine:
         self._ccd = Ccd()
         self._movable: dict[int, RigidBodyDesc] = {}
         self._driven: dict[int, Vec] = {}
+        self._seconds, self._is_recycling = 1 / 60, True  # as Rapier starts
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         if body.kind == "dynamic":
@@ -59,8 +58,6 @@ class RapierEngine:
                 rapier.RigidBody.dynamic()
                 .additional_mass_properties(rapier.MassProperties(center, total, inertia, axes))
                 .gravity_scale(body.gravity_scale)
-                .linear_damping(body.linear_damping)
-                .angular_damping(body.angular_damping)
                 .enabled_rotations((not body.lock_rotation,) * 3)
                 .can_sleep(body.can_sleep)
                 .allow_fast_rotation(True)
@@ -81,6 +78,7 @@ class RapierEngine:
             self._bodies[handle].activation = activation
         if body.kind == "dynamic":
             self._dynamic[handle], self._all = self._bodies[handle], None
+            self._damp(handle, body)
         if body.kind != "fixed":
             self._movable[handle] = body
             self._ccd.place(handle, body, pose)
@@ -125,6 +123,9 @@ class RapierEngine:
         self._driven[body] = add(pose.position, self._bodies[body].translation.to_tuple(), -1)
         self._ccd.place(body, self._movable[body], pose)
 
+    def pose(self, body: int) -> Pose:
+        return Pose(self._bodies[body].translation.to_tuple(), self._bodies[body].rotation.to_tuple())
+
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         return self._bodies[body].linvel.to_tuple(), self._bodies[body].angvel.to_tuple()
 
@@ -144,28 +145,23 @@ class RapierEngine:
         self._world.wake_up_all()
 
     def add_joint(self, desc: JointDesc) -> int:
-        joint = rapier.GenericJoint(_LOCKED_AXES[desc.kind])
-        joint.local_frame1 = rapier.Isometry3(*desc.other_from_joint)
-        joint.local_frame2 = rapier.Isometry3(*desc.body_from_joint)
-        joint.contacts_enabled = desc.collide
-        if desc.limits:
-            joint.set_limits(rapier.JointAxis.ANG_X, *desc.limits)
-        if desc.motor:
-            joint.set_motor_velocity(rapier.JointAxis.ANG_X, desc.motor[0], 1e4)
-            joint.set_motor_max_force(rapier.JointAxis.ANG_X, desc.motor[1])
-        handle = next(self._joint_handles)
-        ends = self._natives[desc.other], self._natives[desc.body]
-        self._joints[handle] = self._world.impulse_joints.insert(*ends, joint)
-        return handle
+        return self._joints.add(desc, self._natives[desc.body], self._natives[desc.other])
 
     def remove_joint(self, joint: int) -> None:
-        self._world.impulse_joints.remove(self._joints.pop(joint))
+        self._joints.remove(joint)
+
+    def drive_joint(self, joint: int, position: float, speed: float, max_force: float) -> None:
+        self._joints.drive(joint, position, speed, max_force)
 
     def step(self, seconds: float) -> tuple[Ints, Floats]:
         world = self._own_world()
-        world.integration_parameters.dt = seconds
+        if seconds != self._seconds:
+            world.integration_parameters.dt = self._seconds = seconds
+            for handle in self._dynamic:
+                self._damp(handle, self._movable[handle])
         # Contacts kept from earlier steps would let things creep off a turning platform.
-        world.integration_parameters.contact_recycling = not self._driven
+        if self._is_recycling == bool(self._driven):
+            world.integration_parameters.contact_recycling = self._is_recycling = not self._driven
         world.step()
         self._queries_are_stale = False
         while self._pushed:
@@ -194,6 +190,14 @@ class RapierEngine:
 
     def close(self) -> None:
         vars(self).clear()  # the world goes, with its thread, once no body refers to it
+
+    def _damp(self, handle: int, body: RigidBodyDesc) -> None:
+        """Rapier divides a velocity by 1 + d·t in each step, so find the d that makes this exp(damping·t)."""
+        if body.linear_damping or body.angular_damping:
+            self._bodies[handle].linear_damping, self._bodies[handle].angular_damping = (
+                math.expm1(min(damping * self._seconds, _FULL_STOP)) / self._seconds
+                for damping in (body.linear_damping, body.angular_damping)
+            )
 
     def _detach_all(self, body: int) -> None:
         for patch in list(self._patches[body]):
