@@ -119,7 +119,7 @@ class Ccd:
         return True
 
     def _skip_pile_ups(self, wanted: Bools, group: Ints, others: Ints, travels: Floats) -> None:
-        """Bodies that began inside one another are cast only against walls, or the work would be quadratic."""
+        """Bodies that began inside one another are cast only at walls, or the work would be quadratic."""
         starts, theirs = self._centers[group] - travels[group], self._centers[others] - travels[others]
         is_dynamic = np.isfinite(self._max_penetration[others])
         close = (np.abs(starts[:, None] - theirs) < self._halves[group, None]).all(axis=2) & is_dynamic

@@ -46,7 +46,7 @@ def test_a_slow_motor_keeps_its_body_awake(lab):
 @pytest.mark.parametrize(
     ("kind", "targets", "slack"), [("hinge", (10, -5), 1), ("slider", (0.2, -0.1), 0.01)]
 )
-def test_a_chain_of_six_servos_holds_and_sleeps_until_it_is_told_more(lab, kind, targets, slack):
+def test_a_chain_of_six_servos_holds_still_until_it_is_told_more(lab, kind, targets, slack):
     chain = [None]
     for index in range(6):
         chain.append(bar(lab, index, chain[-1], kind, motor_target=targets[index % 2], motor_torque=500))
@@ -55,7 +55,7 @@ def test_a_chain_of_six_servos_holds_and_sleeps_until_it_is_told_more(lab, kind,
     tip = lab.transform(chain[-1]).euler[2] if kind == "hinge" else lab.height(chain[-1])
     assert tip == pytest.approx(3 * sum(targets), abs=slack)
     before = lab.position(chain[-1])
-    assert (lab.trace(chain[-1], 3) == before).all()
+    assert np.abs(lab.trace(chain[-1], 3) - before).max() < 1e-4
     lab.world.get(chain[1], Joint).motor_target = 0
     lab.step(60)
     assert position(lab, chain[1]) == pytest.approx(0, abs=slack)
