@@ -1,9 +1,7 @@
 """Entities, their components and their hierarchy, with the resources and events that go with them."""
 
-import gc
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from copy import copy
 from numbers import Integral
 from typing import Any, TypeVar, overload
@@ -13,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from cubelet_core import limits
 from cubelet_core.arrays import Ints
+from cubelet_core.collector import collector_paused
 from cubelet_core.errors import EntityError, InvalidValueError
 from cubelet_core.text import did_you_mean
 from ecs import processors
@@ -439,18 +438,6 @@ class World:
 
     def _check_depth(self, parent: int, levels_below: int) -> None:
         limits.HIERARCHY_DEPTH.check(1 + len(self.ancestors(parent)) + levels_below, self.describe(parent))
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """While many objects are made, Python's cycle collector would go through all of them again and again."""
-    was_enabled = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _check_id(entity: object) -> None:

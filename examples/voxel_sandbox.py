@@ -1,4 +1,4 @@
-"""A first-person voxel sandbox: walk, dig, build and save. It plays in a window and in a terminal.
+"""A first-person voxel sandbox: walk, dig, build and save. C shows the player from behind.
 
 python examples/voxel_sandbox.py [--display window|terminal|none] [--frames N] [--file sandbox.json]
 """
@@ -7,7 +7,9 @@ import argparse
 import math
 from pathlib import Path
 
+import cubelet
 from cubelet import (
+    Animator,
     App,
     Camera,
     CharacterController,
@@ -24,6 +26,7 @@ from cubelet import (
     gaze,
 )
 
+EXPLORER = Path(cubelet.__file__).parents[1] / "scenes/samples/assets/models/explorer.glb"
 CELL = 0.5  # metres
 REACH = 6  # metres
 BLOCKS = {"brick": "#b5523b", "plank": "#c99a5b", "stone": "#8f9299", "leaf": "#3f8f45", "snow": "#f2f4f8"}
@@ -39,10 +42,9 @@ def populate(world: World) -> None:
     hills = VoxelTerrain(size=(128, 64, 128), heights=(8, 26), hill_width=48, water_level=12, seed=3)
     land = CubeObject(terrain=hills, voxel_size=CELL, origin_mode="bbox_bottom_center")
     world.spawn(land, RigidBody("fixed"), name="Land")
-    walker = CharacterController(max_speed=4.5, jump_strength=5, step_offset=1.1 * CELL)
-    world.spawn(
-        Transform((0, 15, 0), scale=(1, 1.7, 1)), MeshRenderer(mesh_id="capsule"), walker, name="Player"
-    )
+    walker = CharacterController(radius=0.3, max_speed=4.5, jump_strength=5, step_offset=1.1 * CELL)
+    figure = MeshRenderer(model_path=EXPLORER, origin_mode="bbox_center")
+    world.spawn(Transform((0, 15, 0)), figure, Animator("Idle"), walker, name="Player")
     view = Camera(mode="first_person", fov=70, far=60, sky=Sky(ground="#d5e6f2"), fog=Fog(near=20, far=60))
     view.follow_offset, view.focus_offset, view.follow_rotation = (0, 1.5, -4), (0, 0.7, 0), True
     world.spawn(view)
@@ -76,8 +78,17 @@ class Sandbox:
                 self.tell(f"Saved {self.file}")
             except CubeletError as error:
                 self.tell(str(error))
+        self.animate(world)
         if (position := world.get(self.player, Transform).position)[1] < -20:  # it fell off the edge
             position[:] = 0, 34, 0
+
+    def animate(self, world: World) -> None:
+        if animator := world.try_get(self.player, Animator):  # the player of an older save is a capsule
+            speed = math.hypot(*self.app.physics.velocity(self.player)[::2])
+            if world.get(self.player, CharacterController).is_grounded:
+                animator.play("Run" if speed > 2.5 else "Walk" if speed > 0.2 else "Idle", fade=0.15)
+            elif animator.clip != "Jump":
+                animator.play("Jump", fade=0.1, loop=False)
 
     def edit(self, world: World, building: bool) -> None:
         voxels, land = self.app.voxels, world.get(self.land, CubeObject)

@@ -1,6 +1,7 @@
 """The components that a scene can hold. A new built-in component needs one line here."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from components.animation import Animator, ImportFromModel, ModelNode
 from components.camera import Camera
@@ -40,6 +41,24 @@ BUILT_IN: tuple[type, ...] = (
 )
 
 
+# Version 0.1.0 took these names for a game's own, or kept them unread. So a game's class of such a name
+# still wins, and a value that does not fit one of these only warns.
+NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel})
+_FIRST_NEWER_FIELDS: dict[type, str] = {
+    Camera: "hideTarget",
+    CharacterController: "acceleration",
+    Joint: "motorTarget",
+    Light: "followRotation",
+}
+
+
+@cache
+def newer_fields(kind: type) -> frozenset[str]:
+    """The same for the keys of an older component. New fields come after all others."""
+    keys = list(fields_of(kind))
+    return frozenset(keys[keys.index(first) :] if (first := _FIRST_NEWER_FIELDS.get(kind)) in keys else ())
+
+
 class Catalog:
     """A resource: the component classes of one world's scenes. Each is written under its class's name."""
 
@@ -55,6 +74,8 @@ class Catalog:
         if not isinstance(kind, type):
             raise InvalidValueError(f"a scene component is registered as a class, not as {kind!r}")
         fields_of(kind)
+        if (older := self._by_spelling.get(folded(kind.__name__))) in NEWER_COMPONENTS:
+            del self._by_spelling[folded(kind.__name__)], self.kinds[older.__name__]
         if self._by_spelling.setdefault(folded(kind.__name__), kind) is not kind:
             raise InvalidValueError(f"another component is already called {kind.__name__}")
         self.kinds[kind.__name__] = kind

@@ -7,6 +7,7 @@ from typing import Any
 from components.source_info import PathLocations, UnknownKeys
 from cubelet_core.text import did_you_mean
 from scenes import hints
+from scenes.catalog import newer_fields
 from scenes.dialect import UNUSED_KEYS, modernized
 from scenes.fields import REQUIRED, Field, fields_of, folded
 from scenes.report import Report, shown
@@ -66,7 +67,14 @@ class Decoder:
         found, kept = split_keys(modernized(kind, given), fields, unused, place, report, advise)
         values, complete = {}, True
         for key, field in fields.items():
-            if found.get(key) is not None:
+            if found.get(key) is not None and key in newer_fields(kind):
+                with report.forgiving() as errors:
+                    value = self._value(field, found[key], f"{place}.{key}", kept)
+                if errors:
+                    kept[key] = found[key]
+                elif value is not FAULTY:
+                    values[field.name] = value
+            elif found.get(key) is not None:
                 if (value := self._value(field, found[key], f"{place}.{key}", kept)) is not FAULTY:
                     values[field.name] = value
                     continue

@@ -23,7 +23,7 @@ from ecs.component import Component
 from ecs.schedule import Schedule
 from ecs.table import untracked
 from ecs.world import World
-from scenes.catalog import Catalog
+from scenes.catalog import NEWER_COMPONENTS, Catalog
 from scenes.document import Document
 from scenes.entity_tree import PARENT_KEYS, STATE_KEY
 from scenes.fields import REQUIRED, Field, fields_of
@@ -87,6 +87,10 @@ class Encoder:
                 components[kind.__name__] = self._fields(saved, origin.kept_in.get(kind, {}), place)
             elif kind is CustomMesh:
                 self._report.warn(described, "a CustomMesh is not saved")
+            elif kind in NEWER_COMPONENTS:
+                self._report.warn(
+                    described, f"a class of yours has its name, so Cubelet's {kind.__name__} is not saved"
+                )
             elif kind.__module__.partition(".")[0] not in ("components", "systems"):  # ours are derived
                 self._report.warn(
                     described, f"{kind.__name__} is not in components=[...], so it is not saved"

@@ -12,14 +12,15 @@ from components.source_info import PathLocations, SourceInfo, UnknownKeys
 from components.transform import Transform
 from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.collector import collector_paused
 from cubelet_core.errors import CubeletError, LimitError
 from ecs.clock import Clock
 from ecs.store import ByKind
 from ecs.validation import validate
 from ecs.warnings import Warnings
-from ecs.world import World, collector_paused
+from ecs.world import World
 from scenes import edited_voxels, saved_state
-from scenes.catalog import Catalog
+from scenes.catalog import NEWER_COMPONENTS, Catalog
 from scenes.decode import Decoder, split_keys
 from scenes.dialect import BOOKKEEPING_COMPONENTS, COMPONENTS_NOT_RUN, DOCUMENT_KEYS
 from scenes.document import ASSET_ROOT_KEY, Document, read_document
@@ -49,6 +50,8 @@ def read_scene(path: Path, world: World) -> Document:
     finally:
         for warning in report.warnings():
             world.ensure_resource(Warnings).add(warning)
+        for fault in dict.fromkeys(report.forgiven):
+            world.ensure_resource(Warnings).add(fault, fault=True)
     report.raise_errors()
     return document
 
@@ -130,6 +133,15 @@ class _Reader:
             if kind is None:
                 origin.kept.setdefault("components", {})[name] = given
                 self._report_unused(name, place)
+            elif kind in NEWER_COMPONENTS and given is not None:
+                with self._report.forgiving() as errors:
+                    if kind in components:
+                        self._report.error(place, f"the entity has a {kind.__name__} already")
+                    component, kept = self._decoder.decode(kind, given, place)
+                if errors:
+                    origin.kept.setdefault("components", {})[name] = given
+                else:
+                    components[kind], origin.kept_in[kind] = component, kept
             elif kind in components:
                 self._report.error(place, f"the entity has a {kind.__name__} already")
             elif given is not None:

@@ -1,7 +1,8 @@
 """Collects what is wrong with a scene file, so that one reading tells all of it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,22 @@ class Report:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.errors: list[str] = []
+        self.forgiven: list[str] = []  # errors that only warn, though `check` fails on them
         self._places: dict[str, list[str]] = {}
         self._hints: dict[str, str] = {}
 
     def error(self, place: str, cause: str) -> None:
         self.errors.append(printable(f"{self.path}: {place}: {cause}"))
+
+    @contextmanager
+    def forgiving(self) -> Iterator[list[str]]:
+        """Errors within only warn. The list has them afterwards."""
+        errors, self.errors = self.errors, []
+        try:
+            yield self.errors
+        finally:
+            self.forgiven += [f"{error}; it is left out" for error in self.errors]
+            self.errors = errors
 
     def warn(self, place: str, cause: str) -> None:
         self._places.setdefault(cause, []).append(place)

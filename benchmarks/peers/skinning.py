@@ -106,7 +106,7 @@ def _merged(parts: list, node_count: int) -> list[Array]:
 
 
 class ActorTinydisplay(Tinydisplay):
-    """Panda3D's `Actor`, read by panda3d-gltf and flattened, with no blending between frames."""
+    """Panda3D's `Actor`, read by panda3d-gltf, with no blending between frames."""
 
     def __init__(self, workload: Workload, batches: list[Batch], crowd: Crowd) -> None:
         super().__init__(workload, batches)
@@ -125,7 +125,6 @@ class ActorTinydisplay(Tinydisplay):
             texture.setMagfilter(p3d.SamplerState.FTNearest)
         original.setMaterialOff(1)
         original.setTwoSided(False, 1)
-        original.flattenStrong()
         self._actors = [Actor(other=original) for _ in crowd.places]
         for actor, place in zip(self._actors, crowd.places.tolist(), strict=True):
             actor.reparentTo(self._root)

@@ -122,12 +122,13 @@ def _model_lines(facts: Facts) -> Iterator[str]:
     yield f"bounds     {_span(facts['bounds']) or 'none'}"
     if box := facts["bounds"]:
         yield f"size       {_shown(np.subtract(box['max'], box['min']).tolist())}"
+    if "nodes" in facts:
+        yield from rig_lines(facts)
+    if box:
         yield ""
         yield f"{'originMode':20}{'offset':36}underside, relative to the entity"
         for mode, offset in facts["offsets"].items():
             yield f"{mode:20}{_shown(offset):36}{box['min'][1] + offset[1]:+.4g}"
-    if "nodes" in facts:
-        yield from rig_lines(facts)
 
 
 def _numbers(values: Floats) -> list[float | None]:

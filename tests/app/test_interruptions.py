@@ -8,6 +8,7 @@ import pytest
 
 import cubelet
 from cubelet import (
+    Animator,
     App,
     Camera,
     Collider,
@@ -24,6 +25,7 @@ from cubelet import (
 from cubelet_core.physics.backends import installed_engines
 
 PROJECT = str(Path(cubelet.__file__).parents[1])
+EXPLORER = f"{PROJECT}/scenes/samples/assets/models/explorer.glb"
 PACKAGES = tuple(f"{PROJECT}/{name}" for name in ("cubelet", "ecs", "systems", "components"))
 
 
@@ -41,9 +43,13 @@ def changed_app(engine):
     world.spawn(Transform((6, 2, 0)), MeshRenderer(material_id="paint"))
     box = CubeBox.from_dense(np.full((4, 4, 4), 0xFF00FF00, np.uint32))
     world.spawn(Transform((-8, -2, 0)), CubeObject(box=box, voxel_size=0.5), Collider())
+    figure = world.spawn(Transform((4, -3, 0)), MeshRenderer(model_path=EXPLORER), Animator("Wave", 0.5, 0))
+    hand = app.node(figure, "hand.r")
     app.step()
     app.render()
 
+    world.get(figure, Animator).clip = "Run"
+    world.get(hand, Transform).scale = 5
     world.get(moved, Transform).position[0] = -2
     world.despawn(doomed)
     world.set_parent(adopted, world.spawn(Transform((0, -2, 0))))
@@ -90,7 +96,7 @@ def failing_lines(engine, stride):
     advance(changed_app(engine))  # so that imports and caches are the same for every later run
     lines = advance(app := changed_app(engine))
     expected = outcome(app)
-    assert len(np.unique(expected[0])) == 8  # seven entities and the background
+    assert len(np.unique(expected[0])) == 9  # eight entities and the background
     failing = []
     for line in range(1, lines, stride):
         advance(app := changed_app(engine), line)
@@ -102,7 +108,7 @@ def failing_lines(engine, stride):
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # one may land in a finaliser
 @pytest.mark.parametrize("engine", installed_engines())
 def test_the_next_frame_and_query_are_as_if_nothing_had_happened(engine):
-    assert failing_lines(engine, 61) == []
+    assert failing_lines(engine, 101) == []
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def test_a_real_model_measures_as_in_threejs(corpus, name):
     others = [part for part in model.parts if not part.mesh.triangle_count]
     assert sum(len(part.model_from_mesh) for part in others) == expected["lineOrPointPrimitives"]
     # quad_skin has more than four joints on a vertex.
-    assert bool(model.warnings) == ("KTX2" in name or "quad_skin" in name)
+    assert bool(model.warnings) == ("KTX2" in name)
     if expected["default"] is None:
         assert model.bounds is None
         return

@@ -20,6 +20,7 @@ from cubelet_core.assets.gltf.primitives import BYTES_PER_MESH, Geometry, PartOr
 from cubelet_core.assets.gltf.resources import Resources
 from cubelet_core.assets.gltf.textures import Textures
 from cubelet_core.assets.model import Model, Part
+from cubelet_core.collector import collector_paused
 from cubelet_core.files import Stamp, stamp_of
 from cubelet_core.geometry.aabb import Aabb, transform_boxes
 from cubelet_core.geometry.mesh import Mesh
@@ -61,12 +62,13 @@ class GltfSource:
             return fresh
         from cubelet_core.assets.gltf.rigging import read_rig
 
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), collector_paused():
             return read_rig(self.path, self.asset_root, self.parts, self.origins)
 
 
 def read_model(path: Path, asset_root: Path | None) -> Model:
-    stamp, document = stamp_of(path), Document(path)
+    with collector_paused():
+        stamp, document = stamp_of(path), Document(path)
     resources = Resources(document, asset_root)
     buffers = Buffers(document, resources)
     with np.errstate(all="ignore"):  # non-finite numbers pass through, into the bounds

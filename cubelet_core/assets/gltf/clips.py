@@ -59,7 +59,7 @@ class _Reader:
     def __init__(self, document: Document, accessors: Accessors) -> None:
         self._document, self._accessors = document, accessors
         self.arrays: list[Array] = []  # each accessor once
-        self._starts: dict[int, int] = {}  # by accessor
+        self._stored: dict[tuple[int, int], tuple[int, int]] = {}  # by accessor and width
         self._last_keys: dict[int, float] = {}
         self._size = self._track_count = 0
 
@@ -93,13 +93,13 @@ class _Reader:
 
     def _store(self, accessor: int, width: int, place: str) -> tuple[int, int]:
         """Where an accessor's numbers begin in the clips' data, and how many they are."""
-        rows = self._accessors.read(accessor, (width,), place)
-        if accessor not in self._starts:
-            if not np.isfinite(rows).all():
+        if (accessor, width) not in self._stored:
+            rows = self._accessors.read(accessor, (width,), place)
+            if np.count_nonzero(np.isfinite(rows)) < rows.size:
                 raise self._document.error(place, f"accessors[{accessor}] has numbers that are not finite")
-            self._starts[accessor], self._size = self._size, self._size + rows.size
+            self._stored[accessor, width], self._size = (self._size, rows.size), self._size + rows.size
             self.arrays.append(rows.ravel())
-        return self._starts[accessor], rows.size
+        return self._stored[accessor, width]
 
     def _last_key(self, accessor: int, place: str) -> float:
         if accessor not in self._last_keys:

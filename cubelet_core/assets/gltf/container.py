@@ -71,12 +71,17 @@ def _parse(text: bytes, source: str, prune: Callable[[list[tuple[str, Any]]], An
 
 
 def _prune(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    tree = dict(pairs)
+    if _PRUNED.isdisjoint(tree) and None not in tree.values():  # as nearly every accessor and view is
+        return tree
     return {key: value for key, value in pairs if value is not None and key not in _PRUNED}
 
 
 def _prune_extras(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Of `extras`, only the names of morph targets stay."""
-    tree = {key: value for key, value in pairs if value is not None}
+    tree = dict(pairs)
+    if None in tree.values():
+        tree = {key: value for key, value in pairs if value is not None}
     if not isinstance(tree.get("name", ""), str):
         del tree["name"]
     extras = tree.pop("extras", None)
