@@ -67,6 +67,11 @@ class GroundProbe:
 
     def take_middle(self, origins: list[Vec], hits: list[Hit | None]) -> bool:
         """Whether that settles it: the middle stands on the ground, and nothing rises before it."""
+        if (middle := hits[0]) and middle[2][1] == 1 and hits.count(middle) == len(hits):  # a level floor
+            rise, even = self._top - middle[1], _EVEN * self._shape[1]
+            if -even < rise < even:
+                self.ground, self.rise = middle, rise
+                return True
         self.take_ground(origins, hits)
         if (ground := self.ground) is None or ground is not hits[0] or self.obstacles:
             return False
