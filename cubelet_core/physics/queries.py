@@ -32,5 +32,8 @@ class SceneQueries(Protocol):
     def cast_bundles(self, bundles: list[RayBundle]) -> list[list[Hit | None]]:
         """As `cast_rays`, for many short bundles. A bundle may pass through the collider with its tag."""
 
+    def near_scenery(self, boxes: list[tuple[Vec, Vec]]) -> list[bool]:
+        """For each low and high corner: false only if no fixed or kinematic collider is in that box."""
+
     def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
         """The tags of the colliders that a shape intersects."""

@@ -13,6 +13,7 @@ from systems.physics.bodies import Bodies
 _RIM = 0.95  # radii: rays that go down from the rim start just inside the body
 _RING = [(_RIM * math.sin(n * math.pi / 4), _RIM * math.cos(n * math.pi / 4)) for n in range(8)]
 _SIDE = 0.6  # radii to each side, of the outer rays that go ahead along the body's underside
+_LOOK_AHEAD = 1.5  # their length, in radii and steps of travel
 _DOWN = (0.0, -1.0, 0.0)
 _SINKING = 0.04  # of the ride height: how far a body that rests on the ground may be in it
 _CLEARANCE = 0.1  # of the ride height: what the body's rim keeps above a slope
@@ -34,6 +35,7 @@ class GroundProbe:
         "_reach",
         "_shape",
         "_top",
+        "_travel",
         "feet",
         "ground",
         "obstacles",
@@ -105,16 +107,25 @@ class GroundProbe:
                 if self.ground is None or y > self.rise + 0.1 * _EVEN * ride_height:
                     self.ground, self.rise = hit, y
 
-    def cast_ahead(self, travel_x: float, travel_z: float) -> RayBundle | None:
-        """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
+    def box_ahead(self, travel_x: float, travel_z: float) -> tuple[Vec, Vec] | None:
+        """A box that holds the rays of `cast_ahead`, or None if it travels too little to need them."""
         (_, ride_height, _, radius), way = self._shape, math.hypot(travel_x, travel_z)
         if way <= _NUDGE * radius:
             return None
+        self._travel = travel_x, travel_z
+        (x, y, z), reach = self.feet, _LOOK_AHEAD * (radius + way) + _SIDE * radius
+        y += ride_height * (1 + _SINKING)
+        return (x - reach, y, z - reach), (x + reach, y, z + reach)
+
+    def cast_ahead(self) -> RayBundle:
+        """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
+        (_, ride_height, _, radius), (travel_x, travel_z) = self._shape, self._travel
+        way = math.hypot(travel_x, travel_z)
         (x, y, z), along_x, along_z = self.feet, travel_x / way, travel_z / way
         y += ride_height * (1 + _SINKING)
         side_x, side_z = _SIDE * radius * along_z, -_SIDE * radius * along_x
         origins = [(x - side_x, y, z - side_z), (x, y, z), (x + side_x, y, z + side_z)]
-        return origins, (along_x, 0.0, along_z), 1.5 * (radius + way), self._mask, self._entity
+        return origins, (along_x, 0.0, along_z), _LOOK_AHEAD * (radius + way), self._mask, self._entity
 
     def take_ahead(self, rays: RayBundle, hits: list[Hit | None], bodies: Bodies) -> None:
         (feet_x, _, feet_z), (along_x, _, along_z), radius = self.feet, rays[1], self._shape[3]

@@ -79,8 +79,8 @@ class Stride:
         (x, _, z), speed = self._velocity, self.character.max_speed
         return self.probe.cast_middle((x, z), (self.way_x * speed - x, self.way_z * speed - z))
 
-    def plan(self, supports: Supports, dt: float) -> RayBundle | None:
-        """Works out the level velocity, and gives the rays that look that way."""
+    def plan(self, supports: Supports, dt: float) -> tuple[Vec, Vec] | None:
+        """Works out the level velocity, and gives the box in which to look for obstacles."""
         character, probe, (x, _, z) = self.character, self.probe, self._velocity
         speed, acceleration, under = character.max_speed, character.acceleration, ZERO
         if acceleration is None:
@@ -101,7 +101,7 @@ class Stride:
             needed = math.hypot(more_x, more_z)
             share = acceleration * dt / needed if needed > acceleration * dt else 1.0
         self._x, self._z, self._ground_velocity = x + more_x * share, z + more_z * share, under
-        return probe.cast_ahead((self._x - under[0]) * dt, (self._z - under[2]) * dt)
+        return probe.box_ahead((self._x - under[0]) * dt, (self._z - under[2]) * dt)
 
     def finish(self, supports: Supports, dt: float) -> Vec | None:
         """The velocity for the step, or None if the body already moves as it should."""

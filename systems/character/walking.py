@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import compress, islice, repeat
 
 from numpy.typing import ArrayLike
 
@@ -161,10 +161,14 @@ class WalkCharacters:
             rings = [probe.cast_ring() for probe in unsure]
             for probe, rays, hits in zip(unsure, rings, cast_bundles(bodies, rings), strict=True):
                 probe.take_ground(rays[0], hits)
-        if ahead := {stride.probe: found for stride in strides if (found := stride.plan(supports, dt))}:
-            for (probe, rays), hits in zip(
-                ahead.items(), cast_bundles(bodies, [*ahead.values()]), strict=True
-            ):
+        boxes = {stride.probe: box for stride in strides if (box := stride.plan(supports, dt))}
+        # The engine knows only patches of the grounds, so it cannot rule those out.
+        near = (
+            repeat(True) if bodies.grounds.by_tag else bodies.engine.queries.near_scenery([*boxes.values()])
+        )
+        if wary := list(compress(boxes, near)):
+            aheads = [probe.cast_ahead() for probe in wary]
+            for probe, rays, hits in zip(wary, aheads, cast_bundles(bodies, aheads), strict=True):
                 if any(hits):
                     probe.take_ahead(rays, hits, bodies)
         for stride in strides:

@@ -8,6 +8,7 @@ import numpy as np
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.shapes import collider_from_native, solids_of
 from cubelet_core.physics.bullet.world import BulletWorld, layer_bits
+from cubelet_core.physics.engine import ALL_LAYERS
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.queries import Hit, RayBundle, new_hit
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Solid, Triangles
@@ -41,6 +42,10 @@ class BulletQueries:
                 lengths.append(length)
         hits = {mask: self._cast(*rays, mask) for mask, rays in by_mask.items()}
         return [hits[mask][first:last] for mask, first, last in spans]
+
+    def near_scenery(self, boxes: list[tuple[Vec, Vec]]) -> list[bool]:
+        near, scenery = self._world.near, layer_bits(ALL_LAYERS, dynamic=False)
+        return [any(native.group & scenery for native in near(*box)) for box in boxes]
 
     def _cast(self, origins: list[Vec], ends: list[Vec], lengths: list[float], mask: int) -> list[Hit | None]:
         world = self._world

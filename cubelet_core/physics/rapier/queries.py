@@ -13,6 +13,7 @@ from cubelet_core.physics.shapes import Solid
 class RapierQueries:
     def __init__(self, current_world: Callable[[], rapier.PhysicsWorld], colliders: Colliders) -> None:
         self._current_world, self._colliders = current_world, colliders
+        self._scenery = rapier.QueryFilter.exclude_dynamic()
         self._filters: dict[int, rapier.QueryFilter] = {}  # by mask
         # By tag and mask: a filter that leaves out the collider that such bundles start in.
         self._casters: dict[tuple[int, int], rapier.QueryFilter] = {}
@@ -61,6 +62,10 @@ class RapierQueries:
                 hits += self.cast_rays([origin], [direction], length, mask)
             results.append(hits)
         return results
+
+    def near_scenery(self, boxes: list[tuple[Vec, Vec]]) -> list[bool]:
+        test, new_box = self._current_world().query_pipeline.test_aabb, rapier.Aabb
+        return [test(new_box(low, high), self._scenery) for low, high in boxes]
 
     def _filter(self, mask: int) -> rapier.QueryFilter:
         if mask not in self._filters:
