@@ -38,7 +38,7 @@ def centre_line() -> Floats:
     t = np.arange(_SAMPLES)[:, None] / _SAMPLES
     weights = (1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3
     spans = sum(weight * np.roll(_COURSE, -n, axis=0)[:, None] for n, weight in enumerate(weights))
-    return np.reshape(spans, (-1, 3)) / 6 + (0, _RAISED, 0)
+    return np.asarray(np.reshape(spans, (-1, 3)) / 6 + (0, _RAISED, 0))
 
 
 def circuit() -> Model:
@@ -68,8 +68,8 @@ def circuit() -> Model:
 
 
 def _gantry(bench: Bench) -> None:
-    for x in (-7.5, 7.5):
-        bench.box(_RED, (x, 3.1, 0), (0.5, 6.2, 0.5))
+    for post in (-7.5, 7.5):
+        bench.box(_RED, (post, 3.1, 0), (0.5, 6.2, 0.5))
     bench.box(_WHITE, (0, 5.4, 0), (14.5, 1.2, 0.2))
     square = np.array([(0, 0), (0, 1), (1, 1), (0, 0), (1, 1), (1, 0)], np.float64).reshape(2, 3, 2)
     for column in range(24):
