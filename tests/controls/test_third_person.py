@@ -219,6 +219,23 @@ def test_the_chase_camera_stays_out_when_its_targets_origin_is_under_a_mesh_floo
     assert view(app).position == pytest.approx((0, 2.99, -6))
 
 
+def test_the_first_person_sees_out_of_a_model_with_two_sided_faces(app, corpus):
+    wall = block(app, (0, 0, 5), (40, 40, 1))
+    app.world.spawn(Camera(mode="first_person"))
+    model = MeshRenderer(model_path=corpus / "gltf/kenney-platformer/character.glb")
+    app.world.spawn(model, CharacterController(gravity_scale=0))
+    app.step()
+    assert np.unique(app.render().ids).tolist() == [wall]
+
+
+def test_a_primitive_that_holds_something_shows_that_and_not_itself(app):
+    app.world.spawn(Camera(mode="first_person"))
+    entity = app.world.spawn(MeshRenderer("capsule"), CharacterController(gravity_scale=0))
+    held = app.world.spawn(Transform((0, 0.4, 1), scale=0.2), MeshRenderer(), parent=entity)
+    app.step()
+    assert (held in (ids := app.render().ids), entity in ids) == (True, False)
+
+
 def test_the_first_person_hides_the_head_and_not_what_is_held(app):
     def hidden():
         app.render()
