@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import print_table
-from cubelet import App, Collider, MeshRenderer, RigidBody, Transform
+from cubelet import App, Collider, ContactBegan, MeshRenderer, RigidBody, Transform
 from cubelet_core.physics.backends import installed_engines
 
 SIDE = 0.5  # of a box, in metres
@@ -44,9 +44,9 @@ def cubelet(engine: str, count: int, *, can_sleep: bool) -> App:
 def bare_bullet(count: int) -> Callable[[], object]:
     """With the solver settings of Cubelet, so that both do the same work."""
     from cubelet_core.physics.bullet.library import bullet
-    from cubelet_core.physics.bullet.world import Pieces
+    from cubelet_core.physics.bullet.world import BulletWorld
 
-    client = Pieces().client
+    client = BulletWorld().client
     bullet.setGravity(0, -9.81, 0, client)
     bullet.setTimeStep(1 / 60, client)
 
@@ -144,6 +144,24 @@ def asleep(engine: str, count: int) -> tuple[object, ...]:
         return engine, count, *in_step(still.step), *in_step(one_moving.step)
 
 
+def small(engine: str) -> tuple[object, ...]:
+    bare = bare_bullet(5) if engine == "bullet" else bare_rapier(5, as_bytes=False)
+    with cubelet(engine, 5, can_sleep=False) as app, cubelet(engine, 5, can_sleep=False) as reset:
+        start = reset.snapshot()
+        ours, theirs, four = in_step(app.step, bare, lambda: app.step(4))
+        step, restore = in_step(app.step, lambda: reset.restore(start))
+    return engine, ours, theirs, ours / theirs, four / ours, restore / step
+
+
+def listening(engine: str) -> tuple[object, ...]:
+    with cubelet(engine, 900, can_sleep=False) as deaf, cubelet(engine, 900, can_sleep=False) as heard:
+        heard.world.events.subscribe(ContactBegan, lambda contact: None)
+        deaf.step(STEPS)
+        heard.step(STEPS)
+        without, with_one = in_step(deaf.step, heard.step)
+    return engine, without, with_one, with_one / without
+
+
 def churn(engine: str, drawn: bool) -> None:
     """Print resident megabytes as boxes of ever new sizes come and go, a hundred at a time."""
     random = np.random.default_rng(0)
@@ -183,6 +201,16 @@ def main() -> None:
         "A step with the boxes asleep, in ms",
         ("Engine", "Boxes", "Nothing moves", "One more body moves"),
         (asleep(engine, 1000) for engine in engines),
+    )
+    print_table(
+        "Five boxes",
+        ("Engine", "App.step, ms", "Bare loop, ms", "Ratio", "step(4), in steps", "restore, in steps"),
+        map(small, engines),
+    )
+    print_table(
+        "A step of 900 resting boxes that may not sleep, in ms",
+        ("Engine", "No subscriber", "A contact subscriber", "Ratio"),
+        map(listening, engines),
     )
     if sys.platform == "linux":
         print_table(

@@ -16,7 +16,7 @@ from ecs.component import Component, Derived
 
 Layer = Annotated[int, Meta(ge=0, le=14)]
 ColliderType = Literal[
-    "box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield", "voxels", "sdf"
+    "box", "sphere", "capsule", "cylinder", "convex", "mesh", "heightfield", "voxels", "sdf", "decomposed"
 ]
 
 
@@ -77,7 +77,8 @@ class Collider(Component):
     """A shape of the nearest `RigidBody` at or above this entity. Without one it is a fixed body.
 
     "convex" is the hull of the entity's mesh. "mesh" and "heightfield" are its triangles. "voxels" are
-    the cells of its `CubeObject`, and "sdf" is the surface of its field.
+    the cells of its `CubeObject`, and "sdf" is the surface of its field. "decomposed" is several hulls that
+    follow a concave mesh.
     """
 
     requires: ClassVar[tuple[type, ...]] = (Transform,)

@@ -17,10 +17,13 @@ from systems.physics.simulation import Simulation
 
 
 class Snapshot:
-    """Made by `App.snapshot`, for `App.restore` of the same App, any number of times."""
+    """Made by `App.snapshot`, for `App.restore` of the same App, any number of times.
+
+    It can be pickled. The copy belongs to no App, so one in another process can restore it.
+    """
 
     def __init__(self, world: World, resources: Iterable[type]) -> None:
-        self._world = ref(world)
+        self._world: ref[World] | None = ref(world)
         world.resource(Simulation).sync()
         self._physics = world.resource(Simulation).state()
         self._characters = world.resource(WalkCharacters).shapes()
@@ -30,8 +33,11 @@ class Snapshot:
         self._materials = copy_of(dict(world.resource(Materials)))
         self._input = world.resource(Input).now
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_world": None}
+
     def restore(self, world: World) -> None:
-        if world is not self._world():
+        if self._world and world is not self._world():
             raise InvalidValueError("this snapshot is of another App; `save` and `App.load` move a world")
         self._entities.restore(world)
         for kind, saved in self._resources.items():

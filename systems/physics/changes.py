@@ -8,15 +8,14 @@ from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from ecs.changes import WHOLE, Hierarchy
 from ecs.world import World
-from systems.diagnostics import warn_at
 from systems.physics import checks
 from systems.physics.bodies import AT_REST, Bodies, BodyRecord, Velocities
 from systems.physics.descriptions import BodyReader, errors_at
 from systems.physics.frames import body_from_entity, check_transform, pose_of
+from systems.physics.piles import PILE, Pile, find_piles
 from systems.transform import Motion
 
 _VELOCITIES = ("velocity", "angular_velocity")
-_PILE = 16  # new dynamic bodies at one spot, past which that is taken for a mistake
 
 
 class _Ancestry(dict[int | None, tuple[int | None, bool]]):
@@ -66,6 +65,7 @@ class Changes:
         self.nested: dict[int, BodyRecord] = {}  # bodies that have a dynamic body above them
         self.rebuilt: list[int] = []  # the entities whose engine bodies the last `apply` replaced or made
         self.regrouped: set[int] = set()  # those that it found may now belong to another body, or to none
+        self._regrouped: set[int] = set()  # the same, for the next `apply`
 
     @property
     def pending(self) -> bool:
@@ -75,12 +75,16 @@ class Changes:
 
     def apply(self) -> list[str]:
         """Returns the faults. World matrices must be up to date."""
-        self.rebuilt, self.regrouped = [], set()
+        self.rebuilt = []
         if self.pending:
             self._read_logs()
+        if self._regrouped or self.regrouped:
+            self.regrouped, self._regrouped = self._regrouped, set()
         if self._seen_tick != self._motion.tick:
             self._find_moves()
         faults = []
+        if not (self._reshaped or self._moved or self._assigned):
+            return []
         for owner in sorted({*self._reshaped, *self._moved, *self._assigned}):
             try:
                 self._update(owner)
@@ -90,9 +94,13 @@ class Changes:
                 self._reshaped.discard(owner)
                 self._moved.pop(owner, None)
                 self._assigned.pop(owner, None)
-        if len(self.rebuilt) > _PILE:
-            self._warn_of_piles()
         return faults
+
+    def new_piles(self) -> list[Pile]:
+        """Among the bodies that `apply` is about to make for the first time."""
+        self._read_logs()
+        new = [e for e in self._reshaped if e not in self._bodies.by_entity and e not in self._paused]
+        return find_piles(self._world, sorted(new), self._reader.describe) if len(new) > PILE else []
 
     def motions(self) -> dict[int, Velocities]:
         """The velocities that bodies keep by themselves, disabled ones too."""
@@ -125,21 +133,6 @@ class Changes:
                 self._moved.setdefault(entity, set())
         self._seen_tick = self._motion.tick
 
-    def _warn_of_piles(self) -> None:
-        spots: dict[tuple[float, ...], list[int]] = {}
-        for record in filter(None, map(self._bodies.by_entity.get, self.rebuilt)):
-            desc = record.desc
-            if desc.kind == "dynamic" and any(each.mask >> each.layer & 1 for each in desc.colliders):
-                spots.setdefault(record.pose.apply(desc.mass.frame.position), []).append(record.entity)
-        for pile in spots.values():
-            if len(pile) > _PILE:
-                warn_at(
-                    self._world,
-                    pile[0],
-                    f"it and {len(pile) - 1:,} more bodies start at the same spot, so each collides with all "
-                    "the others, which is very slow; give each a Transform with a position of its own",
-                )
-
     def _read_logs(self) -> None:
         world, members = self._world, self._bodies.by_member
         regrouped, self._ancestry = self._tree_log.peek(), _Ancestry(world)
@@ -152,7 +145,7 @@ class Changes:
                 self._assigned.setdefault(entity, set()).update(_VELOCITIES if WHOLE in fields else fields)
         for entity in self._collider_log.peek():
             self._reshape(entity)
-            self.regrouped.add(entity)
+            self._regrouped.add(entity)
         for entity in self._mesh_log.peek():
             if entity in members:
                 self._reshape(entity)
@@ -163,7 +156,7 @@ class Changes:
                 regrouped += world.children(entity) if world.alive(entity) else ()
                 if entity in members or world.has(entity, Collider) or world.has(entity, RigidBody):
                     self._reshape(entity)
-        self.regrouped |= visited
+        self._regrouped |= visited
         for log in (self._tree_log, self._body_log, self._collider_log, self._mesh_log):
             log.clear()
 

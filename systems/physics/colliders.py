@@ -47,8 +47,8 @@ class ColliderReader:
 
     def describe(
         self, entity: int, collider: Collider, body: RigidBody, matrix: Floats
-    ) -> tuple[ColliderDesc | GroundCollider | None, float]:
-        """The collider's description, or None if it is empty, and its density."""
+    ) -> tuple[list[ColliderDesc] | GroundCollider, float]:
+        """The descriptions of the collider's parts, of which nearly all have one, and its density."""
         friction, restitution, density = (
             _material_value(name, collider.physics_material, body.material) for name in _DEFAULTS
         )
@@ -60,15 +60,27 @@ class ColliderReader:
             )
         mask = ALL_LAYERS if collider.mask is None else sum({1 << layer for layer in collider.mask})
         surface = min(friction, _MAX_FRICTION), restitution, collider.layer, mask
-        kind, desc = self._kind(entity, collider), None
+        kind = self._kind(entity, collider)
         if kind in ("voxels", "sdf") and body.body_type == "fixed" and not collider.is_trigger:
             pose, scale = frame_and_scale(matrix, collider.center)
             checks.vector(pose.position, "its collider's offset from the body", checks.SIZES[1])
             return GroundCollider(self._ground(entity, scale), entity, pose, *surface), density
-        if found := self._shape(entity, kind, collider, body, matrix):
-            checks.vector(found[1].position, "its collider's offset from the body", checks.SIZES[1])
-            desc = ColliderDesc(found[0], entity, found[1], *surface)
-        return desc, density
+        parts = self._decomposed(entity, collider, matrix) if kind == "decomposed" else []
+        if not parts and (
+            found := self._shape(entity, "convex" if kind == "decomposed" else kind, collider, body, matrix)
+        ):
+            parts = [found]
+        for _, pose in parts:
+            checks.vector(pose.position, "its collider's offset from the body", checks.SIZES[1])
+        return [ColliderDesc(shape, entity, pose, *surface) for shape, pose in parts], density
+
+    def _decomposed(self, entity: int, collider: Collider, matrix: Floats) -> list[tuple[Shape, Pose]]:
+        geometry, pivot = self._world.try_get(entity, Geometry), self._world.try_get(entity, Pivot)
+        if collider.is_trigger:
+            warn_at(self._world, entity, "a trigger is one shape, so its collider is the mesh's convex hull")
+        elif geometry and pivot:
+            return self._meshes.decomposed(geometry.model, pivot, collider.center, matrix)
+        return []
 
     def _ground(self, entity: int, scale: Vec) -> Ground:
         if source := self._world.try_get(entity, GroundSource):

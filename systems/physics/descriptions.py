@@ -81,8 +81,10 @@ class BodyReader:
                     collider, density = self._reader.describe(entity, component, settings, members[entity])
                     if isinstance(collider, GroundCollider):
                         grounds.append(collider)
-                    elif collider:
-                        (triggers if component.is_trigger else solids).append((collider, density))
+                    else:
+                        (triggers if component.is_trigger else solids).extend(
+                            (part, density) for part in collider
+                        )
         colliders = tuple(collider for collider, _ in solids)
         with errors_at(world, owner):
             if settings.body_type == "dynamic":

@@ -13,9 +13,10 @@ from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.assets.model import Model
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, decompose
+from cubelet_core.physics.decomposition import convex_parts
 from cubelet_core.physics.hull import convex_hull, flat_directions
 from cubelet_core.physics.poses import Pose, Vec
-from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Solid, Sphere, Triangles
+from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Shape, Solid, Sphere, Triangles
 from systems.physics.checks import SIZES, within
 
 FLAT_THICKNESS = 0.02  # metres that a flat mesh gets behind its front, so that things rest on what is seen
@@ -68,6 +69,20 @@ class MeshShapes:
         position = body_from_entity @ (*(surface.middle + pivot.offset + center), 1)
         return shape, Pose(tuple(position.tolist()))
 
+    def decomposed(
+        self, model: Model, pivot: Pivot, center: Vec, body_from_entity: Floats
+    ) -> list[tuple[Shape, Pose]]:
+        """Hulls that follow the model; none if it is flat or empty."""
+        surface, linear = self._surface(model), body_from_entity[:, :3]
+        if not surface.parts:
+            return []
+        within(np.ptp(surface.points @ linear.T, axis=0).max(), "the size of its mesh in metres", SIZES)
+        pose = Pose(tuple((body_from_entity @ (*(surface.middle + pivot.offset + center), 1)).tolist()))
+        return [
+            (surface.scaled_parts.setdefault((index, linear.tobytes()), _stretched(part, linear)), pose)
+            for index, part in enumerate(surface.parts)
+        ]
+
     def _surface(self, model: Model) -> "_Surface":
         if model not in self._known:
             with np.errstate(invalid="ignore", over="ignore"):
@@ -96,11 +111,15 @@ class _Surface:
     scaled: WeakValueDictionary[tuple[bool, bytes], Hull | Triangles] = field(
         default_factory=WeakValueDictionary
     )
+    scaled_parts: WeakValueDictionary[tuple[int, bytes], Hull] = field(default_factory=WeakValueDictionary)
+
+    @cached_property
+    def parts(self) -> list[Hull]:
+        return convex_parts(self.points, self.faces) if len(self.faces) and self._solid_hull else []
 
     def hull(self, linear: Floats) -> Hull:
         if self._solid_hull:
-            winding = 1 if np.linalg.det(linear) > 0 else -1
-            return Hull(self._solid_hull.points @ linear.T, self._solid_hull.faces[:, ::winding])
+            return _stretched(self._solid_hull, linear)
         points = self.points @ linear.T
         for direction in flat_directions(points):
             front = direction if direction @ linear @ self.facing >= 0 else -direction
@@ -110,6 +129,10 @@ class _Surface:
     @cached_property
     def _solid_hull(self) -> Hull | None:
         return None if len(flat_directions(self.points)) else convex_hull(self.points)
+
+
+def _stretched(hull: Hull, linear: Floats) -> Hull:
+    return Hull(hull.points @ linear.T, hull.faces[:, :: 1 if np.linalg.det(linear) > 0 else -1])
 
 
 def _primitive(kind: str, extents: Vec, center: Vec, body_from_entity: Floats) -> tuple[Solid, Pose]:

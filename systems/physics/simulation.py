@@ -12,7 +12,8 @@ from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.poses import Pose, Vec, advanced
 from ecs.schedule import Rebuildable, Schedule
 from ecs.world import World
-from systems.physics import checks
+from systems.diagnostics import warn_at
+from systems.physics import checks, piles
 from systems.physics.backend import BackendChoice
 from systems.physics.bodies import Bodies, BodyRecord, KinematicMove, Velocities
 from systems.physics.changes import Changes
@@ -70,7 +71,7 @@ class Simulation(Rebuildable):
         self.awake = handles
         if len(handles):
             self._write_back(handles, poses)
-        self._report(handles)
+        self._report(handles, poses)
 
     def sync(self) -> None:
         """Bring the engine up to date with the world, without simulating."""
@@ -140,6 +141,8 @@ class Simulation(Rebuildable):
     def _apply_changes(self) -> None:
         if self.closed:
             raise PhysicsError("the physics engine has been closed")
+        if self.changes.pending:
+            self._spread_piles()
         faults = self.changes.apply()
         faults += self.joints.apply(self.changes.rebuilt, self.changes.regrouped)
         while self._moves:
@@ -156,6 +159,17 @@ class Simulation(Rebuildable):
 
     def _propagate(self) -> None:
         self._schedule.run(("transforms",))
+
+    def _spread_piles(self) -> None:
+        for pile in self.changes.new_piles():
+            rows = np.array([self._world.get(entity, Transform).row for entity in pile], np.int64)
+            write_poses(self._columns, rows, _table(list(piles.spread_out(pile))), self._propagate)
+            warn_at(
+                self._world,
+                min(pile),
+                f"it and {len(pile) - 1:,} more bodies start at the same spot, so they have been spread out; "
+                "give each a Transform with a position of its own",
+            )
 
     def _integrate_kinematic(self, dt: float) -> None:
         """Move the kinematic bodies that have a velocity, as the user might have."""
@@ -179,7 +193,7 @@ class Simulation(Rebuildable):
         write_poses(self._columns, rows, poses, self._propagate)
         self.changes.ignore_simulated_moves()
 
-    def _report(self, moved: Ints) -> None:
+    def _report(self, moved: Ints, poses: Floats) -> None:
         bodies, listens = self.bodies, self._world.events.has_subscribers
         contacts, triggers = self._contacts, self._triggers
         self._contacts = self._triggers = None
@@ -190,13 +204,17 @@ class Simulation(Rebuildable):
         changed_entities, bodies.changed_entities = bodies.changed_entities, set()
         if not (self._contacts or self._triggers):
             return
-        for handle in moved.tolist():
-            changed_entities.update(bodies.by_handle[handle].members)
         events: list[object] = []
-        for now, before in ((self._contacts, contacts), (self._triggers, triggers)):
-            if now and (changed_entities or not before):
-                events += now.update(changed_entities if before else set(bodies.by_member))
+        if self._contacts:
+            stirred = self._members(self._contacts.stirred(moved, poses)) | changed_entities
+            events += self._contacts.update(stirred if contacts else set(bodies.by_member))
+        if self._triggers and (len(moved) or changed_entities or not triggers):
+            changed_entities |= self._members(moved)
+            events += self._triggers.update(changed_entities if triggers else set(bodies.by_member))
         self._world.events.defer(events)
+
+    def _members(self, handles: Ints) -> set[int]:
+        return {member for handle in handles.tolist() for member in self.bodies.by_handle[handle].members}
 
 
 def _table(poses: list[Pose]) -> Floats:

@@ -1,3 +1,6 @@
+import pickle
+import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 
@@ -152,3 +155,21 @@ def test_what_cannot_be_copied_or_belongs_elsewhere_is_refused(app):
     app.world.spawn(Bag([threading.Lock()]))
     with pytest.raises(CubeletError, match="a Bag cannot be in a snapshot"):
         app.snapshot()
+
+
+def test_a_pickled_snapshot_has_the_same_future_in_another_process(app):
+    app.world.spawn(Collider(), Transform((0, -0.5, 0), scale=(50, 1, 50)))
+    app.world.spawn(MeshRenderer(), RigidBody(), Transform((3, 2, 0)), Joint("hinge", motor_target=400))
+    box = app.world.spawn(MeshRenderer(), RigidBody(), Transform((0, 1, 0), (20, 0, 30)), name="Box")
+    app.step(20)
+    snapshot = app.snapshot()
+    app.restore(snapshot)
+    app.step(60)
+    script = (
+        "import pickle, sys; from cubelet import App, Transform\n"
+        f"app = App(physics={app.physics.engine!r})\n"
+        "app.restore(pickle.load(sys.stdin.buffer)); app.step(60)\n"
+        "print(app.world.get(app.find('Box'), Transform).position.tolist())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(snapshot))
+    assert printed.decode().strip() == str(app.world.get(box, Transform).position.tolist())

@@ -38,11 +38,18 @@ def test_friction_past_the_cap_and_a_stretched_parent_get_warnings(lab):
     assert "scaled unevenly" in lab.warnings[1]
 
 
-def test_bodies_at_one_spot_are_reported_and_not_cast_against_one_another(lab, monkeypatch):
+def test_bodies_inside_one_another_are_not_cast_against_one_another(lab, monkeypatch):
     pairs, original = [], Ccd._pairs
     monkeypatch.setattr(Ccd, "_pairs", lambda *arguments: pairs.extend(original(*arguments)) or ())
-    for index in range(40):
+    for index in range(24):
         lab.box((0, 0, 0), velocity=(20 * index, 0, 0))
     lab.step()
     assert not pairs
+
+
+def test_many_bodies_at_one_spot_are_spread_out_and_reported(lab):
+    boxes = [lab.box((0, 0, 0)) for _ in range(40)]
+    lab.step()
+    places = [lab.position(box) for box in boxes]
+    assert min(math.dist(a, b) for index, a in enumerate(places) for b in places[:index]) > 1.7
     assert "39 more bodies start at the same spot" in lab.warnings[0]

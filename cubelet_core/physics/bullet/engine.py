@@ -80,6 +80,8 @@ class BulletEngine:
         else:
             self._patches.detach_all(body)
             self._move(entry, pose)
+            if entry.desc.kind == "fixed":
+                self._world.lay_tiles(entry.natives, pose)
             self._wake_near(body)
 
     def attach(self, body: int, collider: ColliderDesc) -> int:

@@ -16,6 +16,7 @@ from cubelet_core.physics.engine import LAYERS, BodyKind, ColliderDesc, RigidBod
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Triangles
+from cubelet_core.physics.tiles import Floors, Tile, tile_of
 
 SLEEP_THRESHOLD = 0.4  # m/s and rad/s: PyBullet puts a native body to sleep after two seconds below this
 SOLVER_ITERATIONS = 50
@@ -25,7 +26,6 @@ _IMMOVABLE = 1e18  # kg
 # stiffness is the seconds in which an overlap is undone.
 _MESH_SKIN = {"contactProcessingThreshold": 0.001, "collisionMargin": 0.008}
 _MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * 0.06}
-_FLUSH = {"contactProcessingThreshold": 0.0}  # or a ball would bounce off the edge of the box ahead of it
 _BOUNCY = 0.5  # the restitution from which a true bounce counts for more than hidden seams
 _RAYS = 1  # the filter bit that PyBullet gives to rays
 _FLAGS = (
@@ -73,6 +73,7 @@ class BulletWorld:
         self._shapes: dict[Shape, list[int]] = {}
         # For each uid: the uids that it has a pair rule with, and how many joints keep the two apart.
         self._rules: dict[int, dict[int, int]] = {}
+        self._floors, self._tiles, self._tile_natives = Floors(), dict[int, Tile](), dict[Tile, NativeBody]()
         self._configure()
 
     def call(self, function: str, *arguments: Any, **options: Any) -> Any:
@@ -83,6 +84,7 @@ class BulletWorld:
         self.by_uid.clear()
         self._shapes.clear()
         self._rules.clear()
+        self._floors, self._tiles, self._tile_natives = Floors(), {}, {}
         self.bytes_held = 0
         self._configure()
 
@@ -102,6 +104,8 @@ class BulletWorld:
             if body.kind == "kinematic":
                 # Given a mass only now, it does not fall or move by itself, yet the solver sees its velocity.
                 self.call("changeDynamics", native.uid, -1, mass=_IMMOVABLE, localInertiaDiagonal=ZERO)
+        if body.kind == "fixed":
+            self.lay_tiles(natives, pose)
         return natives
 
     def create_patch(self, handle: int, collider: ColliderDesc, pose: Pose) -> list[NativeBody]:
@@ -110,13 +114,29 @@ class BulletWorld:
         for native in natives:
             native.is_patch = True
             self.call("setCollisionFilterGroupMask", native.uid, -1, native.group, native.mask)
-            seams = {} if isinstance(collider.shape, Triangles) else _FLUSH
+            seams = {} if isinstance(collider.shape, Triangles) else _seamless(collider)
             self.call(
                 "changeDynamics", native.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP, **seams
             )
         return natives
 
+    def lay_tiles(self, natives: list[NativeBody], pose: Pose) -> None:
+        """Hide the seams between the colliders of a fixed body at `pose` and others with the same top."""
+        for native in natives:
+            self._lift_tile(native)
+            for collider in native.colliders:
+                if tile := tile_of(collider.shape, pose @ collider.body_from_collider):
+                    self._tiles[native.uid], self._tile_natives[tile] = tile, native
+                    for shared in map(self._tile_natives.__getitem__, self._floors.add(tile)):
+                        self.call("changeDynamics", shared.uid, -1, **_seamless(shared.colliders[0]))
+
+    def _lift_tile(self, native: NativeBody) -> None:
+        if tile := self._tiles.pop(native.uid, None):
+            del self._tile_natives[tile]
+            self._floors.remove(tile)
+
     def destroy(self, native: NativeBody) -> None:
+        self._lift_tile(native)
         self.call("removeBody", self.by_uid.pop(native.uid).uid)
 
     def put(self, native: NativeBody, pose: Pose, velocities: tuple[Vec, Vec] | None = None) -> None:
@@ -273,6 +293,13 @@ class BulletWorld:
             if other in self.by_uid:
                 self.disable_contacts(uid, other, 0)
         return self.by_uid[uid]
+
+
+def _seamless(collider: ColliderDesc) -> dict[str, float]:
+    """Contacts must not reach ahead, or a ball would bounce off the edge of the next box."""
+    if collider.restitution < _BOUNCY:
+        return {"contactProcessingThreshold": 0.0002, **_MESH_SPRING}
+    return {"contactProcessingThreshold": 0.0}
 
 
 def _is_smooth(kind: BodyKind, collider: ColliderDesc) -> bool:

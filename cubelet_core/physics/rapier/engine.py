@@ -16,6 +16,7 @@ from cubelet_core.physics.rapier import contacts
 from cubelet_core.physics.rapier.colliders import Colliders
 from cubelet_core.physics.rapier.joints import Joints
 from cubelet_core.physics.rapier.queries import RapierQueries
+from cubelet_core.physics.rapier.seams import Seams
 
 _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
@@ -43,6 +44,8 @@ class RapierEngine:
         self.queries = RapierQueries(self._refreshed, self._colliders)
         self._patches: dict[int, dict[int, rapier.ColliderHandle]] = {}  # by body
         self._poses: dict[int, Pose] = {}  # of the bodies that may have patches
+        self._fixed: dict[int, RigidBodyDesc] = {}
+        self._seams = Seams()
         self._pushed: list[rapier.RigidBody] = []
         self._queries_are_stale = False
         # Rapier sweeps fast bodies against fixed ones itself, but not against one another.
@@ -82,7 +85,10 @@ class RapierEngine:
         if body.kind != "fixed":
             self._movable[handle] = body
             self._ccd.place(handle, body, pose)
-        elif body.ground_bounds:
+        else:
+            self._fixed[handle] = body
+            self._lay_tiles(handle, pose)
+        if body.ground_bounds:
             self._patches[handle], self._poses[handle] = {}, pose
         self._queries_are_stale = True
         return handle
@@ -91,6 +97,8 @@ class RapierEngine:
         if body in self._patches:
             self._detach_all(body)
             del self._patches[body], self._poses[body]
+        if self._fixed.pop(body, None):
+            self._lift_tiles(body)
         del self._bodies[body]
         self._movable.pop(body, None)
         if self._dynamic.pop(body, None):
@@ -102,7 +110,10 @@ class RapierEngine:
         self._bodies[body].position = rapier.Isometry3(*pose)
         if body in self._movable:
             self._ccd.place(body, self._movable[body], pose)
-        elif body in self._patches:
+        else:
+            self._lift_tiles(body)
+            self._lay_tiles(body, pose)
+        if body in self._patches:
             self._detach_all(body)
             self._poses[body] = pose
         self._queries_are_stale = True
@@ -190,6 +201,14 @@ class RapierEngine:
 
     def close(self) -> None:
         vars(self).clear()  # the world goes, with its thread, once no body refers to it
+
+    def _lay_tiles(self, body: int, pose: Pose) -> None:
+        for native, collider in zip(self._bodies[body].colliders, self._fixed[body].colliders, strict=True):
+            self._seams.add(self._world, native, collider, pose)
+
+    def _lift_tiles(self, body: int) -> None:
+        for native in self._bodies[body].colliders:
+            self._seams.remove(native)
 
     def _damp(self, handle: int, body: RigidBodyDesc) -> None:
         """Rapier divides a velocity by 1 + d·t in each step, so find the d that makes this exp(damping·t)."""
