@@ -39,14 +39,18 @@ class Contacts:
         self._bodies = bodies
         self._partners: dict[int, set[int]] = {}
         self._poses = np.zeros((0, 7))  # by body handle, as of when its contacts were last read
+        self._was_stirred = np.zeros(0, np.bool_)  # by body handle, in its last step
         self._close: set[int] = set()  # colliders that lie by another, and may press on it without moving
 
     def stirred(self, handles: Ints, poses: Floats) -> Ints:
         """Those of some bodies that have moved far enough for their contacts to change."""
         if len(self._poses) < len(self._bodies.rows):
             self._poses = np.full((len(self._bodies.rows), 7), np.inf)
+            self._was_stirred = np.zeros(len(self._poses), np.bool_)
         is_stirred = (np.abs(poses - self._poses[handles]) > _SLACK).any(axis=1)
         self._poses[handles[is_stirred]] = poses[is_stirred]
+        # An engine finds contacts before it moves bodies, so those of the new place come a step later.
+        self._was_stirred[handles], is_stirred = is_stirred, is_stirred | self._was_stirred[handles]
         if self._close:
             records = filter(None, map(self._bodies.by_member.get, self._close))
             is_stirred |= np.isin(handles, [record.handle for record in records])
