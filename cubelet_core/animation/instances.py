@@ -46,7 +46,8 @@ class Instances:
         self._clips: list[CompiledClip] = []
         self._masks: list[Bytes] = []
         self._mask_indices: dict[frozenset[int], int] = {}
-        self._extremes = Extremes.at_rest(rig)
+        with np.errstate(all="ignore"):
+            self._extremes = Extremes.at_rest(rig)
         self._radius: float | None = None
         self._envelopes: dict[tuple[int, bytes], Floats] = {}
 

@@ -70,17 +70,17 @@ class NodeTable:
     def follow(self) -> None:
         """Pose the instances that have node entities, and bring those along."""
         instances = self._group.instances
-        if not instances.stale[self._slots].any():
-            return
         instances.pose(self._wanted)
         now = self._read()
         changed = follow_nodes(
             instances.bases, instances.offsets, self._group.members["shift"][self._slots], now
         )
+        # If this is interrupted, a half-written Transform must not pass for a move.
+        assign_all(self._components[changed], "placed", [None] * np.count_nonzero(changed))
         mark_written(self._columns, rows := self._rows[changed])
         for name, span in _POSE_COLUMNS.items():
             untracked(self._columns, name)[rows] = now[changed, span]
-        self._note((now != self._placed).any(axis=1), now)
+        self._note(changed | (now != self._placed).any(axis=1), now)
 
     @property
     def _wanted(self) -> Bools:
@@ -98,8 +98,15 @@ class NodeTable:
         for component, placed in zip(self._components, self._placed, strict=True):
             if component.offset is None or len(component.offset) != 12:
                 force_setattr(component, "offset", tuple(_matrices(placed)[:3].ravel().tolist()))
+            elif component.placed is not None and len(component.placed) == 10:
+                placed[:] = component.placed  # a move that was not taken yet is still to be found
         instances.offsets = np.array([component.offset for component in self._components]).reshape(-1, 12)
         instances.bases = np.zeros_like(instances.offsets)
+        for row in np.flatnonzero((self._placed != self._read()).any(axis=1)):  # what those moves start from
+            placed, offset = _matrices(self._placed[row]), np.eye(4)
+            placed[:3, 3] -= self._group.members["shift"][self._slots[row]]
+            offset[:3] = np.nan_to_num(instances.offsets[row]).reshape(3, 4)
+            instances.bases[row] = (placed @ np.linalg.pinv(offset))[:3].ravel()
         instances.offset_rows[:] = -1
         instances.offset_rows[self._slots, nodes] = np.arange(len(listed))
         instances.stale[self._slots] = True

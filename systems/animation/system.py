@@ -98,6 +98,7 @@ class Animate:
             self._take_moves()
         if self._changed or self._around or self._node_log:
             self._take_changes()
+            self._take_moves()
         if self._is_settled:
             return
         for rigged in self._rigs.values():
