@@ -58,6 +58,8 @@ class Vehicle(Component):
     """In m/s, forward and over what it stands on, as the last step began."""
     enabled: bool = True
     """False leaves it rolling, with no driver."""
+    self_righting: bool = False
+    """Whether it rolls back onto its wheels when it lies on its side or roof, or tumbles in the air."""
 
 
 class Wheel(Component):

@@ -31,6 +31,8 @@ from systems.vehicle.wheels import Mount
 _MIN_FACING = 0.3  # the least cosine between the ground's normal and the vehicle's up; less is a wall
 _LOCKED = 1e9  # a brake that is beyond any grip
 _GRAVITY = 9.81  # m/s², to which brakes are tuned where there is none
+_UPRIGHT = 0.75  # the cosine of the tilt from which it falls onto its wheels by itself
+_RIGHTING_SPEED = 3.0  # rad/s
 _AIR_DRAG = 0.5  # 1/s: how fast a wheel in the air stops turning
 # A change to these alone needs no new list of vehicles and wheels.
 _RUNNING_FIELDS = frozenset(("throttle", "steer", "brake", "handbrake", "velocity", "angular_velocity"))
@@ -106,6 +108,8 @@ class DriveVehicles:
         grounded = [touch for touch in touches if touch]
 
         linear, angular = bodies.velocities(record)
+        if vehicle.self_righting and 2 * len(grounded) <= len(mounts) and (spin := _righting(pose)):
+            bodies.set_velocities(record, linear, angular := spin)
         ahead, weight = turned(pose.rotation, (0.0, 0.0, 1.0)), math.hypot(*gravity)
         carried = sum(dot(touch.velocity, ahead) for touch in grounded) / max(len(grounded), 1)
         vehicle.speed = dot(linear, ahead) - carried
@@ -210,6 +214,18 @@ def _contact(
         drive=drive,
         brake=_LOCKED if controls.handbrake and not mount.wheel.steers else braking / (gravity or _GRAVITY),
     )
+
+
+def _righting(pose: Pose) -> Vec | None:
+    """The angular velocity that turns an overturned vehicle's top upwards."""
+    top = turned(pose.rotation, (0.0, 1.0, 0.0))
+    if top[1] > _UPRIGHT:
+        return None
+    if top[1] > -_UPRIGHT:
+        return scaled((-top[2], 0.0, top[0]), _RIGHTING_SPEED / math.hypot(top[0], top[2]))
+    # On its roof, over the lower side is the shorter way; end over end is longer.
+    left = turned(pose.rotation, (1.0, 0.0, 0.0))
+    return turned(pose.rotation, (0.0, 0.0, -math.copysign(_RIGHTING_SPEED, left[1])))
 
 
 def _roll(mount: Mount, contact: WheelContact | None, controls: Controls, dt: float) -> None:

@@ -141,6 +141,16 @@ def test_keys_corner_at_top_speed_without_rolling_it_over(app):
     assert (position(app, entity)[0] > 10, vehicle.speed > 20) == (True, True)
 
 
+def test_overturned_it_gets_back_on_its_wheels_only_if_it_is_self_righting(app):
+    road(app)
+    turns = [(0, 0, 180), (0, 40, 95), (170, 0, 0)]
+    cars = [car(app, (9 * n, 1, 0), turn, self_righting=True)[0] for n, turn in enumerate(turns)]
+    cars.append(car(app, (-9, 1, 0), turns[0])[0])
+    app.step(150)
+    tops = [app.world.get(entity, Transform).matrix[1, 1] for entity in cars]
+    assert tops == pytest.approx([1, 1, 1, -1], abs=0.01)
+
+
 def test_it_rides_a_platform_and_weighs_on_a_body(app):
     block(app, (0, -0.5, 0), (20, 1, 20), None, RigidBody("kinematic", velocity=(1, 0, 0.5)))
     entity, vehicle = car(app, brake=1)
