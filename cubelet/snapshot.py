@@ -26,6 +26,7 @@ class Snapshot:
         self._world: ref[World] | None = ref(world)
         world.resource(Simulation).sync()
         self._physics = world.resource(Simulation).state()
+        self._exact_physics = world.resource(Simulation).exact_state()
         self._characters = world.resource(WalkCharacters).shapes()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
@@ -52,6 +53,6 @@ class Snapshot:
         world.resource(Input).stop()
         world.resource(Input).now = self._input
         world.resource(Interpolation).stop()
-        world.resource(Simulation).restart(self._physics)
+        world.resource(Simulation).restart(self._physics, self._exact_physics)
         world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

@@ -6,6 +6,7 @@ moved back to the time of impact at full speed, and the next step resolves the c
 
 import math
 from collections.abc import Callable, Iterator
+from copy import copy
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class Ccd:
         # that closes by more than either in one step is cast.
         self._max_penetration, self._max_intrusion = np.zeros(0), np.zeros(0)
         self._least_intrusion = math.inf
+
+    def __copy__(self) -> "Ccd":
+        other = object.__new__(Ccd)
+        vars(other).update({name: copy(value) for name, value in vars(self).items()})
+        return other
 
     def place(self, handle: int, body: RigidBodyDesc, pose: Pose, center: Vec = ZERO) -> None:
         """`center` is the point of a dynamic body, in its own space, that `clamp_motion` will be told of."""

@@ -135,7 +135,20 @@ class Engine(Protocol):
     @property
     def queries(self) -> SceneQueries: ...
 
+    def save(self) -> "SavedEngine | None":
+        """All of its state, or None if it cannot give that. It must have no patches."""
+
+    def recycle(self) -> "Engine | None":
+        """Close it, and give an empty engine in its place if that is cheaper than starting one."""
+
     def close(self) -> None: ...
+
+
+class SavedEngine(Protocol):
+    """It pickles, and never changes."""
+
+    def start(self) -> Engine:
+        """A new engine with the same handles, which goes on exactly as the saved one would."""
 
 
 def merged(points: list[Contact]) -> list[Contact]:

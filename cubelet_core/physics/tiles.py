@@ -69,6 +69,15 @@ class Floors:
         self._balls: dict[Plane, Floats] = {}  # the centre and the radius of each of a plane's tiles
         self._neighbours: dict[Tile, list[Tile]] = {}
 
+    def __copy__(self) -> "Floors":
+        other = Floors()
+        other._planes = {plane: dict(floor) for plane, floor in self._planes.items()}
+        return other
+
+    @property
+    def has_seams(self) -> bool:
+        return any(len(floor) > 1 for floor in self._planes.values())
+
     def add(self, tile: Tile) -> list[Tile]:
         """Returns the tiles that now share their plane with another, and did not before."""
         floor = self._planes.setdefault(tile.plane, {})

@@ -1,13 +1,14 @@
 """The bodies that are in the engine, and whose they are."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.engine import ColliderDesc, Engine, RigidBodyDesc
+from cubelet_core.physics.engine import ColliderDesc, Engine, RigidBodyDesc, SavedEngine
 from cubelet_core.physics.poses import ZERO, Pose, Vec, velocities_between
 from systems.physics.backend import BackendChoice
 from systems.physics.descriptions import BodyDescription
@@ -38,6 +39,15 @@ class BodyRecord:
     pose: Pose  # where it was last put; a dynamic body goes on from there
     grounds: tuple[GroundCollider, ...]
     pose_token: object = field(default_factory=object)  # a new one each time that it is moved
+
+
+class SavedBodies(NamedTuple):
+    engine: SavedEngine
+    records: list[BodyRecord]
+    kinematic_velocities: dict[int, Velocities]
+    moves: dict[int, KinematicMove]
+    fresh: set[int]
+    changed_entities: set[int]
 
 
 class Bodies:
@@ -71,6 +81,26 @@ class Bodies:
         if self.started is None:
             self.started = self.backend.get().start()
         return self.started
+
+    def save(self) -> SavedBodies | None:
+        """None where the engine cannot save itself, or holds patches of ground, which are not saved."""
+        if self.started is None or self.grounds.by_tag or (engine := self.started.save()) is None:
+            return None
+        records, velocities = list(map(copy, self.by_entity.values())), dict(self.kinematic_velocities)
+        return SavedBodies(
+            engine, records, velocities, self.kinematic_moves(), set(self._fresh), set(self.changed_entities)
+        )
+
+    def load(self, saved: SavedBodies, row_of: Callable[[int], int]) -> None:
+        """Call this after `clear`."""
+        self.backend.get()
+        self.started = saved.engine.start()
+        for record in saved.records:
+            self._index(copy(record), row_of(record.entity))
+        for entity, move in saved.moves.items():
+            self.resume_move(entity, move)
+        self.kinematic_velocities = dict(saved.kinematic_velocities)
+        self._fresh, self.changed_entities = set(saved.fresh), set(saved.changed_entities)
 
     def wake(self, handle: int) -> None:
         self.engine.wake(handle)

@@ -125,6 +125,16 @@ class Changes:
         for work in (self._moved, self.nested):
             work.clear()
 
+    def adopt(self) -> None:
+        """After `restart`, take bodies that were loaded as they were saved for up to date."""
+        self._read_logs()
+        for work in (self._reshaped, self._assigned, self._regrouped):
+            work.clear()
+        for record in self._bodies.by_entity.values():
+            self._paused.pop(record.entity, None)
+            self._track(record)
+        self._seen_tick = self._motion.tick
+
     def ignore_simulated_moves(self) -> None:
         """Call this after writing poses. Other bodies that hang on those have really been moved."""
         moved_at = self._columns.moved_at

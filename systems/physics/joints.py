@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,6 +65,14 @@ class _Attachment:
     # A joint that never had two bodies is a fault. One that loses a body only stops acting.
     was_whole: bool = False
     detached: bool = False
+
+
+class SavedJoints(NamedTuple):
+    """All that `Joints` knows, for an engine that is saved with its handles."""
+
+    attachments: dict[int, _Attachment]
+    running: set[int]
+    ground: int | None
 
 
 class Joints:
@@ -166,6 +175,22 @@ class Joints:
         now = self._frames(entity, self._world.get(entity, Joint), attachment.ends)
         pairs = zip(now, attachment.frames, strict=True)
         return all(math.dist((*a[0], *a[1]), (*b[0], *b[1])) < 1e-9 for a, b in pairs)
+
+    def save(self) -> SavedJoints:
+        return SavedJoints(
+            {n: copy(each) for n, each in self._attachments.items()}, set(self._running), self._ground
+        )
+
+    def load(self, saved: SavedJoints) -> None:
+        """Call this after `restart`."""
+        self._attachments = {entity: copy(each) for entity, each in saved.attachments.items()}
+        self._running, self._ground, self._stale = set(saved.running), saved.ground, set()
+        for entity, attachment in self._attachments.items():
+            for key in attachment.named:
+                self._by_entity.setdefault(key, set()).add(entity)
+            if (desc := attachment.desc) and desc.is_driven:
+                for handle in {desc.body, desc.other} & self._bodies.by_handle.keys():
+                    self.driven.setdefault(handle, set()).add(entity)
 
     def discard_changes(self) -> None:
         """The assignments of a load or a restore must not pass for the user's."""

@@ -15,11 +15,11 @@ from ecs.world import World
 from systems.diagnostics import warn_at
 from systems.physics import checks, piles
 from systems.physics.backend import BackendChoice
-from systems.physics.bodies import Bodies, BodyRecord, KinematicMove, Velocities
+from systems.physics.bodies import Bodies, BodyRecord, KinematicMove, SavedBodies, Velocities
 from systems.physics.changes import Changes
 from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
-from systems.physics.joints import Joints, SavedJoint
+from systems.physics.joints import Joints, SavedJoint, SavedJoints
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
 
 
@@ -30,6 +30,15 @@ class SimulationState(NamedTuple):
     forces: dict[int, tuple[Vec, Vec]]
     joints: dict[int, SavedJoint]
     moves: dict[int, KinematicMove]
+
+
+class ExactState(NamedTuple):
+    """An engine's own state with our tables for it, from which the same future follows bit for bit."""
+
+    engine: str
+    bodies: SavedBodies
+    joints: SavedJoints
+    awake: Ints
 
 
 class Simulation(Rebuildable):
@@ -107,6 +116,11 @@ class Simulation(Rebuildable):
         moves = self.bodies.kinematic_moves() | self._moves
         return SimulationState(self.changes.motions(), dict(self.forces), self.joints.states(), moves)
 
+    def exact_state(self) -> ExactState | None:
+        """Call this after `sync`."""
+        bodies = self.bodies.save()
+        return bodies and ExactState(self.bodies.backend.peek().name, bodies, self.joints.save(), self.awake)
+
     def resume(self, motions: SimulationState) -> None:
         """Take up a save's state before any body is built. The velocities are in its `RigidBody`s."""
         self.joints.discard_changes()
@@ -116,18 +130,32 @@ class Simulation(Rebuildable):
         self.joints.restart(motions.joints)
         self.forces, self._moves = dict(motions.forces), dict(motions.moves)
 
-    def restart(self, motions: SimulationState) -> None:
+    def restart(self, motions: SimulationState, exact: ExactState | None = None) -> None:
         """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
         self.changes.discard_assignments()
         self.joints.discard_changes()
         self._restart(motions)
+        if exact and exact.engine == self.bodies.backend.peek().name:
+            try:
+                self._load(exact)
+            except BaseException as error:
+                self._schedule.note_failure(self, error)
+                raise
+
+    def _load(self, exact: ExactState) -> None:
+        self._schedule.run(("geometry", "pivots", "transforms"))  # so that what the restore changed is logged
+        self.bodies.load(exact.bodies, lambda entity: self._world.get(entity, Transform).row)
+        self.changes.adopt()
+        self.joints.load(exact.joints)
+        self.awake, self._moves = exact.awake, {}
+        self._gravity = self._world.resource(PhysicsSettings).gravity
 
     def _restart(self, motions: SimulationState) -> None:
         self.changes.restart(motions.velocities)
         self._restore(motions)
-        if self.bodies.started:
-            self.bodies.started.close()
+        old = self.bodies.started
         self.bodies.clear()
+        self.bodies.started = old.recycle() if old else None
         self.awake = self.awake[:0]
         self._contacts = self._triggers = self._gravity = None
         for callback in self.on_restart:

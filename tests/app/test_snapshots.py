@@ -173,3 +173,35 @@ def test_a_pickled_snapshot_has_the_same_future_in_another_process(app):
     )
     printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(snapshot))
     assert printed.decode().strip() == str(app.world.get(box, Transform).position.tolist())
+
+
+def test_on_rapier_a_restore_gives_the_future_that_followed_the_snapshot():
+    with App(physics="rapier") as app:
+        spawn = app.world.spawn
+        for x in (-5, 5):
+            spawn(Collider(), Transform((x, -0.5, 0), scale=(10, 1, 10)))
+        boxes = [
+            spawn(MeshRenderer(), RigidBody(), Transform((0.1 * n, 1 + 1.3 * n, 0), (9 * n, 0, 20)))
+            for n in range(7)
+        ]
+        spawn(
+            MeshRenderer(), RigidBody(), Transform((3, 2, 0)), Joint("hinge", motor_target=900, motor_speed=9)
+        )
+        spawn(MeshRenderer(), RigidBody("kinematic", velocity=(2, 0, 0)), Transform((-3, 0.5, 0)))
+        app.step(20)
+        app.world.despawn(boxes.pop())
+        app.step(25)
+        snapshot = app.snapshot()
+        app.step(90)
+        future = state(app)
+        for saved in (snapshot, pickle.loads(pickle.dumps(snapshot))):
+            app.world.despawn(boxes[1])
+            app.world.get(boxes[2], RigidBody).mass = 9
+            spawn(MeshRenderer("sphere"), RigidBody())
+            app.step()
+            app.restore(saved)
+            app.step(90)
+            assert state(app) == future
+        app.world.get(boxes[1], Transform).position = (0, 50, 0)
+        app.step()
+        assert app.physics.raycast((0, 60, 0), (0, -1, 0)).entity == boxes[1]

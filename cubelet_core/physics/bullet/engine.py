@@ -26,8 +26,8 @@ _MESH_OVERLAP = 0.03  # a mesh throws out what sinks deeper
 
 
 class BulletEngine:
-    def __init__(self) -> None:
-        self._world = BulletWorld()
+    def __init__(self, world: BulletWorld | None = None) -> None:
+        self._world = world or BulletWorld()
         self._disconnect = weakref.finalize(self, _disconnect, self._world.client)
         self._ccd = Ccd(_MAX_OVERLAP)
         self._entries: dict[int, Entry] = {}
@@ -195,6 +195,16 @@ class BulletEngine:
             for native in (*self._entries[body].natives, *self._patches.of(body))
         }
         return contacts.contacts(self._world, uids, self._seconds)
+
+    def save(self) -> None:
+        """PyBullet's own saved state fits only a world with the very same bodies, and leaves out sleep."""
+
+    def recycle(self) -> "BulletEngine | None":
+        """Connecting to PyBullet takes ten times as long as resetting it."""
+        if not self._disconnect.detach():
+            return None
+        self._world.reset()
+        return BulletEngine(self._world)
 
     def close(self) -> None:
         self._disconnect()

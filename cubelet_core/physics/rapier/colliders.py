@@ -19,10 +19,13 @@ class Colliders:
         self._meshes: WeakKeyDictionary[Hull | Boxes | Triangles, rapier.SharedShape] = WeakKeyDictionary()
         self.compounds: WeakValueDictionary[int, Boxes] = WeakValueDictionary()  # by tag
 
-    def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
+    def note(self, collider: ColliderDesc) -> None:
         self.compounds.pop(collider.tag, None)
         if isinstance(collider.shape, Boxes):
             self.compounds[collider.tag] = collider.shape
+
+    def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
+        self.note(collider)
         return self._builder(
             collider, self.shape(collider.shape), collider.body_from_collider, collider.mask | _QUERIES
         )

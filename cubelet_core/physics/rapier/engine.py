@@ -2,6 +2,8 @@
 
 import math
 import os
+from copy import copy
+from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
@@ -24,13 +26,42 @@ _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits
 _POSE_WORDS, _POSE_ORDER = 9, [6, 7, 8, 2, 3, 4, 5]
 
 
+# What an engine holds beside Rapier's world and views of it. `copy` makes each independent.
+_SAVED = (
+    "_natives",
+    "_fixed",
+    "_movable",
+    "_seams",
+    "_ccd",
+    "_seconds",
+    "_is_recycling",
+    "_steps_assumed_awake",
+    "_queries_are_stale",
+)
+
+
+@dataclass(frozen=True)
+class SavedRapier:
+    world: bytes
+    joints: Joints
+    attributes: dict[str, object]
+
+    def start(self) -> "RapierEngine":
+        return RapierEngine(self)
+
+
+def _new_world() -> rapier.PhysicsWorld:
+    world = rapier.PhysicsWorld((0, 0, 0))
+    world.integration_parameters.normalized_max_linear_velocity = 2e6  # it would be 400 m/s
+    world.integration_parameters.contact_clustering = False  # it keeps boxes on meshes trembling
+    world.integration_parameters.warmstart_joints = True
+    return world
+
+
 class RapierEngine:
-    def __init__(self) -> None:
-        self._world = rapier.PhysicsWorld((0, 0, 0))
+    def __init__(self, saved: SavedRapier | None = None) -> None:
+        self._world = rapier.PhysicsWorld.restore(saved.world) if saved else _new_world()
         self._world.set_num_threads(1)
-        self._world.integration_parameters.normalized_max_linear_velocity = 2e6  # it would be 400 m/s
-        self._world.integration_parameters.contact_clustering = False  # it keeps boxes on meshes trembling
-        self._world.integration_parameters.warmstart_joints = True
         self._process = os.getpid()
         self._natives: dict[int, rapier.RigidBodyHandle] = {}
         self._bodies: dict[int, rapier.RigidBody] = {}
@@ -53,6 +84,8 @@ class RapierEngine:
         self._movable: dict[int, RigidBodyDesc] = {}
         self._driven: dict[int, Vec] = {}
         self._seconds, self._is_recycling = 1 / 60, True  # as Rapier starts
+        if saved:
+            self._load(saved)
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         if body.kind == "dynamic":
@@ -199,8 +232,25 @@ class RapierEngine:
         ]
         return contacts.contacts(self._world, natives, self._colliders.compounds)
 
+    def save(self) -> SavedRapier:
+        attributes = {name: copy(getattr(self, name)) for name in _SAVED}
+        return SavedRapier(self._world.snapshot(), self._joints.copy_for(None), attributes)
+
+    def recycle(self) -> None:
+        self.close()
+
     def close(self) -> None:
         vars(self).clear()  # the world goes, with its thread, once no body refers to it
+
+    def _load(self, saved: SavedRapier) -> None:
+        vars(self).update({name: copy(value) for name, value in saved.attributes.items()})
+        self._joints = saved.joints.copy_for(self._world)
+        self._seams.install(self._world)
+        self._bodies = {handle: self._world.rigid_bodies[native] for handle, native in self._natives.items()}
+        self._dynamic = {n: self._bodies[n] for n, body in self._movable.items() if body.kind == "dynamic"}
+        for body in (*self._fixed.values(), *self._movable.values()):
+            for collider in body.colliders:
+                self._colliders.note(collider)
 
     def _lay_tiles(self, body: int, pose: Pose) -> None:
         for native, collider in zip(self._bodies[body].colliders, self._fixed[body].colliders, strict=True):

@@ -1,8 +1,8 @@
 """Our joints as Rapier's impulse joints."""
 
-import itertools
 import math
 from collections import Counter
+from copy import copy
 
 import rapier3d as rapier
 
@@ -24,22 +24,30 @@ _MORE_SUBSTEPS, _MORE_ITERATIONS = 12, 15
 
 class Joints:
     def __init__(self, world: rapier.PhysicsWorld) -> None:
-        self.world = world
+        self._world = world
         self._joints: dict[int, tuple[rapier.ImpulseJointHandle, JointDesc]] = {}
         self._commands: dict[int, tuple[float, float, float]] = {}  # the last that each motor was given
-        self._handles = itertools.count()
+        self._count = 0
         self._driven: Counter[int] = Counter()  # how many driven joints each body has
 
+    def copy_for(self, world: rapier.PhysicsWorld | None) -> "Joints":
+        """The same joints in a copy of their world; in none while they are saved."""
+        other = copy(self)
+        vars(other).update(
+            {name: copy(value) for name, value in vars(self).items() if name != "_world"}, _world=world
+        )
+        return other
+
     def add(self, desc: JointDesc, body: rapier.RigidBodyHandle, other: rapier.RigidBodyHandle) -> int:
-        handle = next(self._handles)
-        self._joints[handle] = self.world.impulse_joints.insert(other, body, _joint(desc)), desc
+        handle = self._count = self._count + 1
+        self._joints[handle] = self._world.impulse_joints.insert(other, body, _joint(desc)), desc
         self._count_driven(handle, 1)
         return handle
 
     def remove(self, handle: int) -> None:
         self._count_driven(handle, -1)
         self._commands.pop(handle, None)
-        self.world.impulse_joints.remove(self._joints.pop(handle)[0])
+        self._world.impulse_joints.remove(self._joints.pop(handle)[0])
 
     def drive(self, handle: int, position: float, speed: float, max_force: float) -> None:
         last = self._commands.get(handle)
@@ -47,7 +55,7 @@ class Joints:
             return  # any change to a joint wakes its bodies
         self._commands[handle] = position, speed, max_force
         native, desc = self._joints[handle]
-        joint, axis = self.world.impulse_joints[native], _free_axis(desc)
+        joint, axis = self._world.impulse_joints[native], _free_axis(desc)
         data = joint.data
         data.set_motor_velocity(axis, speed, _RIGID)
         data.set_motor_max_force(axis, max_force)
@@ -61,10 +69,10 @@ class Joints:
     def _count_driven(self, handle: int, change: int) -> None:
         native, desc = self._joints[handle]
         if desc.is_driven:
-            joint = self.world.impulse_joints[native]
+            joint = self._world.impulse_joints[native]
             for end in (joint.body1, joint.body2):
                 self._driven[end.index] += change
-                body, is_driven = self.world.rigid_bodies[end], self._driven[end.index] > 0
+                body, is_driven = self._world.rigid_bodies[end], self._driven[end.index] > 0
                 if body.is_dynamic:
                     body.additional_solver_iterations = _MORE_SUBSTEPS * is_driven
                     body.additional_pgs_iterations = _MORE_ITERATIONS * is_driven

@@ -1,5 +1,7 @@
 """Rapier's physics hook that drops the contacts with the hidden edges of floor tiles."""
 
+from copy import copy
+
 import rapier3d as rapier
 
 from cubelet_core.physics.engine import ColliderDesc
@@ -13,6 +15,20 @@ class Seams:
         self._tiles: dict[int, Tile] = {}  # by the index of the collider's handle
         self._handles: dict[Tile, rapier.ColliderHandle] = {}
 
+    def __copy__(self) -> "Seams":
+        other = Seams()
+        other._floors, other._tiles, other._handles = (
+            copy(self._floors),
+            copy(self._tiles),
+            copy(self._handles),
+        )
+        return other
+
+    def install(self, world: rapier.PhysicsWorld) -> None:
+        """For a world that was restored, which has the colliders' flags but no hook."""
+        if self._floors.has_seams:
+            self._hook(world)
+
     def add(
         self, world: rapier.PhysicsWorld, handle: rapier.ColliderHandle, desc: ColliderDesc, pose: Pose
     ) -> None:
@@ -23,12 +39,15 @@ class Seams:
                 world.colliders[
                     self._handles[shared]
                 ].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
-                world.physics_hooks = self
+                self._hook(world)
 
     def remove(self, handle: rapier.ColliderHandle) -> None:
         if tile := self._tiles.pop(handle.index, None):
             del self._handles[tile]
             self._floors.remove(tile)
+
+    def _hook(self, world: rapier.PhysicsWorld) -> None:
+        world.physics_hooks = self  # type: ignore[assignment]  # Rapier calls only the hooks that are flagged
 
     def modify_solver_contacts(self, context: rapier.ContactModificationContext) -> None:
         first = self._tiles.get(context.collider1.index)
