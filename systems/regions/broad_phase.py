@@ -14,6 +14,7 @@ from systems.regions.patches import Span
 MARGIN = 0.04  # metres: more than the distance at which either engine makes a contact
 _MAX_REBOUND = 1.0  # metres that a body is allowed for going any other way than it heads
 _PAIRS_AT_ONCE = 1 << 18
+_FEW_PAIRS = 4  # of a body and a ground: up to here, plain floats beat NumPy's cost per call
 
 
 class BroadPhase:
@@ -52,6 +53,14 @@ class BroadPhase:
 
         `motions` are (N, 2, 3): the metres that each travels and the radians that it turns in the step.
         """
+        if len(handles) * len(grounds) <= _FEW_PAIRS:
+            for handle, matrix, motion in zip(
+                handles.tolist(), world_from_entity, motions.tolist(), strict=True
+            ):
+                for placed in grounds:
+                    if span := self._span(handle, matrix, motion, placed):
+                        yield handle, placed.collider.tag, span
+            return
         lows, highs, travels = self._boxes[handles, 0], self._boxes[handles, 1], motions[:, 0]
         lengths, angles = np.sqrt((motions * motions).sum(axis=2)).T
         pads = MARGIN + np.minimum(angles, 2) * self._radii[handles]
@@ -86,6 +95,35 @@ class BroadPhase:
         yield from zip(
             handles[bodies[kept]].tolist(), tags[kept].tolist(), map(tuple, spans.tolist()), strict=True
         )
+
+    def _span(
+        self, handle: int, world_from_entity: Floats, motion: list[list[float]], placed: PlacedGround
+    ) -> Span | None:
+        """As `spans`, for one pair."""
+        (layers, mask), collider = self._filters[handle].tolist(), placed.collider
+        if not (layers & collider.mask and mask >> collider.layer & 1):
+            return None
+        (lows, highs), (travel, turn) = self._boxes[handle].tolist(), motion
+        pad = MARGIN + min(math.hypot(*turn), 2) * float(self._radii[handle])
+        rebound, ground = min(math.hypot(*travel), _MAX_REBOUND), collider.ground
+        grid = ground.bounds.min.tolist(), ground.bounds.max.tolist(), ground.region_size
+        rows = (placed.matrix[:3] @ world_from_entity).tolist(), placed.matrix[:3].tolist()
+        firsts, lasts = [], []
+        for row, axis, origin, end, side in zip(*rows, *grid, strict=True):
+            low = high = row[3]
+            for factor, least, most in zip(row, lows, highs, strict=False):
+                low, high = (
+                    low + min(factor * least, factor * most),
+                    high + max(factor * least, factor * most),
+                )
+            along = axis[0] * travel[0] + axis[1] * travel[1] + axis[2] * travel[2]
+            low, high = low + min(along, -rebound) - pad, high + max(along, rebound) + pad
+            if not (low <= end and high >= origin):
+                return None
+            last = max(math.ceil((end - origin) / side - 1e-9) - 1, 0)
+            firsts.append(int(min(max((low - origin) / side, 0), last)))
+            lasts.append(int(min((high - origin) / side, last)))
+        return tuple(firsts + lasts)
 
 
 def _grid(placed: PlacedGround) -> Floats:

@@ -176,7 +176,7 @@ class Regions(Rebuildable):
                 if push := forces.get(record.entity):
                     mass = record.desc.mass
                     speeds[index] += np.array(push) * ((dt / mass.total,), (dt / min(mass.inertia),))
-        return np.nan_to_num(speeds * dt)
+        return speeds * dt if np.isfinite(speeds).all() else np.nan_to_num(speeds * dt)
 
     def _hold(self, handle: int, spans: dict[int, Span]) -> None:
         held = self._spans.setdefault(handle, {})

@@ -8,7 +8,7 @@ from components.transform import Transform
 from components.voxels import CubeObject
 from cubelet_core.geometry.rotations import quat_from_euler, rotate
 from systems.physics import ContactBegan, ContactEnded
-from systems.regions import live_regions
+from systems.regions import broad_phase, live_regions
 from tests.physics.lab import G, Lab, surface
 from tests.physics.voxel_lab import GREY, block, edit, faces, field, from_marks, ground, model
 
@@ -324,3 +324,25 @@ def test_patches_survive_the_rebuilding_of_pybullets_world(lab):
     for size in np.linspace(0.1, 0.2, 1200):
         lab.physics.overlap_box((3, 0.45, 3), (size, 0.2, 0.2))
     assert lab.trace(ball, 30)[:, 1] == pytest.approx(0.2, abs=0.005)
+
+
+def test_one_body_is_given_the_regions_that_it_would_have_among_many(lab, monkeypatch):
+    """A few pairs of a body and a ground are worked out in plain floats, and more of them in arrays."""
+    spans, found = broad_phase.BroadPhase.spans, []
+
+    def both_ways(*arguments):
+        for few in (0, 100):
+            monkeypatch.setattr(broad_phase, "_FEW_PAIRS", few)
+            found.append(sorted(spans(*arguments)))
+        assert found[-1] == found[-2]
+        return iter(found[-1])
+
+    monkeypatch.setattr(broad_phase.BroadPhase, "spans", both_ways)
+    random = np.random.default_rng(0)
+    ground(lab, field())
+    ground(lab, field(), position=(3, 1, -2), rotation=quat_from_euler((20, 35, -10)))
+    for _ in range(12):
+        speed, spin = random.normal(0, 6, (2, 3)).tolist()
+        spawn(lab, "box", random.uniform(-1, 7, 3), velocity=tuple(speed), angular_velocity=tuple(spin))
+    lab.step(30)
+    assert len({span for step in found for span in step}) > 20
