@@ -17,6 +17,7 @@ Phase = Literal[
     "input",
     "control",
     "geometry",
+    "animation",
     "pivots",
     "prepare",
     "transforms",
@@ -32,7 +33,7 @@ Phase = Literal[
 System = Callable[[World, float], object]
 
 # The engine's systems of one phase do not depend on one another's order.
-_SETTLE: tuple[Phase, ...] = ("geometry", "pivots", "prepare", "transforms", "bounds")
+_SETTLE: tuple[Phase, ...] = ("geometry", "animation", "pivots", "prepare", "transforms", "bounds")
 # "prepare" is where handlers and users' systems run, so it is the phase that can ask to settle.
 _SETTLE_WITHIN = tuple(phase for phase in _SETTLE if phase != "prepare")
 

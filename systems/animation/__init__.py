@@ -58,4 +58,4 @@ class Animation(Rebuildable):
 def install(world: World, schedule: Schedule) -> None:
     animation = world.ensure_resource(Animation, world, schedule)
     schedule.add(animation.advance, "control")
-    schedule.add(animation.settle, "geometry")
+    schedule.add(animation.settle, "animation")

@@ -30,7 +30,7 @@ def test_systems_run_by_phase_and_then_as_added(world):
         schedule.add(Note(calls, phase), phase)
     schedule.add(Note(calls, "mine"))
     schedule.step()
-    settle = ["geometry", "pivots", "prepare", "transforms", "bounds"]
+    settle = ["geometry", "animation", "pivots", "prepare", "transforms", "bounds"]
     assert calls == ["input", "control", "mine", *settle, "regions", "physics", "react"]
     calls.clear()
     schedule.settle()

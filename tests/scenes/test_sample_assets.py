@@ -17,8 +17,8 @@ def test_the_committed_assets_are_the_scripts(tmp_path):
     """Compared by content, since another machine may compress or round differently."""
     write_assets(tmp_path)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
-    assert len(made) == 29
-    assert sum((ASSETS / path).stat().st_size for path in made) < 650_000
+    assert len(made) == 30
+    assert sum((ASSETS / path).stat().st_size for path in made) < 850_000
     for path in made:
         if path.suffix == ".png":
             fresh, kept = (load_image(folder / path).pixels.astype(int) for folder in (tmp_path, ASSETS))
