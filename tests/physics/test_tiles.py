@@ -7,7 +7,7 @@ import pytest
 
 from components.physics import Collider, ColliderSize, RigidBody
 from components.transform import Transform
-from tests.physics.lab import surface
+from tests.physics.lab import landscape, surface
 
 
 def tiled(lab, material):
@@ -37,3 +37,16 @@ def test_a_tile_that_is_raised_has_edges_again(lab):
     lab.transform(tiles[8]).position = (4, 0, 0)
     lab.step(90)
     assert lab.position(box)[0] < 2.6
+
+
+@pytest.mark.parametrize("engine", ["rapier"], indirect=True)
+def test_a_cylinder_rolls_over_flat_triangles_without_a_hop(lab):
+    lab.spawn(Transform(), landscape(lambda x, z: 0 * x, side=30), Collider("mesh"))
+    wheel = lab.spawn(
+        Transform((-10.3, 0.5, 0.37), (90, 0, 0)), Collider("cylinder", ColliderSize()), RigidBody()
+    )
+    lab.step(20)
+    rest = lab.height(wheel)
+    lab.physics.set_velocity(wheel, (10, 0, 0), (0, 0, -20))
+    assert lab.trace(wheel, 100)[:, 1].max() < rest + 0.03
+    assert lab.physics.velocity(wheel)[0] > 9

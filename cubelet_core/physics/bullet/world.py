@@ -24,7 +24,7 @@ MAX_DAMPING = 15.0  # 1/s: PyBullet takes 1 - exp(-damping), which loses its dig
 _IMMOVABLE = 1e18  # kg
 # Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
 # stiffness is the seconds in which an overlap is undone.
-_MESH_SKIN = {"contactProcessingThreshold": 0.001, "collisionMargin": 0.008}
+_MESH_SKIN = {"contactProcessingThreshold": 0.0, "collisionMargin": 0.008}
 _MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * 0.06}
 _BOUNCY = 0.5  # the restitution from which a true bounce counts for more than hidden seams
 _RAYS = 1  # the filter bit that PyBullet gives to rays

@@ -115,6 +115,8 @@ class RapierEngine:
         if body.kind == "dynamic":
             self._dynamic[handle], self._all = self._bodies[handle], None
             self._damp(handle, body)
+            for part, collider in zip(self._bodies[handle].colliders, body.colliders, strict=True):
+                self._seams.add_dynamic(self._world, part, collider)
         if body.kind != "fixed":
             self._movable[handle] = body
             self._ccd.place(handle, body, pose)
@@ -130,8 +132,8 @@ class RapierEngine:
         if body in self._patches:
             self._detach_all(body)
             del self._patches[body], self._poses[body]
-        if self._fixed.pop(body, None):
-            self._lift_tiles(body)
+        self._fixed.pop(body, None)
+        self._forget_seams(body)
         del self._bodies[body]
         self._movable.pop(body, None)
         if self._dynamic.pop(body, None):
@@ -144,7 +146,7 @@ class RapierEngine:
         if body in self._movable:
             self._ccd.place(body, self._movable[body], pose)
         else:
-            self._lift_tiles(body)
+            self._forget_seams(body)
             self._lay_tiles(body, pose)
         if body in self._patches:
             self._detach_all(body)
@@ -256,7 +258,7 @@ class RapierEngine:
         for native, collider in zip(self._bodies[body].colliders, self._fixed[body].colliders, strict=True):
             self._seams.add(self._world, native, collider, pose)
 
-    def _lift_tiles(self, body: int) -> None:
+    def _forget_seams(self, body: int) -> None:
         for native in self._bodies[body].colliders:
             self._seams.remove(native)
 

@@ -1,18 +1,23 @@
-"""Rapier's physics hook that drops the contacts with the hidden edges of floor tiles."""
+"""Rapier's physics hook for the seams of flat ground: those between tiles, and between triangles."""
 
+import math
 from copy import copy
 
 import rapier3d as rapier
 
 from cubelet_core.physics.engine import ColliderDesc
-from cubelet_core.physics.poses import Pose, scaled
+from cubelet_core.physics.poses import Pose, add, cross, dot, scaled, turned
+from cubelet_core.physics.shapes import Cylinder
 from cubelet_core.physics.tiles import Floors, Tile, tile_of
+
+_MESH = rapier.ShapeType.TRIMESH
 
 
 class Seams:
     def __init__(self) -> None:
         self._floors = Floors()
         self._tiles: dict[int, Tile] = {}  # by the index of the collider's handle
+        self._cylinders: set[int] = set()  # those of dynamic bodies, by the same index
         self._handles: dict[Tile, rapier.ColliderHandle] = {}
 
     def __copy__(self) -> "Seams":
@@ -22,11 +27,12 @@ class Seams:
             copy(self._tiles),
             copy(self._handles),
         )
+        other._cylinders = set(self._cylinders)
         return other
 
     def install(self, world: rapier.PhysicsWorld) -> None:
         """For a world that was restored, which has the colliders' flags but no hook."""
-        if self._floors.has_seams:
+        if self._cylinders or self._floors.has_seams:
             self._hook(world)
 
     def add(
@@ -41,7 +47,16 @@ class Seams:
                 ].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
                 self._hook(world)
 
+    def add_dynamic(
+        self, world: rapier.PhysicsWorld, handle: rapier.ColliderHandle, desc: ColliderDesc
+    ) -> None:
+        if isinstance(desc.shape, Cylinder):
+            self._cylinders.add(handle.index)
+            world.colliders[handle].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
+            self._hook(world)
+
     def remove(self, handle: rapier.ColliderHandle) -> None:
+        self._cylinders.discard(handle.index)
         if tile := self._tiles.pop(handle.index, None):
             del self._handles[tile]
             self._floors.remove(tile)
@@ -50,6 +65,9 @@ class Seams:
         world.physics_hooks = self  # type: ignore[assignment]  # Rapier calls only the hooks that are flagged
 
     def modify_solver_contacts(self, context: rapier.ContactModificationContext) -> None:
+        for own, other in ((context.collider1, context.collider2), (context.collider2, context.collider1)):
+            if own.index in self._cylinders and context.colliders[other].shape.shape_type == _MESH:
+                _center_contacts(context, context.colliders[own])
         first = self._tiles.get(context.collider1.index)
         if not (tile := first or self._tiles.get(context.collider2.index)):
             return
@@ -60,3 +78,20 @@ class Seams:
                     tile, (contact.point if first else contact.point2).to_tuple(), normal
                 ):
                     context.remove_solver_contact(index)
+
+
+def _center_contacts(context: rapier.ContactModificationContext, cylinder: rapier.Collider) -> None:
+    """Put a lying cylinder's contacts under its axis.
+
+    At an inner edge Rapier corrects the normal and not the point. The spin drives a point that lies ahead
+    into the ground, and the solver answers with a hop.
+    """
+    side = cross(turned(cylinder.rotation.to_tuple(), (0.0, 1.0, 0.0)), context.normal.to_tuple())
+    if (length := math.hypot(*side)) > 0.5:
+        side, center = scaled(side, 1 / length), cylinder.translation.to_tuple()
+        for index, contact in enumerate(context.solver_contacts):
+            first, second = contact.point.to_tuple(), contact.point2.to_tuple()
+            if abs(offset := dot(add(first, center, -1), side)) > 1e-4:
+                context.set_solver_contact(
+                    index, point=add(first, side, -offset), point2=add(second, side, -offset)
+                )
