@@ -15,7 +15,7 @@ from cubelet_core.physics.poses import ZERO, Pose, Vec, add, opposite, turned
 from cubelet_core.physics.queries import Hit
 from cubelet_core.physics.shapes import Cylinder, Solid
 from ecs.table import Columns
-from systems.physics.bodies import Bodies
+from systems.physics.bodies import Bodies, BodyRecord
 from systems.physics.frames import pose_of
 
 _PAIRS_AT_ONCE = 1 << 18  # of a ray and a character
@@ -27,23 +27,38 @@ class _Figure(NamedTuple):
     collider: ColliderDesc
     cylinder: Cylinder
     legs: float  # metres
-    row: int
+    handle: int  # its body's
     reach: float  # the radius of a ball about the entity's origin that holds it all
 
 
 class Legs:
-    """Good for as long as no body is moved or changed."""
+    def __init__(self, bodies: Bodies) -> None:
+        self._bodies = bodies
+        self._lengths: dict[int, float] = {}
+        self._records: list[BodyRecord | None] = []  # with the lengths, what the figures were made from
 
-    def __init__(self, bodies: Bodies, transforms: Columns) -> None:
-        self._bodies, self._transforms = bodies, transforms
+    def placed(self, transforms: Columns) -> "Legs | None":
+        """Itself, good for as long as no body is moved or changed; None if there are no characters."""
+        bodies = self._bodies
+        if not bodies.leg_lengths:
+            return None
+        records = list(map(bodies.by_entity.get, bodies.leg_lengths))
+        if (records, bodies.leg_lengths) != (self._records, self._lengths):
+            self._measure()
+            self._records, self._lengths = records, dict(bodies.leg_lengths)
+        self._transforms = transforms
+        self._origins: Floats = transforms.world_from_local[bodies.rows[self._handles], :3, 3]
+        return self
+
+    def _measure(self) -> None:
         self._figures: list[_Figure] = []
-        for entity, legs in bodies.leg_lengths.items():
-            record = bodies.by_entity.get(entity)
+        for entity, legs in self._bodies.leg_lengths.items():
+            record = self._bodies.by_entity.get(entity)
             for collider in record.desc.colliders if record else ():
                 if record and collider.tag == entity and isinstance(shape := collider.shape, Cylinder):
                     reach = math.hypot(*collider.body_from_collider.position) + shape.bounding_radius + legs
-                    self._figures.append(_Figure(collider, shape, legs, bodies.rows[record.handle], reach))
-        self._origins: Floats = transforms.world_from_local[[figure.row for figure in self._figures], :3, 3]
+                    self._figures.append(_Figure(collider, shape, legs, record.handle, reach))
+        self._handles = np.array([figure.handle for figure in self._figures], np.int64)
         self._reaches = np.array([figure.reach for figure in self._figures])
 
     def overlaps(self, shape: Solid, pose: Pose, mask: int) -> set[int]:
@@ -110,4 +125,6 @@ class Legs:
         return (enters, turned(rotation, normal)) if max(enters, 0.0) <= leaves else miss
 
     def _pose(self, figure: _Figure) -> Pose:
-        return pose_of(self._transforms, figure.row) @ figure.collider.body_from_collider
+        return (
+            pose_of(self._transforms, self._bodies.rows[figure.handle]) @ figure.collider.body_from_collider
+        )

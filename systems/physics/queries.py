@@ -50,6 +50,7 @@ class Queries:
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._bodies = simulation, simulation.bodies
+        self._legs = Legs(simulation.bodies)
 
     def raycast(
         self,
@@ -145,7 +146,7 @@ class Queries:
         ignored = self._bodies.by_member.get(ignore) if ignore is not None else None
         own = frozenset(ignored.members if ignored else ())
         passed: dict[int, frozenset[int]] = {}  # for the rays that start in characters
-        legs = self._legs()
+        legs = self._legs.placed(self._world.columns(Transform))
         figures = legs.cast_rays(origins, directions, distance, mask) if legs else []
         for index, tag, hit in figures:
             if hit is None:
@@ -174,12 +175,9 @@ class Queries:
             *engine.queries.overlaps(shape, pose, mask),
             *self._bodies.grounds.overlaps(shape, pose, mask),
         }
-        if legs := self._legs():
+        if legs := self._legs.placed(self._world.columns(Transform)):
             found |= legs.overlaps(shape, pose, mask)
         return sorted(found)
-
-    def _legs(self) -> Legs | None:
-        return Legs(self._bodies, self._world.columns(Transform)) if self._bodies.leg_lengths else None
 
 
 def _unit(directions: Floats) -> Floats:

@@ -34,6 +34,7 @@ class TriggerEnded:
 class Triggers:
     def __init__(self, bodies: Bodies, transforms: Columns) -> None:
         self._bodies, self._transforms = bodies, transforms
+        self._legs = Legs(bodies)
         self._placed: dict[int, tuple[BodyRecord, ColliderDesc, Pose]] = {}
         self._entities, self._balls = (
             np.empty(0, np.int64),
@@ -49,7 +50,7 @@ class Triggers:
             trigger for trigger, inside in self._inside.items() if not inside.isdisjoint(changed_entities)
         )
         events: list[object] = []
-        legs = Legs(self._bodies, self._transforms) if candidates and self._bodies.leg_lengths else None
+        legs = self._legs.placed(self._transforms) if candidates else None
         for trigger in sorted(candidates):
             before = self._inside.pop(trigger, set())
             now = self._overlapping(*self._placed[trigger], legs) if trigger in self._placed else set()

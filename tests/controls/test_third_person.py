@@ -80,6 +80,21 @@ def test_rays_meet_a_cylinder_from_its_soles_to_its_crown(app):
         assert app.physics.raycast(*shin, **options) is None
 
 
+def test_rays_follow_legs_that_come_move_and_go(app):
+    def to_shin():
+        hit = app.physics.raycast((0, 0.1, 0), (1, 0, 0))
+        return hit and (hit.entity, round(hit.distance, 3))
+
+    far = walker(app, (5, 0, 0), gravity_scale=0)
+    assert to_shin() == (far, 4.7)
+    near = walker(app, (2, 0, 0), gravity_scale=0)
+    assert to_shin() == (near, 1.7)
+    app.world.get(near, Transform).position = (3, 0, 0)
+    assert to_shin() == (near, 2.7)
+    app.world.despawn(near)
+    assert to_shin() == (far, 4.7)
+
+
 def test_overlaps_meet_its_legs_after_a_restore_too(app):
     entity = walker(app, gravity_scale=0)
     snapshot = app.snapshot()
