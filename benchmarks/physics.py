@@ -145,12 +145,19 @@ def asleep(engine: str, count: int) -> tuple[object, ...]:
 
 
 def small(engine: str) -> tuple[object, ...]:
-    bare = bare_bullet(5) if engine == "bullet" else bare_rapier(5, as_bytes=False)
+    """In runs of 20 calls: taken singly, the bare step would pay for cold caches and a sleeping thread."""
+
+    def run_of(call: Callable[[], object]) -> Callable[[], object]:
+        return lambda: [call() for _ in range(20)]
+
+    bare = bare_bullet(5) if engine == "bullet" else bare_rapier(5, as_bytes=True)
     with cubelet(engine, 5, can_sleep=False) as app, cubelet(engine, 5, can_sleep=False) as reset:
         start = reset.snapshot()
-        ours, theirs, four = in_step(app.step, bare, lambda: app.step(4))
-        step, restore = in_step(app.step, lambda: reset.restore(start))
-    return engine, ours, theirs, ours / theirs, four / ours, restore / step
+        *runs, restore = in_step(
+            *map(run_of, (app.step, bare, lambda: app.step(4))), lambda: reset.restore(start)
+        )
+    ours, theirs, four = (run / 20 for run in runs)
+    return engine, ours, theirs, ours / theirs, four / ours, restore / ours
 
 
 def listening(engine: str) -> tuple[object, ...]:

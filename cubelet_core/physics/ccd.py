@@ -5,6 +5,7 @@ moved back to the time of impact at full speed, and the next step resolves the c
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from copy import copy
 
@@ -85,7 +86,7 @@ class Ccd:
 
         `driven` has the travel of each kinematic body, which must have been placed at its end.
         """
-        if len(handles) <= _FEW and self._all_slow(handles.tolist(), positions.tolist()):
+        if len(handles) <= _FEW and self._all_slow(handles, positions):
             self._centers[handles] = positions
             return []
         rows = as_slice(handles)
@@ -116,13 +117,11 @@ class Ccd:
         positions[changed] = self._centers[handles[changed]]
         return list(changed.tolist())
 
-    def _all_slow(self, handles: list[int], positions: list[Vec]) -> bool:
-        for handle, position in zip(handles, positions, strict=True):
-            if math.dist(position, self._centers[handle].tolist()) > min(
-                self._max_penetration.item(handle), self._least_intrusion
-            ):
-                return False
-        return True
+    def _all_slow(self, handles: Ints, positions: Floats) -> bool:
+        travels = list(map(math.dist, positions.tolist(), self._centers.take(handles, axis=0).tolist()))
+        return max(travels, default=0) <= self._least_intrusion and all(
+            map(operator.le, travels, self._max_penetration.take(handles).tolist())
+        )
 
     def _skip_pile_ups(self, wanted: Bools, group: Ints, others: Ints, travels: Floats) -> None:
         """Bodies that began inside one another are cast only at walls, or the work would be quadratic."""
