@@ -70,7 +70,16 @@ from systems.animation import AnimationEnded
 from systems.character import gaze, knock_back
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
-from systems.physics import ContactBegan, ContactEnded, Physics, RayHit, RayHits, TriggerBegan, TriggerEnded
+from systems.physics import (
+    ContactBegan,
+    ContactEnded,
+    JointState,
+    Physics,
+    RayHit,
+    RayHits,
+    TriggerBegan,
+    TriggerEnded,
+)
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
 # These are imported on first use, which spares other programs their memory.
@@ -166,6 +175,7 @@ __all__ = [
     "IntersectionRegion",
     "InvalidValueError",
     "Joint",
+    "JointState",
     "Light",
     "LimitError",
     "Material",
