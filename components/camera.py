@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from components.environment import Environment
 from components.transform import Transform
 from components.values import (
     EntityRef,
@@ -114,3 +115,4 @@ class Camera(Component):
     """Smooths colours with five samples a pixel, at five times the cost. Depth and ids stay exact."""
     hide_target: bool | None = None
     """Whether the first person leaves out its target and all under it. By default, a character's head."""
+    environment: Environment | None = None

@@ -11,6 +11,7 @@ from components.animation import AnimationAction, Animator, ImportFromModel, Mod
 from components.camera import Camera, Fog, Rect, Sky
 from components.character import CharacterController, InputMapping
 from components.drone import Drone
+from components.environment import Environment
 from components.fields import Fabric, SdfShape
 from components.geometry import Bounds
 from components.light import Light
@@ -155,6 +156,7 @@ __all__ = [
     "Drone",
     "EntityError",
     "EntityRef",
+    "Environment",
     "Events",
     "Fabric",
     "FabricCube",
