@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from components.camera import FRAMING_FOV, Camera
+from components.environment import Environment
 from components.meshes import MeshRenderer
 from components.voxels import CubeObject
 from cubelet_core.assets.library import AssetLibrary
@@ -80,7 +81,9 @@ def open_file(path: Path, world: World) -> None:
         else:
             library.load(file, VoxelFile.read)
             world.spawn(CubeObject(model_path=file), name=path.stem)
-        world.spawn(Camera(fov=FRAMING_FOV, mode="fit", background_color=_SLATE), name="Camera")
+        studio = Environment() if is_model(path) else None  # voxels have no gloss to show
+        camera = Camera(fov=FRAMING_FOV, mode="fit", background_color=_SLATE, environment=studio)
+        world.spawn(camera, name="Camera")
     else:
         kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES, *VOXEL_SUFFIXES))
         raise AssetError(f"{path}: Cubelet opens files that end in {kinds}")

@@ -81,3 +81,5 @@ def _apply_settings(app: App, shot: Shot) -> None:
         lies_over_another = entity != main and camera.clear_flags in KEEPS_WHAT_IS_UNDER
         if shot.background is not None and not lies_over_another:
             camera.clear_flags, camera.background_color = "solidColor", parse_color(shot.background)
+            if camera.environment:
+                camera.environment.background = False

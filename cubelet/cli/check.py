@@ -13,6 +13,7 @@ from cubelet.cli.messages import causes, remark, result, warnings_held_back
 from cubelet_core.errors import CubeletError
 from ecs.warnings import Warnings
 from systems.geometry.lod import lod_levels
+from systems.render.environment import environment_or_warning
 from systems.render.lod import load_level
 from systems.render.surfaces import Surfaces, image_or_warning
 
@@ -65,6 +66,7 @@ def _read_every_file(app: App) -> None:
     for material in (*app.materials.values(), *(part.material for _, part in world.query(MeshRenderer))):
         surfaces.from_material(material)
     for _, camera in world.query(Camera):
+        environment_or_warning(world, camera)
         if camera.clear_flags in SHOWS_SKY:
             image_or_warning(world, camera.skybox_texture)
     for entity, renderer, lod in world.query(MeshRenderer, LOD):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cubelet_core import limits
-from cubelet_core.arrays import Bytes
+from cubelet_core.arrays import Array, Bytes
 from cubelet_core.assets.model import Image
 from cubelet_core.errors import AssetError, InvalidValueError, LimitError
 from cubelet_core.files import read_file, write_file
@@ -83,6 +83,16 @@ def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
     import PIL.Image
 
     return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
+
+
+def resized_light(light: Array, size: tuple[int, int]) -> Array:
+    """(H, W, 3) linear light at another width and height. The filter has no negative lobes."""
+    from PIL.Image import Resampling, fromarray
+
+    if light.shape[1::-1] == size:
+        return light
+    planes = (fromarray(light[..., channel].astype(np.float32)) for channel in range(3))
+    return np.dstack([np.asarray(plane.resize(size, Resampling.HAMMING)) for plane in planes])
 
 
 def _rgba(picture: "ImageFile", data: bytes, source: str) -> Bytes:

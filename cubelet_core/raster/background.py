@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubelet_core.arrays import Ints32
+from cubelet_core.arrays import Floats, Ints32
 from cubelet_core.assets.model import Image
 from cubelet_core.raster.settings import Gradient
 
@@ -33,6 +33,11 @@ def backdrop_pixels(image: Image, size: tuple[int, int]) -> Ints32:
 @lru_cache(maxsize=8)
 def sky_pixels(sky: Gradient) -> Ints32:
     """The colours from straight down to straight up, in even steps of the elevation's sine."""
-    height = ((np.arange(_SKY_STEPS) + 0.5) / _SKY_STEPS * 2 - 1)[:, None]
+    return pack(sky_colors(sky, (np.arange(_SKY_STEPS, dtype=np.float64) + 0.5) / _SKY_STEPS * 2 - 1))
+
+
+def sky_colors(sky: Gradient, heights: Floats) -> Floats:
+    """(N, 4) sRGB colours, at these sines of the elevation."""
+    height = heights[:, None]
     horizon, pole = np.array([*sky.horizon, 1]), np.where(height > 0, [*sky.zenith, 1], [*sky.ground, 1])
-    return pack(pole + (horizon - pole) * (1 - np.abs(height)) ** 4)
+    return np.asarray(pole + (horizon - pole) * (1 - np.abs(height)) ** 4)

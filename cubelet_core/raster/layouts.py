@@ -21,9 +21,11 @@ POSE_VERSION, POSE_CULLED, POSE_HEADER = 0, 1, 2
 # Records hold a choice as its place in one of these.
 LIGHT_KINDS = ("directional", "point", "spot")
 ALPHA_MODES = ("opaque", "mask", "blend")
-TONE_MAPPINGS = ("none", "linear", "reinhard", "cineon", "aces")
+TONE_MAPPINGS = ("none", "linear", "reinhard", "cineon", "aces", "agx", "neutral")
+ENVIRONMENT_LEVELS = 11  # of an environment map, for even steps of roughness from 0 to 1
 
 _CONSTANTS = FLAGS | {"POSE_VERSION": POSE_VERSION, "POSE_CULLED": POSE_CULLED, "POSE_HEADER": POSE_HEADER}
+_CONSTANTS |= {"ENVIRONMENT_LEVELS": ENVIRONMENT_LEVELS}
 _CONSTANTS |= {
     prefix + choice.upper(): number
     for prefix, choices in (("", LIGHT_KINDS), ("", ALPHA_MODES), ("TONE_", TONE_MAPPINGS))
@@ -119,7 +121,8 @@ SETTINGS = Layout(
         Field("fog_start"),  # metres
         Field("fog_rate"),  # per metre; 0 for no fog
         Field("exposure"),
-        Field("padding"),
+        Field("environment_intensity"),  # 0 for no environment
+        Field("environment_from_view", "f4", 12),  # a rotation, which a renderer fills in for each view
     ),
 )
 LIGHT = Layout(  # a renderer fills in `position`, `toward` and the shadow for each view

@@ -17,7 +17,7 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster import compiled
 from cubelet_core.raster.background import backdrop_pixels, sky_pixels, solid_pixel
 from cubelet_core.raster.draw_list import DrawList
-from cubelet_core.raster.records import pack_factors, pack_lights, pack_settings
+from cubelet_core.raster.records import environment_from_view, pack_factors, pack_lights, pack_settings
 from cubelet_core.raster.settings import Gradient, Light, RenderSettings
 from cubelet_core.raster.shadows import Shadow, ShadowMaps
 from cubelet_core.raster.view import View
@@ -45,6 +45,9 @@ class _FrameData(NamedTuple):
     background: int = 0
     sky: Ints32 | None = None
     backdrop: Ints32 | None = None
+    environment: Ints32 | None = None
+    environment_from_view: list[float] | None = None
+    shows_environment: bool = False
 
 
 class Rasterizer:
@@ -113,6 +116,12 @@ class Rasterizer:
         pipeline.place(world_from_rows, draws.poses, view.position.tolist())
         shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
         frame_data = self._frame_data(settings, shadows, size)
+        if environment := settings.environment:
+            frame_data = frame_data._replace(
+                environment=environment.map.texels,
+                environment_from_view=environment_from_view(environment, view).ravel().tolist(),
+                shows_environment=environment.background,
+            )
         color, depth, ids = self._planes(width * height)
         pipeline.draw(pool, view, frame_data, size, (0, 0), color, depth, ids)
         if settings.antialias:

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from cubelet_core.arrays import Array
+from cubelet_core.arrays import Array, Floats
 from cubelet_core.assets.model import Surface
 from cubelet_core.raster import layouts
-from cubelet_core.raster.settings import Light, RenderSettings
+from cubelet_core.raster.settings import Environment, Light, RenderSettings
+from cubelet_core.raster.view import View
 
 PART, ITEM, FACTORS, SETTINGS, LIGHT, INSTANCE = (
     np.dtype(layout.numpy())
@@ -36,7 +37,16 @@ def pack_settings(settings: RenderSettings) -> Array:
     if fog := settings.fog:
         color = [255 * min(max(value, 0), 1) for value in fog.color]
         fields |= {"fog_color": color, "fog_start": fog.near, "fog_rate": 1 / max(fog.far - fog.near, 1e-6)}
+    if settings.environment:
+        fields["environment_intensity"] = settings.environment.intensity
     return _packed(SETTINGS, [fields])
+
+
+def environment_from_view(environment: Environment, view: View) -> Floats:
+    """Three rows that turn a direction in view space into the environment map's axes."""
+    cos, sin = math.cos(environment.rotation), math.sin(environment.rotation)
+    turn = np.array([(cos, 0, -sin), (0, 1, 0), (sin, 0, cos)])
+    return np.asarray(turn @ view.world_from_view[:3] * (1, 1, 1, 0))
 
 
 def pack_lights(lights: tuple[Light, ...]) -> Array:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cubelet_core.arrays import Ints32
 from cubelet_core.assets.model import Image
 
 Triple = tuple[float, float, float]
-ToneMapping = Literal["none", "linear", "reinhard", "cineon", "aces"]
+ToneMapping = Literal["none", "linear", "reinhard", "cineon", "aces", "agx", "neutral"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,21 @@ class Fog:
 
 
 @dataclass(frozen=True, eq=False)
+class EnvironmentMap:
+    """Light from all directions, prefiltered. `environment.py` makes it, and describes its `texels`."""
+
+    texels: Ints32
+
+
+@dataclass(frozen=True)
+class Environment:
+    map: EnvironmentMap
+    intensity: float = 1
+    rotation: float = 0  # radians about +Y
+    background: bool = False  # whether it shows in place of the settings' background
+
+
+@dataclass(frozen=True, eq=False)
 class RenderSettings:
     """They compare by identity, so that renderers can keep what they work out from them."""
 
@@ -55,3 +71,4 @@ class RenderSettings:
     tone_mapping: ToneMapping = "none"
     exposure: float = 1
     antialias: bool = False
+    environment: Environment | None = None

@@ -14,6 +14,7 @@ from cubelet_core.raster.settings import Gradient, RenderSettings, Triple
 from ecs.world import World
 from systems.camera import CameraView
 from systems.interpolation import Interpolation
+from systems.render.environment import environment_or_warning, gradient_of
 from systems.render.surfaces import image_or_warning
 
 _EDITOR_GREY = (64 / 255, 64 / 255, 64 / 255, 1.0)
@@ -60,6 +61,9 @@ class GatherLights:
                 else None
             )
             lights, ambient = self._lights
+            environment = environment_or_warning(world, camera)
+            if environment and lights is _DEFAULT_LIGHTS:
+                lights, ambient = (), (0, 0, 0)
             self._by_camera[seen.entity] = RenderSettings(
                 lights,
                 ambient,
@@ -68,6 +72,7 @@ class GatherLights:
                 camera.tone_mapping,
                 camera.tone_mapping_exposure,
                 camera.antialias,
+                environment,
             )
         return self._by_camera[seen.entity]
 
@@ -111,7 +116,7 @@ def _background(world: World, camera: Camera) -> tuple[float, float, float, floa
         if image := image_or_warning(world, camera.skybox_texture):
             return image
         if sky := camera.sky:
-            return Gradient(srgb_from_hex(sky.zenith), srgb_from_hex(sky.horizon), srgb_from_hex(sky.ground))
+            return gradient_of(sky)
         if camera.clear_flags or camera.background_color is None:
             return _EDITOR_GREY
     color = camera.background_color or (0.0, 0.0, 0.0)

@@ -31,11 +31,13 @@ def image_or_warning(world: World, path: str) -> Image | None:
     try:
         return world.ensure_resource(AssetLibrary).image(path) if path else None
     except CubeletError as error:
-        place = world.ensure_resource(PathLocations).get(path)
-        world.ensure_resource(Warnings).add(
-            f"{place}: image {error}" if place else f"image {error}", fault=True
-        )
+        warn_of_image(world, path, error)
         return None
+
+
+def warn_of_image(world: World, path: str, error: CubeletError) -> None:
+    place = world.ensure_resource(PathLocations).get(path)
+    world.ensure_resource(Warnings).add(f"{place}: image {error}" if place else f"image {error}", fault=True)
 
 
 class Surfaces:

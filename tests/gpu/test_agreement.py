@@ -14,6 +14,7 @@ from cubelet_core.raster.settings import Gradient, Light
 from scenes.samples import sample_scenes
 from tests.gpu.rig import assert_agree, differences
 from tests.pictures.scenes import SCENES
+from tests.pictures.test_three_js import MOST_LEVELS, assert_near_three_js
 from tests.raster.rig import flat_view, image, quad, view_from
 from tests.scenes.making import write_box
 from tests.systems.test_lod import shown_levels
@@ -31,6 +32,11 @@ def test_scenes(device, name):
             frames.append(app.render())
     print(name, "ids {:.3%}, with depth {:.3%}, colour {:.2f}".format(*differences(*frames)))
     assert_agree(*frames, levels=1 if name in SCENES else 4)
+
+
+@pytest.mark.parametrize("name", MOST_LEVELS)
+def test_the_picture_is_three_js_s(device, corpus, name):
+    assert_near_three_js(corpus, name, "gpu")
 
 
 def test_mirrored_tinted_and_plain_copies_of_one_mesh(rig):

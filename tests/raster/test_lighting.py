@@ -191,6 +191,36 @@ def test_tone_mapping_of_a_grey_at_twice_the_exposure(rig, mapping, expected):
     assert_light(rig.render(flat_view(), (1, 1), tone_mapping=mapping, exposure=2), [[expected] * 3])
 
 
+def agx(color):
+    """From the published constants, step by step."""
+    wide = np.array([(0.6274, 0.3293, 0.0433), (0.0691, 0.9195, 0.0113), (0.0164, 0.088, 0.8956)])
+    inset = np.array([(0.85663, 0.09512, 0.04825), (0.13732, 0.76124, 0.10144), (0.1119, 0.0768, 0.8113)])
+    outset = np.array(
+        [(1.1271, -0.11061, -0.01649), (-0.14133, 1.15782, -0.01649), (-0.14133, -0.11061, 1.25194)]
+    )
+    stops = np.clip(np.log2(inset @ wide @ color / 0.18), -10, 6.5)
+    curve = np.polyval([15.5, -40.14, 31.96, -6.868, 0.4298, 0.1191, -0.00232], (stops + 10) / 16.5)
+    return np.linalg.solve(wide, np.maximum(outset @ curve, 0) ** 2.2)
+
+
+def neutral(color):
+    """As Khronos specifies it."""
+    least, start = color.min(), 0.8 - 0.04
+    color = color - (least - least**2 / 0.16 if least < 0.08 else 0.04)
+    if (peak := color.max()) <= start:
+        return color
+    top = 1 - (1 - start) ** 2 / (peak + 1 - 2 * start)
+    kept = 1 / (0.15 * (peak - top) + 1)
+    return color * top / peak * kept + top * (1 - kept)
+
+
+@pytest.mark.parametrize("curve", [agx, neutral])
+@pytest.mark.parametrize("color", [(0.02, 0.05, 0.03), (0.5, 0.3, 0.1), (6, 1, 0.2), (30, 30, 30)])
+def test_tone_curves_of_colours(rig, curve, color):
+    rig.add(quad(), Surface((*color, 1), unlit=True))
+    assert_light(rig.render(flat_view(), (1, 1), tone_mapping=curve.__name__), [curve(np.array(color))])
+
+
 @pytest.mark.parametrize(
     ("target", "expected"), [((0, 1, 0), (0, 0, 255)), ((1, 0, 0), (255,) * 3), ((0, -1, 0), (0, 255, 0))]
 )

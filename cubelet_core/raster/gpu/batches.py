@@ -50,7 +50,7 @@ class Batches:
         if sum(map(len, triangles)):
             self._sorted = device.buffer(np.concatenate(triangles), "INDEX", "blended triangles")
 
-    def draw(self, render_pass: Handle, stage: Stage, samples: int = 1) -> None:
+    def draw(self, render_pass: Handle, stage: Stage, samples: int = 1, environment: bool = False) -> None:
         batches = [batch for batch in self._batches if len(batch.mesh.triangles)]
         if not batches:
             return
@@ -60,7 +60,7 @@ class Batches:
         for batch in batches:
             if batch.key != key:
                 key = batch.key
-                render_pass.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, key))
+                render_pass.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, key, environment))
             if batch.surface is not surface:
                 render_pass.set_bind_group(1, surface := batch.surface)
             if batch.mesh is not mesh:

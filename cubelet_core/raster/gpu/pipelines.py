@@ -52,12 +52,12 @@ def layouts(device: Device) -> Layouts:
     return Layouts(
         layout("VERTEX|FRAGMENT", *[_STORAGE] * 4),
         layout("FRAGMENT", _STORAGE, *_MAP * len(MAPS)),
-        layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS),
+        layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS, _STORAGE),
     )
 
 
 @cache
-def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey) -> Handle:
+def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, environment: bool) -> Handle:
     blended = stage == "color_pass" and key.alpha_mode == "blend"
     alpha_test = key.alpha_mode != "opaque" and not blended
     constants = {
@@ -65,6 +65,7 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey) 
         "ALPHA_TEST": alpha_test,
         "BLENDED": blended,
         "LINES": key.is_lines,
+        "ENVIRONMENT": environment,
     }
     buffers = [_attributes("instance", 0, "uint32", 1), _attributes("vertex", 1, "float32", 3, 3, 4, 4)]
     if key.is_lines:
@@ -111,10 +112,15 @@ def resolve_pipeline(device: Device, samples: int, sky: bool) -> Handle:
 
 
 @cache
+def skybox_pipeline(device: Device) -> Handle:
+    module = device.shader("fullscreen", "view", "environment", "encoding", "skybox", prelude=wgsl_source())
+    return _fullscreen_pipeline(device, module, COLORS, {})
+
+
+@cache
 def _mesh_shader(device: Device) -> Handle:
-    return device.shader(
-        "view", "skinning", "vertices", "sampling", "lighting", "encoding", "stages", prelude=wgsl_source()
-    )
+    names = ("view", "skinning", "vertices", "sampling", "environment", "lighting", "encoding", "stages")
+    return device.shader(*names, prelude=wgsl_source())
 
 
 def _fullscreen_pipeline(device: Device, module: Handle, format: str, constants: dict[str, bool]) -> Handle:

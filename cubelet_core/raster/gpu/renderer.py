@@ -51,8 +51,12 @@ class GpuRenderer:
                 shown = shown & ~np.isin(scene.instances.items["entity"], view.hidden)
             batches = Batches(scene, shown, view, size)
             targets.depth_pass(batches, size)
-            sky = isinstance(settings.background, Gradient)
-            targets.color_pass(batches, size, lighting, self._background_for(settings, size), sky)
+            if settings.environment and settings.environment.background:
+                background, sky = targets.skybox_pass(batches, size, lighting), False
+            else:
+                background = self._background_for(settings, size)
+                sky = isinstance(settings.background, Gradient)
+            targets.color_pass(batches, size, lighting, background, sky)
             return Frame(*targets.read(size), view)
 
     def close(self) -> None:

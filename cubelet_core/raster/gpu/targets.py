@@ -1,11 +1,14 @@
 """The textures that a frame is drawn into, and the passes that fill them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from cubelet_core.arrays import Bytes, Floats32, Ints32
 from cubelet_core.raster.gpu import pipelines
 from cubelet_core.raster.gpu.batches import Batches
 from cubelet_core.raster.gpu.device import Device, Handle
+from cubelet_core.raster.gpu.lighting import Lighting
 
 _MAX_WASTE = 16  # targets serve frames down to 1/16 of their pixels, such as an inset camera's
 
@@ -37,13 +40,23 @@ class RenderTargets:
         with self._device.render_pass(size, targets, self._depth_buffers[1]) as render_pass:
             batches.draw(render_pass, "depth_pass")
 
+    def skybox_pass(self, batches: Batches, size: tuple[int, int], lighting: Lighting) -> Handle:
+        """Draws the environment, and returns it as a background."""
+        resources = batches.view_uniform, lighting.settings, lighting.environment
+        self._device.fullscreen(pipelines.skybox_pipeline(self._device), self._skybox, size, *resources)
+        return self._skybox
+
+    @cached_property
+    def _skybox(self) -> Handle:
+        return self._device.texture(self._size, pipelines.COLORS, "background").create_view()
+
     def color_pass(
-        self, batches: Batches, size: tuple[int, int], settings: Handle, background: Handle, sky: bool
+        self, batches: Batches, size: tuple[int, int], lighting: Lighting, background: Handle, sky: bool
     ) -> None:
         device, samples = self._device, self._samples
         with device.render_pass(size, [self._samples_target], self._depth_buffers[samples]) as render_pass:
-            render_pass.set_bind_group(2, settings)
-            batches.draw(render_pass, "color_pass", samples)
+            render_pass.set_bind_group(2, lighting.group)
+            batches.draw(render_pass, "color_pass", samples, lighting.environment is not None)
         resolving = pipelines.resolve_pipeline(device, samples, sky)
         device.fullscreen(
             resolving,

@@ -3,15 +3,18 @@
 
 cdef inline Triple display_color(const Pass* picture, const Pixels* pixels) noexcept nogil:
     """From 0 to 255."""
-    cdef Triple color = pixels.color
+    cdef Triple color = encoded(picture, pixels.color)
     cdef vf fog
-    if picture.settings.tone_mapping != TONE_NONE:
-        color = tone_mapped(picture.settings.tone_mapping, scaled(color, splat(picture.settings.exposure)))
-    color = triple(srgb(color.x), srgb(color.y), srgb(color.z))
     if picture.settings.fog_rate:
         fog = saturate((pixels.position.z - picture.settings.fog_start) * picture.settings.fog_rate)
         color = mixed(color, splat_triple(picture.settings.fog_color), fog * fog * (splat(3) - splat(2) * fog))
     return color
+
+
+cdef inline Triple encoded(const Pass* picture, Triple color) noexcept nogil:
+    if picture.settings.tone_mapping != TONE_NONE:
+        color = tone_mapped(picture.settings.tone_mapping, scaled(color, splat(picture.settings.exposure)))
+    return triple(srgb(color.x), srgb(color.y), srgb(color.z))
 
 
 cdef inline vf srgb(vf linear) noexcept nogil:
@@ -41,7 +44,52 @@ cdef Triple tone_mapped(int mapping, Triple color) noexcept nogil:
             blend_channels(color, -0.10208, 1.10813, -0.00605),
             blend_channels(color, -0.00327, -0.07276, 1.07602),
         )
+    if mapping == TONE_AGX:
+        return agx(color)
+    if mapping == TONE_NEUTRAL:
+        return neutral(color)
     return color
+
+
+cdef inline Triple agx(Triple color) noexcept nogil:
+    """The first matrix is Rec. 2020's primaries and AgX's inset in one; the last leads back to sRGB's."""
+    color = triple(
+        agx_contrast(blend_channels(color, 0.544812, 0.373797, 0.081381)),
+        agx_contrast(blend_channels(color, 0.140419, 0.754108, 0.105397)),
+        agx_contrast(blend_channels(color, 0.088817, 0.178860, 0.732315)),
+    )
+    color = triple(
+        agx_linear(blend_channels(color, 1.127101, -0.110607, -0.016494)),
+        agx_linear(blend_channels(color, -0.141330, 1.157824, -0.016494)),
+        agx_linear(blend_channels(color, -0.141330, -0.110607, 1.251936)),
+    )
+    return triple(
+        blend_channels(color, 1.6605, -0.5876, -0.0728),
+        blend_channels(color, -0.1246, 1.1329, -0.0083),
+        blend_channels(color, -0.0182, -0.1006, 1.1187),
+    )
+
+
+cdef inline vf agx_contrast(vf linear) noexcept nogil:
+    """An S-curve over 16.5 stops."""
+    cdef vf x = saturate((log_two(larger(linear, splat(1e-10))) + splat(12.47393)) * splat(1 / 16.5))
+    cdef vf high = ((splat(15.5) * x - splat(40.14)) * x + splat(31.96)) * x - splat(6.868)
+    return ((high * x + splat(0.4298)) * x + splat(0.1191)) * x - splat(0.00232)
+
+
+cdef inline vf agx_linear(vf value) noexcept nogil:
+    return two_to(splat(2.2) * log_two(larger(value, splat(1e-10))))
+
+
+cdef inline Triple neutral(Triple color) noexcept nogil:
+    """Khronos PBR Neutral: takes off a dielectric's 4% of reflection, and compresses from 0.76 towards white."""
+    cdef vf toe = smaller(smaller(smaller(color.x, color.y), color.z), splat(0.08))
+    toe -= splat(6.25) * toe * toe
+    color = minus(color, triple(toe, toe, toe))
+    cdef vf peak = larger(larger(larger(color.x, color.y), color.z), splat(0.76))
+    cdef vf top = splat(1) - splat(0.0576) / (peak - splat(0.52))
+    cdef vf kept = splat(1) / (splat(0.15) * (peak - top) + splat(1))
+    return mixed(triple(top, top, top), scaled(color, top / peak), kept)
 
 
 cdef inline vf blend_channels(Triple color, float red, float green, float blue) noexcept nogil:

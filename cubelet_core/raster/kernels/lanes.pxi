@@ -109,3 +109,20 @@ cdef inline vf saturate(vf a) noexcept nogil:
 cdef inline vf apply_row(const float* row, Triple point) noexcept nogil:
     """One row of a matrix times a point."""
     return point.x * row[0] + (point.y * row[1] + (point.z * row[2] + row[3]))
+
+
+cdef inline vf log_two(vf a) noexcept nogil:
+    """Of a positive number, within 0.0003."""
+    cdef vf mantissa = as_float(as_int(a) & splat_int(0x7fffff) | splat_int(127 << 23))
+    cdef vf t = (mantissa - splat(1)) / (mantissa + splat(1)), squared = t * t
+    return to_float((as_int(a) >> 23) - splat_int(127)) + t * (
+        splat(2.88539) + squared * (splat(0.961797) + squared * splat(0.577078))
+    )
+
+
+cdef inline vf two_to(vf a) noexcept nogil:
+    """For exponents from -126 to 127, within 0.02%."""
+    cdef vf whole = round_down(a), part = a - whole
+    return as_float(truncate_to_int(whole) + splat_int(127) << 23) * (
+        splat(1) + part * (splat(0.695976) + part * (splat(0.22494) + part * splat(0.079083)))
+    )

@@ -1,7 +1,7 @@
 # Stage 7. Takes a batch of pixels with their surface's values; gives the linear light that leaves them.
 #
 # The model is Three.js's standard material: Lambert plus GGX, with Smith's height-correlated masking
-# and Schlick's Fresnel. It differs in one thing: metals reflect ambient light, and so are never black.
+# and Schlick's Fresnel. It differs in one thing: metals reflect ambient light too.
 
 cdef struct Lit:
     Triple toward_eye, diffuse, specular, total
@@ -16,6 +16,8 @@ cdef inline void apply_lights(const Pass* picture, bint shadowed, Pixels* batch,
     cdef int index, number
     for index in range(count):
         prepare(picture, &batch[index], &lit[index])
+    if picture.environment:
+        apply_environment(picture, batch, count, lit)
     for number in range(picture.settings.light_count):
         light = &picture.lights[number]
         for index in range(count):

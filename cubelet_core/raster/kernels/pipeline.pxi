@@ -33,6 +33,7 @@ include "coverage.pxi"
 include "interpolation.pxi"
 include "sampling.pxi"
 include "lighting.pxi"
+include "environment.pxi"
 include "shadowing.pxi"
 include "encoding.pxi"
 include "shading.pxi"
@@ -253,6 +254,10 @@ cdef class Pipeline:
         picture.background = frame_data.background
         picture.backdrop = pixels_of(frame_data.backdrop, picture.width * picture.height)
         picture.sky = pixels_of(frame_data.sky, SKY_STEPS)
+        picture.environment = checked_environment(frame_data.environment)
+        picture.shows_environment = picture.environment != NULL and frame_data.shows_environment
+        if picture.environment:
+            picture.settings.environment_from_view = frame_data.environment_from_view
 
 
 cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:

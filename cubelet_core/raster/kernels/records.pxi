@@ -155,6 +155,8 @@ cdef struct Pass:  # everything about one picture
     int background
     const int* backdrop  # a picture of the frame's size, or NULL
     const int* sky  # SKY_STEPS colours by the sine of the elevation, or NULL
+    const int* environment  # an EnvironmentMap's texels, or NULL
+    bint shows_environment  # as the background
     float up[3]  # the world's, in view space
 
     int* color

@@ -37,7 +37,7 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
 
 cdef void draw_empty_tile(const Pass* picture, Scratch* tile) noexcept nogil:
     cdef vi nothing = as_int(splat(INFINITY))
-    cdef bint varies = picture.backdrop != NULL or picture.sky != NULL
+    cdef bint varies = picture.backdrop != NULL or picture.sky != NULL or picture.shows_environment
     cdef int block
     write_out(picture, tile, &nothing, 0, picture.depth)
     if not picture.depth_only:
@@ -106,6 +106,8 @@ cdef inline vi background(const Pass* picture, const Scratch* tile, unsigned blo
     cdef vf x = pixel_x(tile, block), y = pixel_y(tile, block), height
     cdef Triple sight
     cdef vi column, row
+    if picture.shows_environment:
+        return environment_background(picture, x, y)
     if picture.backdrop:
         column = smaller_int(truncate_to_int(x), splat_int(picture.width - 1))
         row = smaller_int(truncate_to_int(y), splat_int(picture.height - 1))

@@ -4,9 +4,15 @@
 @group(2) @binding(0) var<storage> settings: Settings;
 @group(2) @binding(1) var<storage> lights: array<Light>;
 @group(2) @binding(2) var shadow_maps: texture_2d_array<f32>;
+@group(2) @binding(3) var<storage> environment: array<u32>;
+
+override ENVIRONMENT: bool;
 
 fn lit(point: Point, shadowed: bool) -> vec3f {
     var total = point.emissive + point.color * settings.ambient * point.occlusion;
+    if ENVIRONMENT {
+        total += environment_light(point) * point.occlusion;
+    }
     for (var number = 0; number < settings.light_count; number++) {
         let light = lights[number];
         var toward = light.toward;
@@ -15,7 +21,7 @@ fn lit(point: Point, shadowed: bool) -> vec3f {
             let offset = light.position - point.position;
             let squared = dot(offset, offset) + 1e-30;
             toward = offset * inverseSqrt(squared);
-            strength = half_extents(light, squared, toward);
+            strength = attenuation(light, squared, toward);
         }
         strength *= dot(point.normal, toward);
         if strength > 0 {
@@ -28,8 +34,32 @@ fn lit(point: Point, shadowed: bool) -> vec3f {
     return total;
 }
 
+// The split-sum approximation, with multiple scattering. The roughest level serves as the irradiance.
+fn environment_light(point: Point) -> vec3f {
+    let sight = normalize(sight_to(point.position));
+    let roughness = point.roughness;
+    let spot = spot_toward(mix(reflect(sight, point.normal), point.normal, roughness * roughness));
+    let place = saturate(roughness) * f32(ENVIRONMENT_LEVELS - 1);
+    let level = min(i32(place), ENVIRONMENT_LEVELS - 2);
+    let radiance = mix(level_at(level, spot), level_at(level + 1, spot), place - f32(level));
+    let irradiance = level_at(ENVIRONMENT_LEVELS - 1, spot_toward(point.normal));
+
+    let gloss = 1 - roughness;
+    let grazing = exp2(-9.28 * saturate(-dot(sight, point.normal)));
+    let edge = 1.04 * (min(gloss * gloss, grazing) * gloss + 0.0425 - 0.0275 * roughness);
+    let scale = 1.04 - 0.572 * roughness - edge;
+    let bias = 0.022 * roughness - 0.04 + edge;
+    let specular = mix(vec3f(0.04), point.color, point.metalness);
+    let once = specular * scale + bias;
+    let share = (1 - scale - bias) * (specular * 20 + 1) / 21;
+    let again = once * share / (1 - share);
+    let both = once + again;
+    let diffuse = point.color * (1 - point.metalness) * (1 - max(max(both.r, both.g), both.b));
+    return radiance * once + irradiance * (again + diffuse);
+}
+
 // The attenuation of a point or spot light, at a squared distance.
-fn half_extents(light: Light, squared: f32, toward: vec3f) -> f32 {
+fn attenuation(light: Light, squared: f32, toward: vec3f) -> f32 {
     let out = squared * light.inverse_range_squared;
     let window = saturate(1 - out * out);
     let cone = smoothstep(0.0, 1.0, (dot(toward, light.toward) - light.cos_outer) * light.inverse_cos_width);

@@ -21,3 +21,7 @@ fn clip_from_view(point: vec3f) -> vec4f {
 fn sight_to(point: vec3f) -> vec3f {
     return select(vec3f(0, 0, 1), point, view_uniform.perspective > 0);
 }
+
+fn sight_through(pixel: vec2f) -> vec3f {
+    return sight_to(vec3f((pixel / view_uniform.size * 2 - 1) * vec2f(1, -1) / view_uniform.focal, 1));
+}

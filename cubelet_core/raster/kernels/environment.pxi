@@ -1,0 +1,129 @@
+# Part of stage 7. Takes a batch of pixels and an environment map, as environment.py lays it out; gives the
+# image-based light that they reflect.
+#
+# It is the split-sum approximation, with Karis's fit of the BRDF's integral and Fdez-Aguera's multiple
+# scattering, as in Three.js. The roughest level serves as the irradiance.
+
+cdef struct Spot:  # on the octahedral map, from 0 to just under 1
+    vf u, v
+
+
+cdef const int* checked_environment(const int[::1] texels) except? NULL:
+    cdef int64_t start, side
+    cdef int level
+    if texels is None:
+        return NULL
+    if not 2 * ENVIRONMENT_LEVELS <= texels.shape[0] < INT_MAX:
+        raise ValueError("an environment map begins with a table of its levels")
+    for level in range(ENVIRONMENT_LEVELS):
+        start, side = texels[2 * level], texels[2 * level + 1]
+        if not (start >= 0 and side >= 2 and start + side * side <= texels.shape[0]):
+            raise ValueError(f"level {level} lies outside its environment map")
+    return &texels[0]
+
+
+cdef void apply_environment(const Pass* picture, const Pixels* batch, int count, Lit* lit) noexcept nogil:
+    cdef Triple irradiance[BATCH]
+    cdef Triple radiance[BATCH]
+    cdef Spot spots[BATCH]
+    cdef Triple normal, mirrored
+    cdef vf roughness
+    cdef int index
+    for index in range(count):
+        spots[index] = spot_toward(picture, batch[index].normal)
+    for index in range(count):
+        irradiance[index] = level_at(picture.environment, ENVIRONMENT_LEVELS - 1, spots[index])
+    for index in range(count):
+        normal, roughness = batch[index].normal, batch[index].roughness
+        mirrored = minus(scaled(normal, splat(2) * lit[index].cos_eye), lit[index].toward_eye)
+        spots[index] = spot_toward(picture, mixed(mirrored, normal, roughness * roughness))  # a rough lobe leans
+    for index in range(count):
+        radiance[index] = blurred_at(picture.environment, batch[index].roughness, spots[index])
+    for index in range(count):
+        lit[index].total = plus(lit[index].total, scaled(
+            scattered(&lit[index], batch[index].roughness, radiance[index], irradiance[index]),
+            batch[index].occlusion * picture.settings.environment_intensity,
+        ))
+
+
+cdef inline Triple scattered(const Lit* lit, vf roughness, Triple radiance, Triple irradiance) noexcept nogil:
+    cdef vf one = splat(1), gloss = one - roughness
+    cdef vf edge = smaller(gloss * gloss, two_to(splat(-9.28) * saturate(lit.cos_eye))) * gloss
+    edge = splat(1.04) * (edge + splat(0.0425) - splat(0.0275) * roughness)
+    cdef vf scale = splat(1.04) - splat(0.572) * roughness - edge, bias = splat(0.022) * roughness - splat(0.04) + edge
+    cdef vf lost = one - scale - bias
+    cdef Triple once = plus(scaled(lit.specular, scale), triple(bias, bias, bias))
+    cdef Triple again = times(once, triple(
+        bounced(lit.specular.x, lost), bounced(lit.specular.y, lost), bounced(lit.specular.z, lost)
+    ))
+    cdef Triple both = plus(once, again)
+    cdef Triple diffuse = scaled(lit.diffuse, one - larger(larger(both.x, both.y), both.z))
+    return plus(times(radiance, once), times(irradiance, plus(again, diffuse)))
+
+
+cdef inline vf bounced(vf specular, vf lost) noexcept nogil:
+    """The geometric series of further bounces among the microfacets, at the mean Fresnel factor."""
+    cdef vf share = lost * (specular * splat(20.0 / 21) + splat(1.0 / 21))
+    return share / (splat(1) - share)
+
+
+cdef vi environment_background(const Pass* picture, vf x, vf y) noexcept nogil:
+    cdef Triple sight = sight_line(picture, x, y) if picture.perspective else triple(splat(0), splat(0), splat(1))
+    cdef Triple light = level_at(picture.environment, 0, spot_toward(picture, sight))
+    return packed(encoded(picture, scaled(light, splat(picture.settings.environment_intensity))), splat_int(-1))
+
+
+cdef inline Spot spot_toward(const Pass* picture, Triple direction) noexcept nogil:
+    """For a view-space direction of any length. It is on the map whatever comes in."""
+    cdef const float* rows = &picture.settings.environment_from_view[0]
+    cdef vf x = apply_row(rows, direction), y = apply_row(rows + 4, direction), z = apply_row(rows + 8, direction)
+    cdef vf scale = splat(0.5) / (absolute(x) + absolute(y) + absolute(z)), fold = larger(-y, splat(0))
+    cdef vi sign = as_int(splat(-1)) ^ as_int(splat(1))
+    cdef Spot spot
+    x += as_float(as_int(x) & sign | as_int(absolute(fold)))
+    z += as_float(as_int(z) & sign | as_int(absolute(fold)))
+    spot.u = smaller(larger(x * scale + splat(0.5), splat(0)), splat(0.999999))
+    spot.v = smaller(larger(z * scale + splat(0.5), splat(0)), splat(0.999999))
+    return spot
+
+
+cdef inline Triple blurred_at(const int* texels, vf roughness, Spot spot) noexcept nogil:
+    cdef vf place = saturate(roughness) * splat(ENVIRONMENT_LEVELS - 1)
+    cdef vi level = truncate_to_int(place), index = level + level
+    cdef vf share = place - to_float(level)
+    cdef vi table[2]
+    look_up_pairs(texels, <int*>&index, table)
+    cdef Triple light = bilinear_light(texels, table[0], table[1], spot)
+    if sign_bits(less(splat(0), share)):
+        index = smaller_int(index + splat_int(2), splat_int(2 * ENVIRONMENT_LEVELS - 2))
+        look_up_pairs(texels, <int*>&index, table)
+        light = mixed(light, bilinear_light(texels, table[0], table[1], spot), share)
+    return light
+
+
+cdef inline Triple level_at(const int* texels, int level, Spot spot) noexcept nogil:
+    return bilinear_light(texels, splat_int(texels[2 * level]), splat_int(texels[2 * level + 1]), spot)
+
+
+cdef inline Triple bilinear_light(const int* texels, vi start, vi side, Spot spot) noexcept nogil:
+    cdef vf last = to_float(side) - splat(1), x = spot.u * last, y = spot.v * last
+    cdef vi column = truncate_to_int(x), row = truncate_to_int(y)
+    cdef vi upper = start + row * side + column, lower = upper + side
+    cdef vf across = x - to_float(column), down = y - to_float(row), corner = across * down
+    cdef vi top[2]
+    cdef vi bottom[2]
+    look_up_pairs(texels, <int*>&upper, top)
+    look_up_pairs(texels, <int*>&lower, bottom)
+    cdef Triple light = plus(
+        plus(weighted_light(top[0], splat(1) - across - down + corner), weighted_light(top[1], across - corner)),
+        plus(weighted_light(bottom[0], down - corner), weighted_light(bottom[1], corner)),
+    )
+    return triple(light.x, light.y * splat(1.0 / 512), light.z * splat(1.0 / 262144))
+
+
+cdef inline Triple weighted_light(vi texel, vf weight) noexcept nogil:
+    """Green and blue are still shifted up by 9 and 18 bits."""
+    weight *= as_float((texel >> 4 & splat_int(31 << 23)) + splat_int(127 - 24 << 23))
+    return scaled(triple(
+        to_float(texel & splat_int(511)), to_float(texel & splat_int(511 << 9)), to_float(texel & splat_int(511 << 18))
+    ), weight)
