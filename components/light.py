@@ -39,8 +39,9 @@ class Light(Component):
     """The soft share of that angle."""
 
     cast_shadow: bool = True
-    """Directional and spot lights only."""
+    """Of point lights, only the four that look brightest from the camera cast shadows."""
     shadow_map_size: Annotated[int, Meta(ge=16, le=8192)] = 1024
+    """Texels a side. Each of a point light's six maps has half as many, from 64 to 1024."""
     shadow_distance: Positive = 40
     """Metres from the camera up to which a directional light is sure to have shadows. Less is sharper."""
     follow_rotation: bool = False

@@ -125,7 +125,7 @@ SETTINGS = Layout(
         Field("environment_from_view", "f4", 12),  # a rotation, which a renderer fills in for each view
     ),
 )
-LIGHT = Layout(  # a renderer fills in `position`, `toward` and the shadow for each view
+LIGHT = Layout(  # a renderer fills in `position`, `toward` and the shadows for each view
     "Light",
     (
         Field("color", "f4", 3),  # linear, times the intensity, over pi
@@ -136,14 +136,21 @@ LIGHT = Layout(  # a renderer fills in `position`, `toward` and the shadow for e
         Field("decay"),
         Field("cos_outer"),
         Field("inverse_cos_width"),
-        Field(
-            "shadow_depth", "f4", 2
-        ),  # on the GPU: the scale and offset from metres to the map's clip space
-        Field("shadow_from_view", "f4", 12),  # rows: texel x and y (times depth, in perspective), and depth
-        Field("shadow_size", "i4"),  # texels a side; 0 for no shadow
-        Field("shadow_in_perspective", "i4"),
+        Field("first_shadow", "i4"),
+        Field("shadow_count", "i4"),
+    ),
+)
+SHADOW = Layout(  # one of a light's shadow maps. A point is looked up in the first that holds it
+    "Shadow",
+    (
+        Field("texels_from_view", "f4", 12),  # rows: texel x and y (times depth, in perspective), and depth
+        Field("clip_depth", "f4", 2),  # on the GPU: the scale and offset from metres to the map's clip space
         Field("texel_size"),  # metres, at a depth of 1 m in perspective
-        Field("shadow_layer", "i4"),  # on the GPU
+        Field("size", "i4"),  # texels a side
+        Field("perspective", "i4"),
+        Field("fade"),  # texels along its border, across which it gives way to the next map
+        Field("layer", "i4"),  # on the GPU
+        Field("padding"),
     ),
 )
 INSTANCE = Layout(  # an item as the shaders take it
@@ -164,10 +171,12 @@ INSTANCE = Layout(  # an item as the shaders take it
 
 def cython_source() -> str:
     constants = "\n".join(["cdef enum:", *(f"    {name} = {value}" for name, value in _CONSTANTS.items())])
-    structs = (layout.cython() for layout in (PART, ITEM, FACTORS, SETTINGS, LIGHT))
+    structs = (layout.cython() for layout in (PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW))
     return "\n\n".join([constants, *structs]) + "\n"
 
 
 def wgsl_source() -> str:
     constants = (f"const {name} = {value};" for name, value in _CONSTANTS.items())
-    return "\n".join([*constants, *(layout.wgsl() for layout in (FACTORS, SETTINGS, LIGHT, INSTANCE))])
+    return "\n".join(
+        [*constants, *(layout.wgsl() for layout in (FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE))]
+    )

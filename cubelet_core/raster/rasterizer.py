@@ -19,7 +19,7 @@ from cubelet_core.raster.background import backdrop_pixels, sky_pixels, solid_pi
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.records import environment_from_view, pack_factors, pack_lights, pack_settings
 from cubelet_core.raster.settings import Gradient, Light, RenderSettings
-from cubelet_core.raster.shadows import Shadow, ShadowMaps
+from cubelet_core.raster.shadows import ShadowMaps, Shadows
 from cubelet_core.raster.view import View
 
 _MAX_DEFAULT_THREADS = 8  # past this, waking them costs what they save
@@ -41,7 +41,7 @@ class _FrameData(NamedTuple):
     lights: tuple[Light, ...]
     packed_settings: bytes
     packed_lights: bytes
-    shadows: list[Shadow | None]
+    shadows: Shadows
     background: int = 0
     sky: Ints32 | None = None
     backdrop: Ints32 | None = None
@@ -167,9 +167,7 @@ class Rasterizer:
             known[key] = self._kernels.Mipmap(pixels, linear, *repeats)
         return known[key]
 
-    def _frame_data(
-        self, settings: RenderSettings, shadows: list[Shadow | None], size: tuple[int, int]
-    ) -> _FrameData:
+    def _frame_data(self, settings: RenderSettings, shadows: Shadows, size: tuple[int, int]) -> _FrameData:
         if settings not in self._packed:
             self._packed[settings] = pack_settings(settings).tobytes(), pack_lights(settings.lights).tobytes()
         shared, background = (settings.lights, *self._packed[settings], shadows), settings.background

@@ -10,7 +10,7 @@ from cubelet_core.raster import layouts
 from cubelet_core.raster.settings import Environment, Light, RenderSettings
 from cubelet_core.raster.view import View
 
-PART, ITEM, FACTORS, SETTINGS, LIGHT, INSTANCE = (
+PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE = (
     np.dtype(layout.numpy())
     for layout in (
         layouts.PART,
@@ -18,6 +18,7 @@ PART, ITEM, FACTORS, SETTINGS, LIGHT, INSTANCE = (
         layouts.FACTORS,
         layouts.SETTINGS,
         layouts.LIGHT,
+        layouts.SHADOW,
         layouts.INSTANCE,
     )
 )

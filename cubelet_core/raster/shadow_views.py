@@ -1,26 +1,62 @@
 """Where each light's shadow map looks, for either renderer."""
 
+import heapq
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.geometry.rotations import look_matrix
-from cubelet_core.raster.settings import Light
+from cubelet_core.raster.settings import Light, Triple
 from cubelet_core.raster.view import View
 
+POINT_SHADOWS = 4  # the most point lights that cast shadows in one view; each has six maps
+_FACE_SIZES = (64, 1024)  # the least and the most texels a side
+_FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))  # floors first
 _WIDEST_SPOT = math.radians(80)  # a half-angle; one flat map cannot cover a hemisphere
 _SNAP = 16  # a directional map moves in steps of this share of its side
 
 
-def casting_lights(lights: tuple[Light, ...]) -> dict[int, Light]:
-    """Those that have a map, by their places in `lights`."""
-    return {index: light for index, light in enumerate(lights) if light.shadow_size and light.kind != "point"}
+class ShadowView(NamedTuple):
+    """One of a light's maps."""
+
+    view: View
+    size: int  # texels a side
+    fade: float = 0  # texels along its border, across which it gives way to the light's next map
 
 
-def shadow_view(light: Light, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
-    """`casters` are the low and high corner of all that casts a shadow."""
-    return _spot_view(light) if light.kind == "spot" else _sun_view(light, casters, camera, aspect)
+def casting_lights(lights: tuple[Light, ...], camera: View, aspect: float) -> dict[int, Light]:
+    """Those that have maps in this view, by their places in `lights`."""
+    casting = {index: light for index, light in enumerate(lights) if light.shadow_size}
+    if points := [index for index, light in casting.items() if light.kind == "point"]:
+        places = np.array([(*casting[index].position, 1) for index in points]) @ camera.view_from_world.T
+        weights = {
+            index: _importance(casting[index], place, camera, aspect)
+            for index, place in zip(points, places.tolist(), strict=True)
+        }
+        chosen = heapq.nlargest(POINT_SHADOWS, points, key=weights.__getitem__)
+        for index in points:
+            if not (weights[index] > 0 and index in chosen):
+                del casting[index]
+    return casting
+
+
+def shadow_views(
+    casting: dict[int, Light], casters: tuple[list[float], list[float]], camera: View, aspect: float
+) -> dict[int, tuple[ShadowView, ...]]:
+    """Each light's maps. `casters` are the low and high corner of all that casts a shadow."""
+    views = {}
+    for index, light in casting.items():
+        if light.kind == "point":
+            views[index] = _cube_faces(light)
+        elif light.kind == "spot":
+            half_height = math.tan(min(light.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
+            views[index] = (ShadowView(_view_from(light, light.direction, half_height), light.shadow_size),)
+        else:
+            views[index] = (ShadowView(_sun_view(light, casters, camera, aspect), light.shadow_size),)
+    return views
 
 
 def texels_from_world(view: View, size: int) -> Floats:
@@ -31,12 +67,28 @@ def texels_from_world(view: View, size: int) -> Floats:
     return np.array([center + focal * x, center - focal * y, z])
 
 
-def _spot_view(light: Light) -> View:
+def _importance(light: Light, place: list[float], camera: View, aspect: float) -> float:
+    """How bright a point light at this place in view space looks, or 0 if it reaches nothing in view."""
+    x, y, z = place
+    outside = max(-z, z - camera.far)
+    for across, half in ((x, camera.half_height * aspect), (y, camera.half_height)):
+        beside = (abs(across) - half * z) / math.hypot(1, half) if camera.perspective else abs(across) - half
+        outside = max(outside, beside)
+    if not outside < (light.range or math.inf):
+        return 0
+    return max(map(abs, light.color)) / (1 + x * x + y * y + z * z)
+
+
+@lru_cache(maxsize=4 * POINT_SHADOWS)
+def _cube_faces(light: Light) -> tuple[ShadowView, ...]:
+    size = min(max(light.shadow_size // 2, _FACE_SIZES[0]), _FACE_SIZES[1])
+    half_height = size / (size - 12)  # they overlap by as much as the filter and the bias need
+    return tuple(ShadowView(_view_from(light, direction, half_height), size) for direction in _FACES)
+
+
+def _view_from(light: Light, direction: Triple, half_height: float) -> View:
     far = light.range or 1000
-    half_height = math.tan(min(light.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
-    return View(
-        np.array(light.position), look_matrix(light.direction), half_height, min(far / 1000, 0.05), far
-    )
+    return View(np.array(light.position), look_matrix(direction), half_height, min(far / 1000, 0.05), far)
 
 
 def _sun_view(light: Light, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:

@@ -40,7 +40,7 @@ class View:
         return np.array([(a, b, c, -(a * x + b * y + c * z)) for a, b, c in axes])
 
     def same_as(self, other: "View") -> bool:
-        return self._numbers() == other._numbers()
+        return self is other or self._numbers() == other._numbers()
 
     def _numbers(self) -> tuple[object, ...]:
         pose = (self.position.tolist(), self.rotation.tolist())

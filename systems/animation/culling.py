@@ -4,6 +4,7 @@ import numpy as np
 
 from cubelet_core.arrays import Bools, Floats
 from cubelet_core.raster.settings import RenderSettings
+from cubelet_core.raster.shadow_views import casting_lights
 from cubelet_core.raster.view import View
 
 
@@ -21,10 +22,10 @@ class Frustum:
         # A shadow runs from its caster away from the light. For each light and plane: the distance beyond
         # which a caster's shadow only goes further out.
         limits = [np.zeros(len(planes))]
-        for light in settings.lights:
-            if light.shadow_size and light.kind == "directional":
+        for light in casting_lights(settings.lights, view, aspect).values():
+            if light.kind == "directional":
                 limits.append(np.where(self._normals @ light.direction > 0, -np.inf, 0))
-            elif light.shadow_size and light.kind == "spot":
+            else:
                 limits.append(np.minimum(self._normals @ light.position + self._offsets, 0))
         self._limits = np.array(limits)
 

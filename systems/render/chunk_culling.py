@@ -7,6 +7,7 @@ import numpy as np
 from cubelet_core.arrays import Bools, Floats
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.raster.settings import Light
+from cubelet_core.raster.shadow_views import casting_lights
 from cubelet_core.raster.view import View
 
 _KEPT_BEYOND = 1.2  # times the camera's reach, so that pacing to and fro meshes nothing twice
@@ -26,7 +27,7 @@ class ChunkFrustum:
         self._planes /= np.linalg.norm(self._planes[:, :3], axis=1, keepdims=True)
         spread = math.hypot(wide, tall)
         self._reach = math.hypot(view.far, spread * view.far if view.perspective else spread)
-        casting = [light for light in lights if light.shadow_size]
+        casting = casting_lights(lights, view, aspect).values()
         self._spots = [light for light in casting if light.kind == "spot"]
         slack = np.zeros(len(planes))
         for light in (light for light in casting if light.kind == "directional"):
@@ -36,6 +37,10 @@ class ChunkFrustum:
                 if part
             )
             slack = np.maximum(slack, self._planes[:, :3] @ light.direction * longest)
+        for light in (
+            light for light in casting if light.kind == "point"
+        ):  # a caster lies between it and the view
+            slack = np.maximum(slack, -self._planes @ (*light.position, 1))
         self._planes[:, 3] += slack
 
     def sort(self, centers: Floats, axes: Floats) -> tuple[Floats, Bools]:

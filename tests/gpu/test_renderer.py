@@ -173,8 +173,10 @@ def test_what_is_past_the_adapters_limits_is_named(rig, device, monkeypatch):
         LimitError, match=r"frame on the adapter .*: 101 pixels a side is past the limit of 100"
     ):
         rig.render(flat_view(), (101, 3))
+    caster = rig.add(quad())  # without one, no map is made
     with pytest.raises(LimitError, match="shadow maps on the adapter"):
         rig.render(flat_view(), lights=(SUN,))
+    rig.draws.drop(caster)
     wide = Surface(color_texture=Texture(image(np.zeros((1, 101)))))
     for subject, mesh, surface in (("texture", quad(), wide), ("mesh", primitive("sphere"), Surface())):
         entity = rig.add(mesh, surface)

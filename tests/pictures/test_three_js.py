@@ -10,6 +10,7 @@ MOST_LEVELS = {
     "direct-light": 1.5,
     "environment-spheres": 5,
     "environment-truck": 5,
+    "point-shadows": 2,
 }
 
 

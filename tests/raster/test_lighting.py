@@ -135,6 +135,8 @@ def lit_share(rig, light, view, size=(160, 120)):
         (Light("directional", (9, 9, 9), direction=(-2, -1, 0)), (-4, 0), 1),
         (Light("spot", (3, 3, 3), (-1, 6, 0), (0, -1, 0), decay=0, angle=1), (0.5, 0), 1.5),
         (Light("spot", (3, 3, 3), (-3, 6, 0), (1, -1, 0), decay=0, angle=1), (1.5, 0), 1.5),
+        (Light("point", (3, 3, 3), (-1, 6, 0), decay=0), (0.5, 0), 1.5),
+        (Light("point", (9, 9, 9), (-1.5, 4, -1.5), decay=0), (1.5, 1.5), 2),  # across three faces
     ],
 )
 def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, light, center, half):
@@ -151,6 +153,30 @@ def test_a_shadow_lies_where_geometry_says_and_nowhere_else(rig, light, center, 
 def test_a_shadow_needs_a_caster_and_a_receiver(rig, flags):
     shadow_scene(rig, **flags)
     assert (lit_share(rig, Light("directional", (3, 3, 3)), view_from((0, 5, 11)))[1] == 1).all()
+
+
+@pytest.mark.parametrize("size", [16, 512])
+def test_no_light_leaks_between_a_point_light_s_maps(rig, size):
+    """The light is shut in a box, in the middle of a room."""
+    both = Surface(double_sided=True)
+    rig.add(primitive("cube"), both, flags=CASTS_SHADOW)
+    rig.add(primitive("cube"), both, compose((0, 0, 0), scale=10), flags=RECEIVES_SHADOW)
+    light = Light("point", (3, 3, 3), decay=0, shadow_size=size)
+    for corner in (np.array([2, 2, 2]), np.array([-2, -2, -2])):
+        frame = rig.render(view_from(corner, 2 * corner, fov=150), lights=(light,))
+        assert (frame.ids == 2).all()
+        assert not frame.color[..., :3].any()
+
+
+def test_only_the_four_brightest_point_lights_in_view_cast_shadows(rig):
+    shadow_scene(rig)
+    red = [Light("point", (2, 0, 0), (0, 4, 0), decay=0, shadow_size=8192)] * 4
+    dim_green = Light("point", (0, 1, 0), (0, 4, 0), decay=0, shadow_size=8192)
+    behind = Light("point", (99, 99, 99), (0, 6, 14), range=1, shadow_size=8192)
+    view = view_from((0, 5, 11))
+    for lights, leaks in (((behind, dim_green, *red), True), ((behind, dim_green, *red[1:]), False)):
+        under_roof = rig.render(view, (9, 9), lights=lights).color[4, 4]
+        assert (under_roof[0], under_roof[1] > 100) == (0, leaks)
 
 
 def test_a_ball_does_not_shadow_its_own_lit_side(rig):

@@ -52,7 +52,7 @@ def layouts(device: Device) -> Layouts:
     return Layouts(
         layout("VERTEX|FRAGMENT", *[_STORAGE] * 4),
         layout("FRAGMENT", _STORAGE, *_MAP * len(MAPS)),
-        layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS, _STORAGE),
+        layout("FRAGMENT", _STORAGE, _STORAGE, _SHADOW_MAPS, _STORAGE, _STORAGE, _SHADOW_MAPS),
     )
 
 

@@ -22,8 +22,8 @@ cdef inline void apply_lights(const Pass* picture, bint shadowed, Pixels* batch,
         light = &picture.lights[number]
         for index in range(count):
             strength[index] = reach(light, batch[index].position, &toward[index])
-        if shadowed and picture.shadow_maps[number]:
-            apply_shadow(light, picture.shadow_maps[number], batch, toward, count, strength)
+        if shadowed and light.shadow_count:
+            apply_shadows(picture, light, batch, toward, count, strength)
         for index in range(count):
             reflect(light, toward[index], strength[index], batch[index].normal, &lit[index])
     for index in range(count):

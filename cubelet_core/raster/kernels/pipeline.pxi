@@ -51,7 +51,7 @@ cdef enum:
 cdef class Pipeline:
     cdef Pass picture
     cdef Job jobs[MAX_JOBS + 1]
-    cdef Vector meshes, materials, lights, shadow_maps, casters, changes, stale, hidden
+    cdef Vector meshes, materials, lights, shadows, shadow_maps, casters, changes, stale, hidden
     cdef int row_count  # how many matrices the items need
     cdef Py_ssize_t pose_end  # how many numbers of poses
     cdef object held, matrices  # what the pass points into
@@ -67,6 +67,7 @@ cdef class Pipeline:
         free(self.meshes.data)
         free(self.materials.data)
         free(self.lights.data)
+        free(self.shadows.data)
         free(self.shadow_maps.data)
         free(self.casters.data)
         free(self.changes.data)
@@ -245,12 +246,12 @@ cdef class Pipeline:
         cdef int index, count = len(sources)
         cdef Light* lights = <Light*>self.reserve_or_raise(&self.lights, count, sizeof(Light))
         picture.lights = lights
-        picture.shadow_maps = <const float**>self.reserve_or_raise(&self.shadow_maps, count, sizeof(void*))
         copy_records(&picture.settings, frame_data.packed_settings, sizeof(Settings))
         copy_records(lights, frame_data.packed_lights, count * sizeof(Light))
         picture.settings.light_count = count
         for index in range(count):
-            picture.shadow_maps[index] = place_light(picture, &lights[index], sources[index], frame_data.shadows[index])
+            place_light(picture, &lights[index], sources[index])
+        self.set_shadows(lights, count, frame_data.shadows)
         picture.background = frame_data.background
         picture.backdrop = pixels_of(frame_data.backdrop, picture.width * picture.height)
         picture.sky = pixels_of(frame_data.sky, SKY_STEPS)
@@ -258,6 +259,26 @@ cdef class Pipeline:
         picture.shows_environment = picture.environment != NULL and frame_data.shows_environment
         if picture.environment:
             picture.settings.environment_from_view = frame_data.environment_from_view
+
+    cdef set_shadows(self, Light* lights, int light_count, dict by_light):
+        cdef int index, number = 0, count = 0
+        cdef list maps
+        for maps in by_light.values():
+            count += len(maps)
+        cdef Shadow* shadows = <Shadow*>self.reserve_or_raise(&self.shadows, count, sizeof(Shadow))
+        self.picture.shadows = shadows
+        self.picture.shadow_maps = <const float**>self.reserve_or_raise(&self.shadow_maps, count, sizeof(void*))
+        for index in range(light_count):
+            lights[index].first_shadow = number
+            for source in by_light.get(index, ()):
+                shadows[number].size = source.size
+                shadows[number].fade = source.fade
+                shadows[number].perspective = source.view.perspective
+                shadows[number].texel_size = 2 * source.view.half_height / source.size
+                shadows[number].texels_from_view = source.texels_from_view
+                self.picture.shadow_maps[number] = <const float*>pixels_of(source.depths, max(source.size, 4) ** 2)
+                number += 1
+            lights[index].shadow_count = number - lights[index].first_shadow
 
 
 cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:
@@ -268,8 +289,8 @@ cdef const int* pixels_of(const int[::1] pixels, Py_ssize_t count) except? NULL:
     return &pixels[0]
 
 
-cdef const float* place_light(const Pass* picture, Light* light, source, shadow) except? NULL:
-    """Fills in the fields that depend on the view, and returns the shadow map or NULL."""
+cdef place_light(const Pass* picture, Light* light, source):
+    """Fills in the fields that depend on the view."""
     cdef double position[3]
     cdef double direction[3]
     cdef int index
@@ -279,10 +300,3 @@ cdef const float* place_light(const Pass* picture, Light* light, source, shadow)
     for index in range(3):
         light.position[index] = dot3(picture.view_from_world + 4 * index, position) + picture.view_from_world[4 * index + 3]
         light.toward[index] = -dot3(picture.view_from_world + 4 * index, direction)
-    if shadow is None:
-        return NULL
-    light.shadow_size = shadow.size
-    light.shadow_in_perspective = shadow.view.perspective
-    light.texel_size = 2 * shadow.view.half_height / shadow.size
-    light.shadow_from_view = shadow.texels_from_view
-    return <const float*>pixels_of(shadow.depths, max(shadow.size, 4) ** 2)

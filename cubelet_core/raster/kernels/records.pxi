@@ -151,7 +151,8 @@ cdef struct Pass:  # everything about one picture
 
     Settings settings
     const Light* lights
-    const float** shadow_maps  # for each light: metres from it, or NULL
+    const Shadow* shadows
+    const float** shadow_maps  # for each of those: metres from the light
     int background
     const int* backdrop  # a picture of the frame's size, or NULL
     const int* sky  # SKY_STEPS colours by the sine of the elevation, or NULL

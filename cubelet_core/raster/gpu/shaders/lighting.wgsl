@@ -5,6 +5,8 @@
 @group(2) @binding(1) var<storage> lights: array<Light>;
 @group(2) @binding(2) var shadow_maps: texture_2d_array<f32>;
 @group(2) @binding(3) var<storage> environment: array<u32>;
+@group(2) @binding(4) var<storage> shadows: array<Shadow>;
+@group(2) @binding(5) var cube_faces: texture_2d_array<f32>;
 
 override ENVIRONMENT: bool;
 
@@ -25,7 +27,7 @@ fn lit(point: Point, shadowed: bool) -> vec3f {
         }
         strength *= dot(point.normal, toward);
         if strength > 0 {
-            if shadowed && light.shadow_size > 0 {
+            if shadowed && light.shadow_count > 0 {
                 strength *= lit_share(light, point);
             }
             total += light.color * strength * reflectance(point, toward);
@@ -87,40 +89,54 @@ fn masking(alpha_squared: f32, cosine: f32) -> f32 {
     return sqrt(alpha_squared + (1 - alpha_squared) * cosine * cosine);
 }
 
-// Percentage-closer filtering (PCF) over three by three texels.
 fn lit_share(light: Light, point: Point) -> f32 {
-    let perspective = light.shadow_in_perspective != 0;
-    let distance = dot(vec4f(point.position, 1), light.shadow_from_view[2]);
-    // Normal bias: just enough that the point's own surface shadows none of the filter's texels.
-    let level = dot(point.normal, light.toward);
-    let texels = 0.4 + 2.4 * sqrt(saturate(1 - level * level));
-    let lift = texels * light.texel_size * select(1.0, distance, perspective);
-    let mapped = vec4f(point.position + point.normal * lift, 1) * light.shadow_from_view;
-    let w = select(1.0, mapped.z, perspective);
-    let at = mapped.xy / w;
-    if !(w > 0 && all(at >= vec2f(1)) && all(at < vec2f(f32(light.shadow_size) - 2))) {
-        return 1.0;
+    var undecided = 1.0;
+    var share = 0.0;
+    for (var index = 0; index < light.shadow_count && undecided > 0; index++) {
+        let shadow = shadows[light.first_shadow + index];
+        let perspective = shadow.perspective != 0;
+        let distance = dot(vec4f(point.position, 1), shadow.texels_from_view[2]);
+        // Normal bias: just enough that the point's own surface shadows none of the filter's texels.
+        let level = dot(point.normal, shadow.texels_from_view[2].xyz);
+        let texels = 0.4 + 2.4 * sqrt(saturate(1 - level * level));
+        let lift = texels * shadow.texel_size * select(1.0, distance, perspective);
+        let mapped = vec4f(point.position + point.normal * lift, 1) * shadow.texels_from_view;
+        let w = select(1.0, mapped.z, perspective);
+        let at = mapped.xy / w;
+        let inside = min(at - 1, f32(shadow.size - 2) - at);
+        if w > 0 && all(inside > vec2f(0)) {
+            let nearness = max((mapped.z * shadow.clip_depth.x + shadow.clip_depth.y) / w, 0);
+            let taken = undecided * saturate(min(inside.x, inside.y) / max(shadow.fade, 1e-9));
+            undecided -= taken;
+            if light.kind == POINT {
+                share += taken * filtered_share(cube_faces, shadow.layer, at, nearness);
+            } else {
+                share += taken * filtered_share(shadow_maps, shadow.layer, at, nearness);
+            }
+        }
     }
-    let nearness = max((mapped.z * light.shadow_depth.x + light.shadow_depth.y) / w, 0);
+    return share + undecided;
+}
+
+// Percentage-closer filtering (PCF) over three by three texels.
+fn filtered_share(maps: texture_2d_array<f32>, layer: i32, at: vec2f, nearness: f32) -> f32 {
     let first = vec2i(at) - 1;
     let part = fract(at);
-    let across = vec4f(1 - part.x, 1, 1, part.x);
-    let layer = light.shadow_layer;
-    let sums = across * mat4x4f(
-        lit_row(first, layer, nearness),
-        lit_row(first + vec2i(0, 1), layer, nearness),
-        lit_row(first + vec2i(0, 2), layer, nearness),
-        lit_row(first + vec2i(0, 3), layer, nearness),
+    let sums = vec4f(1 - part.x, 1, 1, part.x) * mat4x4f(
+        lit_row(maps, first, layer, nearness),
+        lit_row(maps, first + vec2i(0, 1), layer, nearness),
+        lit_row(maps, first + vec2i(0, 2), layer, nearness),
+        lit_row(maps, first + vec2i(0, 3), layer, nearness),
     );
     return dot(sums, vec4f(1 - part.y, 1, 1, part.y)) / 9;
 }
 
-fn lit_row(first: vec2i, layer: i32, nearness: f32) -> vec4f {
+fn lit_row(maps: texture_2d_array<f32>, first: vec2i, layer: i32, nearness: f32) -> vec4f {
     let casters = vec4f(
-        textureLoad(shadow_maps, first, layer, 0).r,
-        textureLoad(shadow_maps, first + vec2i(1, 0), layer, 0).r,
-        textureLoad(shadow_maps, first + vec2i(2, 0), layer, 0).r,
-        textureLoad(shadow_maps, first + vec2i(3, 0), layer, 0).r,
+        textureLoad(maps, first, layer, 0).r,
+        textureLoad(maps, first + vec2i(1, 0), layer, 0).r,
+        textureLoad(maps, first + vec2i(2, 0), layer, 0).r,
+        textureLoad(maps, first + vec2i(3, 0), layer, 0).r,
     );
     return step(casters, vec4f(nearness));
 }
