@@ -18,7 +18,7 @@ from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.display.interface import Display
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.frame import Frame, check_size
+from cubelet_core.frame import OUTPUTS, Frame, check_outputs, check_size
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName, open_renderer
@@ -223,13 +223,17 @@ class App:
         found = self.world.try_get(entity, Bounds) if self.world.components(entity) else None
         return found.aabb if found else None
 
-    def render(self, size: tuple[int, int] | None = None, camera: int | None = None) -> Frame:
+    def render(
+        self, size: tuple[int, int] | None = None, camera: int | None = None, outputs: Iterable[str] = OUTPUTS
+    ) -> Frame:
         """A picture that shows every change so far, stepped or not.
 
         `size` is for this picture alone. `camera` is an entity with a Camera, in place of the main one.
+        Only the planes in `outputs` are drawn: any of "color", "depth" and "ids".
         """
         self._open_schedule()
-        return self._viewports.render(self.size if size is None else check_size(size), 0.0, camera)
+        planes = OUTPUTS if outputs is OUTPUTS else check_outputs(outputs)
+        return self._viewports.render(self.size if size is None else check_size(size), 0.0, camera, planes)
 
     def cut_camera(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""

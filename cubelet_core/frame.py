@@ -1,15 +1,29 @@
 """A rendered picture."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from cubelet_core import limits, sensors
-from cubelet_core.arrays import Bytes, Floats, Floats32, Ints32
+from cubelet_core.arrays import Array, Bytes, Floats, Floats32, Ints32
 from cubelet_core.errors import InvalidValueError
+
+Output = Literal["color", "depth", "ids"]
+Outputs = tuple[Output, ...]
+OUTPUTS: Outputs = ("color", "depth", "ids")
+
+
+def check_outputs(outputs: Iterable[str]) -> Outputs:
+    """The planes that these names, or this one name, stand for: each once, and in the order of `OUTPUTS`."""
+    names = list(outputs) if isinstance(outputs, Iterable) and not isinstance(outputs, str) else [outputs]
+    if not names or not all(isinstance(name, str) and name in OUTPUTS for name in names):
+        raise InvalidValueError(f"outputs are one or more of {', '.join(OUTPUTS)}, not {outputs!r}")
+    return tuple(name for name in OUTPUTS if name in names)
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -24,7 +38,8 @@ def check_size(size: tuple[int, int]) -> tuple[int, int]:
 class Frame:
     """Three arrays with row 0 on top. They stay as they are after later renders.
 
-    Everything else is worked out from them on first use.
+    Everything else is worked out from them on first use. Reading an array that the render's `outputs` left
+    out raises `InvalidValueError`.
     """
 
     color: Bytes
@@ -35,10 +50,23 @@ class Frame:
     """(H, W) int32: the entity that each pixel shows, and -1 where nothing is."""
     view: sensors.Projection | None = None  # None where several cameras share the frame
 
+    if not TYPE_CHECKING:  # where it would make every name an attribute
+
+        def __getattr__(self, name):
+            if name in OUTPUTS:
+                raise InvalidValueError(f"this frame has no {name}; add {name!r} to the render's outputs")
+            return object.__getattribute__(self, name)
+
+    @property
+    def outputs(self) -> Outputs:
+        """Which of "color", "depth" and "ids" it has."""
+        return tuple(name for name in OUTPUTS if name in vars(self))
+
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, in pixels."""
-        return self.ids.shape[1], self.ids.shape[0]
+        height, width = getattr(self, self.outputs[0]).shape[:2]
+        return width, height
 
     @property
     def intrinsics(self) -> Floats:
@@ -98,3 +126,10 @@ class Frame:
                 "several cameras share this frame; use render(camera=...) for one of them"
             )
         return self.view
+
+
+def frame_of(planes: Mapping[Output, Array], view: sensors.Projection | None = None) -> Frame:
+    """A frame that has only these planes."""
+    frame = object.__new__(Frame)
+    vars(frame).update(planes.items(), view=view)
+    return frame

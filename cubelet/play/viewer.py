@@ -7,7 +7,7 @@ from pathlib import Path
 from cubelet.play.playable import Playable
 from cubelet_core.display.interface import Button, Display, InputEvent, PointerMoved, Texts
 from cubelet_core.errors import CubeletError
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, check_outputs
 from systems.hud import OVERLAYS
 from systems.render.viewports import Viewports
 
@@ -34,6 +34,8 @@ class Viewer:
         self.paused = False
         self._app, self._is_coarse = app, getattr(display, "is_coarse", False)
         self._capture = getattr(display, "capture_pointer", lambda captured: None)
+        self._outputs = check_outputs(("color", *getattr(display, "outputs", OUTPUTS)))
+        self._click: tuple[float, float] | None = None  # where one waits for a frame with depth and ids
         self._captured = self._helping = self._bare = False
         self._single_steps = 0
         self._frame: Frame | None = None  # the one on screen
@@ -59,11 +61,14 @@ class Viewer:
         elif isinstance(event, Button) and event.down:
             self._press(event.name)
         elif event == Button("mouse_left", False) and self._travel < _CLICK_TRAVEL and not self._captured:
+            self._click = self._pointer
             self._name_entity()
 
     def draw(self, elapsed: float) -> Frame:
         self._frame = None  # so that its memory is free for the next
-        self._frame = self._app.world.resource(Viewports).render(self._app.size, elapsed)
+        outputs = OUTPUTS if self._click else self._outputs
+        self._frame = self._app.world.resource(Viewports).render(self._app.size, elapsed, None, outputs)
+        self._name_entity()
         return self._frame
 
     def texts(self, now: float) -> Texts:
@@ -113,8 +118,11 @@ class Viewer:
             self._notify(str(error))
 
     def _name_entity(self) -> None:
-        (x, y), frame, world = self._pointer, self._frame, self._app.world
-        if frame and 0 <= x < 1 and 0 <= y < 1:
+        frame, world = self._frame, self._app.world
+        if not (self._click and frame and frame.outputs == OUTPUTS):
+            return
+        (x, y), self._click = self._click, None
+        if 0 <= x < 1 and 0 <= y < 1:
             pixel = int(y * frame.size[1]), int(x * frame.size[0])
             entity, depth = int(frame.ids[pixel]), frame.depth[pixel]
             self._notify(f"{world.describe(entity)}, {depth:.2f} m ahead" if entity >= 0 else "Nothing there")

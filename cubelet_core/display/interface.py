@@ -53,7 +53,10 @@ Texts = Mapping[Anchor, str]
 
 
 class Display(Protocol):
-    """A display may also have `capture_pointer(captured)`, and `is_coarse = True` for bolder overlays."""
+    """A display may also have `capture_pointer(captured)`, and `is_coarse = True` for bolder overlays.
+
+    With `outputs = ("color",)` its frames need have no depth or ids.
+    """
 
     @property
     def should_exit(self) -> bool:

@@ -35,6 +35,8 @@ _US_LAYOUT = {
 class Window:
     """Shows frames as large as fits, undistorted. It can be resized; Escape or its button closes it."""
 
+    outputs = ("color",)
+
     def __init__(self, size: tuple[int, int], title: str) -> None:
         self.should_exit = False
         factor = max(1, min(_OPENING_SIZE[0] // size[0], _OPENING_SIZE[1] // size[1]))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cubelet_core.arrays import Floats, Ints32
+from cubelet_core.arrays import Array, Floats, Ints32
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import InvalidValueError, LimitError
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, Outputs, frame_of
 from cubelet_core.geometry.color import linear_from_srgb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster import compiled
@@ -26,6 +26,7 @@ _MAX_DEFAULT_THREADS = 8  # past this, waking them costs what they save
 _JOBS_PER_THREAD = 6  # enough to even out their load
 _SPARE_BUFFERS = 3
 _FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
+_UNLIT = RenderSettings()  # for a frame without colour
 # With the pixel's centre, these give five even steps across any level or upright edge.
 _SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
 
@@ -84,10 +85,11 @@ class Rasterizer:
         view: View,
         settings: RenderSettings,
         size: tuple[int, int],
+        outputs: Outputs = OUTPUTS,
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
         try:
-            return self._render(draws, world_from_rows, view, settings, size)
+            return self._render(draws, world_from_rows, view, settings, size, outputs)
         except MemoryError:
             raise LimitError(
                 f"there is not enough memory to draw this world at {size[0]}x{size[1]}"
@@ -106,6 +108,7 @@ class Rasterizer:
         view: View,
         settings: RenderSettings,
         size: tuple[int, int],
+        outputs: Outputs,
     ) -> Frame:
         width, height = size
         if self._listed != (draws, draws.version):
@@ -114,7 +117,10 @@ class Rasterizer:
             self._pool = _ThreadPool(self._kernels, self.threads)
         pool, pipeline = self._pool.kernel, self._pipeline
         pipeline.place(world_from_rows, draws.poses, view.position.tolist())
-        shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
+        if "color" in outputs:
+            shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
+        else:
+            settings, shadows = _UNLIT, {}
         frame_data = self._frame_data(settings, shadows, size)
         if environment := settings.environment:
             frame_data = frame_data._replace(
@@ -122,20 +128,15 @@ class Rasterizer:
                 environment_from_view=environment_from_view(environment, view).ravel().tolist(),
                 shows_environment=environment.background,
             )
-        color, depth, ids = self._planes(width * height)
-        pipeline.draw(pool, view, frame_data, size, (0, 0), color, depth, ids)
+        planes = dict(zip(outputs, self._planes(len(outputs), width * height), strict=True))
+        pipeline.draw(pool, view, frame_data, size, (0, 0), *map(planes.get, OUTPUTS))
         if settings.antialias:
-            if self._samples.shape[1] != len(color):
-                self._samples = np.empty((len(_SAMPLE_SHIFTS), len(color)), np.int32)
+            if self._samples.shape[1] != width * height:
+                self._samples = np.empty((len(_SAMPLE_SHIFTS), width * height), np.int32)
             for shift, sample in zip(_SAMPLE_SHIFTS, self._samples, strict=True):
                 pipeline.draw(pool, view, frame_data, size, shift, sample, None, None)
-            self._kernels.resolve(color, self._samples)
-        return Frame(
-            color.view(np.uint8).reshape(height, width, 4),
-            depth.view(np.float32).reshape(height, width),
-            ids.reshape(height, width),
-            view,
-        )
+            self._kernels.resolve(planes["color"], self._samples)
+        return frame_of({name: _shaped(plane, name, size) for name, plane in planes.items()}, view)
 
     def _compile(self, draws: DrawList) -> None:
         meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
@@ -179,18 +180,18 @@ class Rasterizer:
             self._backdrop = ((background, size), backdrop_pixels(background, size))
         return _FrameData(*shared, backdrop=self._backdrop[1])
 
-    def _planes(self, pixels: int) -> Ints32:
+    def _planes(self, count: int, pixels: int) -> Ints32:
         """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
         if pixels < _FEW_PIXELS:
-            return np.empty((3, pixels), np.int32)
+            return np.empty((count, pixels), np.int32)
         spare = self._spare
-        while spare and spare[-1].size != 3 * pixels:
+        while spare and spare[-1].size != count * pixels:
             spare.pop()
-        memory = spare.pop() if spare else _aligned(3 * pixels)
+        memory = spare.pop() if spare else _aligned(count * pixels)
         # Every view that the user takes of the frame keeps this array alive, as its base.
         owner = np.frombuffer(memory.data, np.int32)
         weakref.finalize(owner, _recycle, spare, memory).atexit = False
-        return owner.reshape(3, pixels)
+        return owner.reshape(count, pixels)
 
 
 class _ThreadPool:
@@ -211,6 +212,13 @@ class _ThreadPool:
         self._stop()
         for thread in self._threads:
             thread.join()
+
+
+def _shaped(plane: Ints32, name: str, size: tuple[int, int]) -> Array:
+    width, height = size
+    if name == "color":
+        return plane.view(np.uint8).reshape(height, width, 4)
+    return (plane.view(np.float32) if name == "depth" else plane).reshape(height, width)
 
 
 def _aligned(count: int) -> Ints32:

@@ -4,7 +4,7 @@ from typing import Literal, Protocol, get_args
 
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, Outputs
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.rasterizer import Rasterizer
 from cubelet_core.raster.settings import RenderSettings
@@ -21,10 +21,12 @@ class Renderer(Protocol):
         view: View,
         settings: RenderSettings,
         size: tuple[int, int],
+        outputs: Outputs = OUTPUTS,
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to.
 
-        Depth and ids are those at the pixels' centres, with anti-aliasing or without.
+        Depth and ids are those at the pixels' centres, with anti-aliasing or without. Only the planes in
+        `outputs` are drawn.
         """
 
     def close(self) -> None:

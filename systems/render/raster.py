@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from cubelet_core.frame import Frame
+from cubelet_core.frame import Frame, Outputs, check_outputs
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.renderer import Renderer, open_renderer
 from cubelet_core.raster.settings import RenderSettings
@@ -30,13 +30,16 @@ class Rasterize(Rebuildable):
         )
         self._first = True
 
-    def __call__(self, seen: CameraView, settings: RenderSettings) -> Frame:
-        view = seen.view
+    def __call__(self, seen: CameraView, settings: RenderSettings, outputs: Outputs) -> Frame:
+        """The frame may have more planes than `outputs`."""
+        # Only in the first frame: later on, looking at the sky is no mistake.
+        view, may_miss = seen.view, self._first and not seen.is_fitted
+        if may_miss:
+            outputs = check_outputs((*outputs, "ids"))
         if seen.hidden is not None:
             view = replace(view, hidden=(seen.hidden, *self._world.descendants(seen.hidden)))
-        frame = self._renderer.render(self._draws, self._poses.matrices(), view, settings, seen.size)
-        # Only in the first frame: later on, looking at the sky is no mistake.
-        if self._first and frame.ids.max() < 0 and not seen.is_fitted and scene_bounds(self._world):
+        frame = self._renderer.render(self._draws, self._poses.matrices(), view, settings, seen.size, outputs)
+        if may_miss and frame.ids.max() < 0 and scene_bounds(self._world):
             self._world.ensure_resource(Warnings).add(
                 "the camera sees nothing. It looks along its +Z; give it a lookAt, or use --camera fit"
             )

@@ -6,7 +6,8 @@ import numpy as np
 
 from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
-from cubelet_core.frame import Frame
+from cubelet_core.arrays import Array
+from cubelet_core.frame import OUTPUTS, Frame, Outputs, check_outputs, frame_of
 from cubelet_core.raster.settings import RenderSettings
 from ecs.schedule import Schedule
 from ecs.world import World
@@ -17,6 +18,11 @@ from systems.render.lights import GatherLights
 from systems.render.raster import Rasterize
 
 _WHOLE = Rect()
+_NOTHING: dict[str, Array] = {  # a pixel that no camera draws
+    "color": np.array((0, 0, 0, 255), np.uint8),
+    "depth": np.array(np.inf, np.float32),
+    "ids": np.array(-1, np.int32),
+}
 
 
 class Viewports:
@@ -33,7 +39,9 @@ class Viewports:
         self._changed = world.track(Camera, Transform, among=(Camera,))
         self._layers: list[tuple[int, Camera]] = []  # lowest first; empty if the main camera is all there is
 
-    def render(self, size: tuple[int, int], dt: float, camera: int | None = None) -> Frame:
+    def render(
+        self, size: tuple[int, int], dt: float, camera: int | None = None, outputs: Outputs = OUTPUTS
+    ) -> Frame:
         """With a `camera`, that one alone fills the frame."""
         self._schedule.run(("frame",), dt)
         self._schedule.settle(dt)
@@ -42,24 +50,23 @@ class Viewports:
             self._layers = _layers(self._world)
             self._changed.clear()
         if camera is not None or not self._layers:
-            return self._draw(camera, size, dt)
+            return _only(self._draw(camera, size, dt, outputs), outputs)
 
-        shape = size[::-1]
-        whole = Frame(
-            np.zeros((*shape, 4), np.uint8), np.full(shape, np.inf, np.float32), np.full(shape, -1, np.int32)
+        whole = frame_of(
+            {name: np.full((*size[::-1], *_NOTHING[name].shape), _NOTHING[name]) for name in outputs}
         )
-        whole.color[..., 3] = 255
         for entity, layer in self._layers:
             rows, columns = _area(layer.viewport_rect, size)
             if rows.stop > rows.start and columns.stop > columns.start:
-                part = self._draw(entity, (columns.stop - columns.start, rows.stop - rows.start), dt)
-                shows = part.ids >= 0 if layer.clear_flags in KEEPS_WHAT_IS_UNDER else ...
-                whole.color[rows, columns][shows] = part.color[shows]
-                whole.depth[rows, columns][shows] = part.depth[shows]
-                whole.ids[rows, columns][shows] = part.ids[shows]
+                see_through = layer.clear_flags in KEEPS_WHAT_IS_UNDER
+                needed = check_outputs((*outputs, "ids")) if see_through else outputs
+                part = self._draw(entity, (columns.stop - columns.start, rows.stop - rows.start), dt, needed)
+                shows = part.ids >= 0 if see_through else ...
+                for name in outputs:
+                    getattr(whole, name)[rows, columns][shows] = getattr(part, name)[shows]
         return whole
 
-    def _draw(self, camera: int | None, size: tuple[int, int], dt: float) -> Frame:
+    def _draw(self, camera: int | None, size: tuple[int, int], dt: float, outputs: Outputs) -> Frame:
         """The three phases here hold only users' systems."""
         run, call = self._schedule.run, self._schedule.call
         seen = call(self._cameras.view, camera, size)
@@ -68,11 +75,20 @@ class Viewports:
         call(self._list_draws, seen, settings)
         if self.pose:
             call(self.pose, seen, settings)
-        frame = call(self._rasterize, seen, settings)
-        if self.overlay:
-            call(self.overlay, frame, seen)
+        overlay = self.overlay if "color" in outputs else None
+        frame = call(
+            self._rasterize, seen, settings, check_outputs((*outputs, "depth")) if overlay else outputs
+        )
+        if overlay:
+            call(overlay, frame, seen)
         run(("raster",), dt)
         return frame
+
+
+def _only(frame: Frame, outputs: Outputs) -> Frame:
+    if frame.outputs == outputs:
+        return frame
+    return frame_of({name: getattr(frame, name) for name in outputs}, frame.view)
 
 
 def _layers(world: World) -> list[tuple[int, Camera]]:

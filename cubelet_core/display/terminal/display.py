@@ -26,6 +26,7 @@ class Terminal:
     """Shows frames on standard output, as large as fits and undistorted. Escape asks to leave."""
 
     is_coarse = True
+    outputs = ("color",)
 
     def __init__(self, mode: Mode) -> None:
         if not has_output():

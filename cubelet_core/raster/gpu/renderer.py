@@ -4,7 +4,7 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.assets.model import Image
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, Outputs, frame_of
 from cubelet_core.raster.background import backdrop_pixels, pack, sky_pixels
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.gpu.batches import Batches
@@ -36,6 +36,7 @@ class GpuRenderer:
         view: View,
         settings: RenderSettings,
         size: tuple[int, int],
+        outputs: Outputs = OUTPUTS,
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
         device = self._device
@@ -45,19 +46,21 @@ class GpuRenderer:
                 self._scene = (scene := Scene(device, draws)), ShadowMaps(scene)
             scene, shadow_maps = self._scene
             scene.update(world_from_rows, view)
-            lighting = bind_settings(device, settings, shadow_maps, view, size[0] / size[1])
             shown = scene.instances.shown
             if view.hidden:
                 shown = shown & ~np.isin(scene.instances.items["entity"], view.hidden)
             batches = Batches(scene, shown, view, size)
-            targets.depth_pass(batches, size)
-            if settings.environment and settings.environment.background:
-                background, sky = targets.skybox_pass(batches, size, lighting), False
-            else:
-                background = self._background_for(settings, size)
-                sky = isinstance(settings.background, Gradient)
-            targets.color_pass(batches, size, lighting, background, sky)
-            return Frame(*targets.read(size), view)
+            if "depth" in outputs or "ids" in outputs:
+                targets.depth_pass(batches, size)
+            if "color" in outputs:
+                lighting = bind_settings(device, settings, shadow_maps, view, size[0] / size[1])
+                if settings.environment and settings.environment.background:
+                    background, sky = targets.skybox_pass(batches, size, lighting), False
+                else:
+                    background = self._background_for(settings, size)
+                    sky = isinstance(settings.background, Gradient)
+                targets.color_pass(batches, size, lighting, background, sky)
+            return frame_of(targets.read(size, outputs), view)
 
     def close(self) -> None:
         """Give the adapter's memory back. A later render uploads everything again."""

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cubelet_core.arrays import Bytes, Floats32, Ints32
+from cubelet_core.arrays import Array
+from cubelet_core.frame import Output, Outputs
 from cubelet_core.raster.gpu import pipelines
 from cubelet_core.raster.gpu.batches import Batches
 from cubelet_core.raster.gpu.device import Device, Handle
@@ -67,9 +68,13 @@ class RenderTargets:
             background,
         )
 
-    def read(self, size: tuple[int, int]) -> tuple[Bytes, Floats32, Ints32]:
-        color, depth, ids = (
-            self._device.read(plane, size) for plane in (self._colors, self._depths, self._ids)
-        )
-        entities = ids.view(np.int32)[..., 0] - 1
-        return color, np.where(entities < 0, np.float32(np.inf), depth.view(np.float32)[..., 0]), entities
+    def read(self, size: tuple[int, int], outputs: Outputs) -> dict[Output, Array]:
+        planes: dict[Output, Array] = {}
+        if "color" in outputs:
+            planes["color"] = self._device.read(self._colors, size)
+        if "depth" in outputs or "ids" in outputs:
+            planes["ids"] = self._device.read(self._ids, size).view(np.int32)[..., 0] - 1
+        if "depth" in outputs:
+            depth = self._device.read(self._depths, size).view(np.float32)[..., 0]
+            planes["depth"] = np.where(planes["ids"] < 0, np.float32(np.inf), depth)
+        return {name: planes[name] for name in outputs}

@@ -176,8 +176,8 @@ cdef class Pipeline:
                 return
         self.run(pool)
 
-    def draw(self, ThreadPool pool not None, view, frame_data, size, shift, int[::1] color not None, int[::1] depth, int[::1] ids):
-        """Each pixel is sampled `shift` pixels from its centre. `depth` and `ids` may be None."""
+    def draw(self, ThreadPool pool not None, view, frame_data, size, shift, int[::1] color, int[::1] depth, int[::1] ids):
+        """Each pixel is sampled `shift` pixels from its centre. Any of the planes may be None."""
         cdef Pass* picture = &self.picture
         self.set_view(view, size[0], size[1], shift[0], shift[1])
         picture.color = <int*>pixels_of(color, picture.width * picture.height)

@@ -160,8 +160,8 @@ cdef struct Pass:  # everything about one picture
     bint shows_environment  # as the background
     float up[3]  # the world's, in view space
 
-    int* color
-    int* depth  # the bits of floats; this and `ids` are NULL in a picture that is only for anti-aliasing
+    int* color  # each of these is NULL where it is not wanted
+    int* depth  # the bits of floats
     int* ids
 
     Job* jobs  # one more than job_count: the last marks the end

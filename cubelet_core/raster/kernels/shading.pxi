@@ -18,7 +18,7 @@ cdef void shade_visible(Pass* picture, Scratch* tile) noexcept nogil:
         first_fragments[tile.shader_keys[number]] = -1
         fragment = &tile.fragments[following]
         draw = tile.planes[lane_int(tile.visibility[fragment.block], first_bit(fragment.bits))].draw
-        while following >= 0:
+        while following >= 0 and picture.color:
             tile.batch_size = 0
             while following >= 0 and tile.batch_size < BATCH:
                 fragment = &tile.fragments[following]
@@ -56,7 +56,9 @@ cdef inline void make_visible_planes(const Pass* picture, Scratch* tile) noexcep
             entry.slot = slot
             entry.shader_key = entry.draw.shader_key
             entry.entity = entry.draw.entity
-            make_planes(picture, tile, entry, &tile.planes[slot])
+            tile.planes[slot].draw = entry.draw
+            if picture.color:
+                make_planes(picture, tile, entry, &tile.planes[slot])
             slot += 1
 
 

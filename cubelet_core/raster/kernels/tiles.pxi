@@ -30,7 +30,7 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
             draw_transparent(picture, tile, BLEND)
         write_out(picture, tile, tile.colors, 1, picture.color)
         write_out(picture, tile, tile.ids, 1, picture.ids)
-    for block in range(TILE_BLOCKS):
+    for block in range(TILE_BLOCKS if picture.depth else 0):
         keys[block] = choose(less(far_key, keys[block]), depth_of(picture, keys[block]), splat(INFINITY))
     write_out(picture, tile, <vi*>keys, 1, picture.depth)
 
@@ -140,6 +140,8 @@ cdef inline void prefetch_output(const Pass* picture, const Scratch* tile, unsig
     """Called block by block while shading, so that the frame's memory has arrived when it is written."""
     cdef int x = tile.left + 16 * (block & 3), y = tile.top + 2 * (block >> 4) + (block >> 2 & 1)
     cdef Py_ssize_t pixel = <Py_ssize_t>y * picture.width + x
-    prefetch((picture.color if block & 8 or not picture.ids else picture.ids) + pixel)
+    cdef const int* plane = picture.color if block & 8 else picture.ids
+    if plane:
+        prefetch(plane + pixel)
     if block & 8 and picture.depth:
         prefetch(picture.depth + pixel)

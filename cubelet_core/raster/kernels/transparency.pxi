@@ -40,7 +40,7 @@ cdef void flush(const Pass* picture, Scratch* tile, const Draw* draw) noexcept n
     cdef int index, block
     interpolate_batch(picture, tile, draw)
     apply_alpha_map(draw.material, tile.pixels, tile.batch_size)
-    if draw.material.factors.alpha_mode == BLEND:
+    if draw.material.factors.alpha_mode == BLEND and picture.color:
         shade_batch(picture, tile, draw)
     for index in range(tile.batch_size):
         fragment = &tile.batch[index]
@@ -52,10 +52,11 @@ cdef void flush(const Pass* picture, Scratch* tile, const Draw* draw) noexcept n
             tile.keys[block] = choose(solid, pixels.key, tile.keys[block])
             tile.visibility[block] = choose_int(solid, splat_int(fragment.following), tile.visibility[block])
         else:
-            tile.colors[block] = choose_int(
-                covered, blended(display_color(picture, pixels), saturate(pixels.alpha), tile.colors[block]),
-                tile.colors[block],
-            )
+            if picture.color:
+                tile.colors[block] = choose_int(
+                    covered, blended(display_color(picture, pixels), saturate(pixels.alpha), tile.colors[block]),
+                    tile.colors[block],
+                )
             # Depth and ids show a blended surface where it hides at least half of what is behind it.
             solid = covered & at_most(splat(0.5), pixels.alpha) & less(tile.shown_keys[block], pixels.key)
             tile.shown_keys[block] = choose(solid, pixels.key, tile.shown_keys[block])

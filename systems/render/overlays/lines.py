@@ -19,7 +19,7 @@ def draw_lines(
     """(N, 2, 3) segments in the world, `width` pixels wide. What is hidden is faint, unless `in_front`."""
     ends = _on_screen(segments, view, frame.size)
     lengths = np.abs(ends[:, 1, :2] - ends[:, 0, :2]).max(axis=1, initial=0).astype(np.int64) + 2
-    opacity = np.zeros(frame.ids.shape, np.uint8)
+    opacity = np.zeros(frame.depth.shape, np.uint8)
     cuts = np.diff(lengths.cumsum() // _BATCH_PIXELS).nonzero()[0] + 1
     for batch, counts in zip(np.split(ends, cuts), np.split(lengths, cuts), strict=True):
         along = (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))[:, None]
