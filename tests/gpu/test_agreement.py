@@ -18,6 +18,7 @@ from tests.pictures.test_three_js import MOST_LEVELS, assert_near_three_js
 from tests.raster.rig import flat_view, image, quad, view_from
 from tests.scenes.making import write_box
 from tests.systems.test_lod import shown_levels
+from tests.systems.test_outputs import assert_planes_are_a_whole_frame_s
 
 SUN = Light("directional", (2, 2, 2), direction=(1, -2, -1), shadow_size=256)
 
@@ -37,6 +38,10 @@ def test_scenes(device, name):
 @pytest.mark.parametrize("name", MOST_LEVELS)
 def test_the_picture_is_three_js_s(device, corpus, name):
     assert_near_three_js(corpus, name, "gpu")
+
+
+def test_the_planes_are_those_of_a_whole_frame(device):
+    assert_planes_are_a_whole_frame_s("gpu", inset=False)
 
 
 def test_mirrored_tinted_and_plain_copies_of_one_mesh(rig):
