@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from cubelet_core.assets.rig import Clip, Rig
 
 Wrap = Literal["repeat", "clamp", "mirror"]
+# As in OpenGL: the filter within a mip level, and then the one between levels.
+MinFilter = Literal[
+    "nearest",
+    "linear",
+    "nearest_mipmap_nearest",
+    "linear_mipmap_nearest",
+    "nearest_mipmap_linear",
+    "linear_mipmap_linear",
+]
 AlphaMode = Literal["opaque", "mask", "blend"]
 
 
@@ -38,6 +47,7 @@ class Texture:
     uv_set: int = 0  # 0 for the mesh's `uvs`, 1 for its `second_uvs`
     # (a, b, c, d, e, f): the image is read at (a·u + b·v + c, d·u + e·v + f).
     uv_transform: tuple[float, float, float, float, float, float] = (1, 0, 0, 0, 1, 0)
+    min_filter: MinFilter = "linear_mipmap_linear"  # those that end in "mipmap_linear" are anisotropic too
 
 
 @dataclass(frozen=True)

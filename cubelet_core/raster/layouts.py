@@ -16,6 +16,9 @@ FLAGS = {
     "HAS_LOD": HAS_LOD,
     "MIRRORED": MIRRORED,
 }
+# The bits of a texture's filter.
+MAGNIFY_NEAREST, MINIFY_NEAREST, MIPMAPPED, TRILINEAR = 1, 2, 4, 8
+MAX_ANISOTROPY = 8
 # A pose begins with these numbers: one that changes with it, and one that is 1 while it is not to be drawn.
 POSE_VERSION, POSE_CULLED, POSE_HEADER = 0, 1, 2
 # Records hold a choice as its place in one of these.
@@ -25,7 +28,14 @@ TONE_MAPPINGS = ("none", "linear", "reinhard", "cineon", "aces", "agx", "neutral
 ENVIRONMENT_LEVELS = 11  # of an environment map, for even steps of roughness from 0 to 1
 
 _CONSTANTS = FLAGS | {"POSE_VERSION": POSE_VERSION, "POSE_CULLED": POSE_CULLED, "POSE_HEADER": POSE_HEADER}
-_CONSTANTS |= {"ENVIRONMENT_LEVELS": ENVIRONMENT_LEVELS}
+_CONSTANTS |= {
+    "ENVIRONMENT_LEVELS": ENVIRONMENT_LEVELS,
+    "MAGNIFY_NEAREST": MAGNIFY_NEAREST,
+    "MINIFY_NEAREST": MINIFY_NEAREST,
+    "MIPMAPPED": MIPMAPPED,
+    "TRILINEAR": TRILINEAR,
+    "MAX_ANISOTROPY": MAX_ANISOTROPY,
+}
 _CONSTANTS |= {
     prefix + choice.upper(): number
     for prefix, choices in (("", LIGHT_KINDS), ("", ALPHA_MODES), ("TONE_", TONE_MAPPINGS))

@@ -1,11 +1,13 @@
 """Surfaces, lights and render settings as the records that both renderers read."""
 
 import math
+from typing import get_args
 
 import numpy as np
 
 from cubelet_core.arrays import Array, Floats
-from cubelet_core.assets.model import Surface
+from cubelet_core.assets.model import MinFilter, Surface, Texture
+from cubelet_core.errors import InvalidValueError
 from cubelet_core.raster import layouts
 from cubelet_core.raster.settings import Environment, Light, RenderSettings
 from cubelet_core.raster.view import View
@@ -26,6 +28,20 @@ PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE = (
 
 def pack_factors(surface: Surface) -> Array:
     return _packed(FACTORS, [vars(surface) | {"alpha_mode": layouts.ALPHA_MODES.index(surface.alpha_mode)}])
+
+
+def filter_bits(texture: Texture) -> int:
+    name = texture.min_filter
+    if name not in get_args(MinFilter):
+        raise InvalidValueError(
+            f"a texture's min_filter is one of {', '.join(get_args(MinFilter))}, not {name!r}"
+        )
+    return (
+        layouts.MAGNIFY_NEAREST * bool(texture.nearest)
+        | layouts.MINIFY_NEAREST * name.startswith("nearest")
+        | layouts.MIPMAPPED * ("mipmap" in name)
+        | layouts.TRILINEAR * name.endswith("mipmap_linear")
+    )
 
 
 def pack_settings(settings: RenderSettings) -> Array:

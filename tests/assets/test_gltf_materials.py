@@ -193,3 +193,12 @@ def test_many_small_files_that_each_claim_a_large_image_are_refused(tmp_path):
 def test_a_faulty_material_is_named(tmp_path, material, message):
     with pytest.raises(AssetError, match=rf"materials\[0\].*{message}"):
         Gltf().show_material(**material).load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("code", "name"), [(9728, "nearest"), (9985, "linear_mipmap_nearest"), (7, "linear_mipmap_linear")]
+)
+def test_a_sampler_s_min_filter(tmp_path, code, name):
+    gltf = Gltf()
+    gltf.show_texture(gltf.texture(sampler=gltf.add("samplers", minFilter=code)))
+    assert only_surface(gltf, tmp_path).color_texture.min_filter == name

@@ -11,6 +11,7 @@ MOST_LEVELS = {
     "environment-spheres": 5,
     "environment-truck": 5,
     "point-shadows": 2,
+    "grazing-floor": 3,
 }
 
 

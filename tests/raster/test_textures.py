@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cubelet_core.assets.model import Surface, Texture
+from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import compose, quat_from_euler
 from tests.raster.rig import encoded, flat_view, image, quad, rays, view_from
 
@@ -35,6 +36,43 @@ def test_nearest_magnifies_as_squares(rig):
 def test_a_distant_checkerboard_is_the_grey_of_half_the_light(rig, side):
     rig.add(quad(), showing(Texture(image(np.indices((side, side)).sum(axis=0) % 2 * 255))))
     np.testing.assert_allclose(rig.render(flat_view(), (23, 23)).color[..., 0], encoded(0.5), atol=1.5)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("squeeze", [3, 4, 8])
+def test_stripes_along_a_squeezed_axis_stay_sharp_and_those_across_it_average(rig, squeeze, turned):
+    row, column = np.indices((32, 32)) % 2 * 255
+    rows = (0, 1, 0, squeeze, 0, 0) if turned else (1, 0, 0, 0, squeeze, 0)
+    rig.add(quad(), showing(Texture(image(np.dstack([column, row, row])), uv_transform=rows)))
+    color = rig.render(flat_view(), (32, 32)).color
+    np.testing.assert_allclose(color[..., 0], row if turned else column, atol=2)
+    lit_rows = (np.arange(32 * squeeze) % 2).reshape(32, squeeze).mean(axis=1)
+    np.testing.assert_allclose(color[5, :, 1] if turned else color[:, 5, 1], encoded(lit_rows), atol=2)
+
+
+@pytest.mark.parametrize(
+    ("min_filter", "expected"),
+    [
+        ("nearest", 1),
+        ("linear", 0.75),
+        ("nearest_mipmap_nearest", 1),
+        ("linear_mipmap_nearest", 0.75),
+        ("nearest_mipmap_linear", 1 - 0.5 * 0.25),
+        ("linear_mipmap_linear", 0.75 - 0.25 * 0.25),
+    ],
+)
+def test_min_filters(rig, min_filter, expected):
+    """The pixel is 1/4 of the way from a white texel to a black one, and from level 0 to a grey level 1."""
+    span = 1.75**0.5 / 2
+    rows = (span, 0, 0.375 - span / 2, 0, span, 0)
+    rig.add(quad(), showing(Texture(image([[255, 0]] * 2), uv_transform=rows, min_filter=min_filter)))
+    np.testing.assert_allclose(rig.render(flat_view(), (1, 1)).color[0, 0, 0], encoded(expected), atol=3)
+
+
+def test_an_unknown_min_filter_is_refused(rig):
+    rig.add(quad(), showing(Texture(image([[0]]), min_filter="cubic")))
+    with pytest.raises(InvalidValueError, match="min_filter"):
+        rig.render(flat_view())
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cubelet_core.assets.model import Wrap
+from cubelet_core.assets.model import MinFilter, Wrap
 
 GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 GLB_HEADER = struct.Struct("<4sII")  # magic, version, length of the file
@@ -27,4 +27,12 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963
 
 NEAREST, LINEAR, LINEAR_MIPMAP_LINEAR = 9728, 9729, 9987
+MIN_FILTERS: dict[int, MinFilter] = {
+    NEAREST: "nearest",
+    LINEAR: "linear",
+    9984: "nearest_mipmap_nearest",
+    9985: "linear_mipmap_nearest",
+    9986: "nearest_mipmap_linear",
+    LINEAR_MIPMAP_LINEAR: "linear_mipmap_linear",
+}
 WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}

@@ -68,7 +68,8 @@ class Textures:
             return Texture(image, uv_set=uv_set, uv_transform=matrix)
         sampler = document.item("samplers", sampler_index, f"textures[{use.index}].sampler")
         wrap_u, wrap_v = (codes.WRAPS.get(code, "repeat") for code in (sampler.wrapS, sampler.wrapT))
-        return Texture(image, wrap_u, wrap_v, sampler.magFilter == codes.NEAREST, uv_set, matrix)
+        min_filter = codes.MIN_FILTERS.get(sampler.minFilter, "linear_mipmap_linear")
+        return Texture(image, wrap_u, wrap_v, sampler.magFilter == codes.NEAREST, uv_set, matrix, min_filter)
 
     def _image(self, use: Any, place: str) -> Image | None:
         sources = self._sources(use, place)

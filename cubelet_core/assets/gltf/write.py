@@ -18,6 +18,7 @@ Json = dict[str, Any]
 
 _MODES = {1: codes.POINTS, 2: codes.LINES, 3: codes.TRIANGLES}
 _TYPES = {width: name for name, width in codes.WIDTHS.items()}
+_MIN_FILTER_CODES = {name: code for code, name in codes.MIN_FILTERS.items()}
 _WRAP_CODES = {wrap: code for code, wrap in codes.WRAPS.items()}
 
 
@@ -134,7 +135,7 @@ class GlbWriter:
             self._images[texture.image] = self.add("images", {"bufferView": view, "mimeType": "image/png"})
         sampler = {
             "magFilter": codes.NEAREST if texture.nearest else codes.LINEAR,
-            "minFilter": codes.LINEAR_MIPMAP_LINEAR,
+            "minFilter": _MIN_FILTER_CODES[texture.min_filter],
             "wrapS": _WRAP_CODES[texture.wrap_u],
             "wrapT": _WRAP_CODES[texture.wrap_v],
         }

@@ -9,7 +9,7 @@ from cubelet_core.assets.model import Image, Surface, Texture, Wrap
 from cubelet_core.raster.gpu.device import Device, Handle
 from cubelet_core.raster.gpu.pipelines import MAPS, layouts, mipmap_pipeline
 from cubelet_core.raster.gpu.uploads import Uploads
-from cubelet_core.raster.records import pack_factors
+from cubelet_core.raster.records import filter_bits, pack_factors
 
 _SRGB, _LINEAR = "rgba8unorm-srgb", "rgba8unorm"
 _ADDRESS_MODES = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
@@ -47,7 +47,7 @@ class Surfaces:
         for name, texture in zip(MAPS, textures, strict=True):
             if texture:
                 rows = texture.uv_transform
-                values += [*rows[:3], 1 + texture.nearest, *rows[3:], texture.uv_set != 0]
+                values += [*rows[:3], 1 + filter_bits(texture), *rows[3:], texture.uv_set != 0]
                 view = self._view(texture.image, _SRGB if name in ("color", "emissive") else _LINEAR)
                 resources += [view, _sampler(device, texture.wrap_u, texture.wrap_v)]
             else:

@@ -160,6 +160,7 @@ cdef inline void interpolate(
     cdef vf z = pixels.position.z if picture.perspective else splat(1)
     pixels.normal = triple(normals.value[0] * z, normals.value[1] * z, normals.value[2] * z)
     if material.uv_sets:
+        pixels.covered = mask_from_bits(fragment.bits)
         spread(tile, slot, <int*>&offsets, UVS, x, y, &others)
         for index in range(2):
             if index < material.uv_sets:

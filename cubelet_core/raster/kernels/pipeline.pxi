@@ -16,6 +16,7 @@ from libc.string cimport memcmp, memcpy, memset
 import numpy as np
 
 from cubelet_core.geometry.deformable import DeformableMesh
+from cubelet_core.raster.records import filter_bits
 
 include "lanes.pxi"
 include "layouts.pxi"  # made by setup.py

@@ -74,7 +74,7 @@ cdef struct Sampler:
     const int* level_starts
     int width, height, last_level
     Wrap wrap_u, wrap_v
-    bint nearest
+    int filter  # MAGNIFY_NEAREST and the other bits
     int uv_set
     float transform[6]
 
@@ -197,6 +197,7 @@ cdef struct Uv:
 
 cdef struct Pixels:  # a fragment on its way through the shading stages
     vf key
+    vi covered  # the other lanes hold any numbers
     Triple position, normal, color, emissive
     vf alpha, metalness, roughness, occlusion
     Uv uvs[2]

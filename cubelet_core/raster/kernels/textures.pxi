@@ -103,7 +103,7 @@ cdef class CompiledSurface:
         sampler.last_level = mipmap.last_level
         sampler.wrap_u = <Wrap>("repeat", "clamp", "mirror").index(texture.wrap_u)
         sampler.wrap_v = <Wrap>("repeat", "clamp", "mirror").index(texture.wrap_v)
-        sampler.nearest = texture.nearest
+        sampler.filter = filter_bits(texture)
         sampler.uv_set = texture.uv_set != 0
         sampler.transform = texture.uv_transform
         self.data.uv_sets = max(self.data.uv_sets, sampler.uv_set + 1)

@@ -4,7 +4,7 @@ override TEXTURED: bool;
 
 struct Map {
     u: vec3f,  // the rows of the texture's transform
-    kind: f32,  // 0 for no texture, 1 for a smooth one, 2 to magnify as squares
+    kind: f32,  // 0 for no texture, or else 1 plus the bits of its filter
     v: vec3f,
     uv_set: f32,
 }
@@ -53,17 +53,51 @@ fn transformed(map: Map, uvs: Uvs) -> Uv {
     );
 }
 
-// Bilinear, from the nearest mip level. White if there is no texture.
+// White if there is no texture. The pixel's width on the texture chooses the level, and its length the number
+// of taps. The adapter's own anisotropy would differ from the kernels', and between adapters.
 fn texel(map: Map, texels: texture_2d<f32>, wrap: sampler, uvs: Uvs) -> vec4f {
     if !TEXTURED || map.kind == 0 {
         return vec4f(1);
     }
     let uv = transformed(map, uvs);
     let size = vec2f(textureDimensions(texels));
-    let span = max(length(uv.per_x * size), length(uv.per_y * size));
-    let level = floor(log2(max(span, 1)) + 0.5);
-    let at = select(uv.at, (floor(uv.at * size) + 0.5) / size, map.kind == 2 && level == 0);
-    return textureSampleLevel(texels, wrap, at, level);
+    let bits = i32(map.kind) - 1;
+    let per_x = uv.per_x * size;
+    let per_y = uv.per_y * size;
+    let length_squared = max(dot(per_x, per_x), dot(per_y, per_y));
+    var width_squared = length_squared;
+    var ratio = 1.0;
+    if (bits & TRILINEAR) != 0 && length_squared > 1.001 {
+        let area = per_x.x * per_y.y - per_y.x * per_x.y;
+        width_squared = max(area * area / length_squared, length_squared / (MAX_ANISOTROPY * MAX_ANISOTROPY));
+        ratio = clamp(sqrt(length_squared / max(width_squared, 1)), 1, MAX_ANISOTROPY);
+    }
+    let minified = width_squared > 1.001;
+    let nearest = (bits & select(MAGNIFY_NEAREST, MINIFY_NEAREST, minified)) != 0;
+    var level = 0.0;
+    if minified && (bits & MIPMAPPED) != 0 {
+        // A float's bits are its logarithm, exactly at the powers of two and on a straight line between them.
+        level = f32(bitcast<i32>(width_squared) - (127 << 23)) / 16777216;
+        // As in the kernels, only the middle half between two levels is blended.
+        let blended = floor(level) + saturate(fract(level) * 2 - 0.5);
+        level = min(select(floor(level + 0.5), blended, (bits & TRILINEAR) != 0), f32(textureNumLevels(texels) - 1));
+    }
+    var taps = clamp(i32(ratio + 0.5), 1, MAX_ANISOTROPY);
+    let axis = select(uv.per_y, uv.per_x, dot(per_y, per_y) < dot(per_x, per_x));
+    var stride = axis * (ratio - 1) / (ratio * f32(max(taps - 1, 1)));
+    var total = vec4f(0);
+    for (var coarse = 0; coarse <= i32(fract(level) > 0); coarse++) {
+        let own = floor(level) + f32(coarse);
+        let side = max(floor(size / exp2(own)), vec2f(1));
+        let weight = select(1 - fract(level), fract(level), coarse > 0) / f32(taps);
+        for (var index = 0; index < taps; index++) {
+            let at = uv.at + stride * (f32(index) - f32(taps - 1) / 2);
+            total += weight * textureSampleLevel(texels, wrap, select(at, (floor(at * side) + 0.5) / side, nearest), own);
+        }
+        taps = (taps + 1) / 2;  // the next level's texels are twice as long
+        stride *= 2;
+    }
+    return total;
 }
 
 fn base_color(fragment: Fragment, uvs: Uvs) -> vec4f {
