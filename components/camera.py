@@ -112,7 +112,7 @@ class Camera(Component):
     tone_mapping: ToneMapping = "none"
     tone_mapping_exposure: NonNegative = 1
     antialias: bool = False
-    """Smooths colours with five samples a pixel, at five times the cost. Depth and ids stay exact."""
+    """Smooths edges with four samples a pixel (MSAA). Depth and ids stay exact."""
     hide_target: bool | None = None
     """Whether the first person leaves out its target and all under it. By default, a character's head."""
     environment: Environment | None = None

@@ -27,8 +27,6 @@ _JOBS_PER_THREAD = 6  # enough to even out their load
 _SPARE_BUFFERS = 3
 _FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
 _UNLIT = RenderSettings()  # for a frame without colour
-# With the pixel's centre, these give five even steps across any level or upright edge.
-_SAMPLE_SHIFTS = ((0.2, 0.4), (-0.2, -0.4), (0.4, -0.2), (-0.4, 0.2))
 
 
 # Compiled meshes and mipmaps are immutable, so all renderers share them for as long as their sources live.
@@ -76,7 +74,6 @@ class Rasterizer:
         self._shadow_maps = ShadowMaps(self._pipeline)
         self._backdrop: tuple[object, Ints32] | None = None
         self._spare: list[Ints32] = []
-        self._samples = np.empty((0, 0), np.int32)
 
     def render(
         self,
@@ -129,13 +126,7 @@ class Rasterizer:
                 shows_environment=environment.background,
             )
         planes = dict(zip(outputs, self._planes(len(outputs), width * height), strict=True))
-        pipeline.draw(pool, view, frame_data, size, (0, 0), *map(planes.get, OUTPUTS))
-        if settings.antialias:
-            if self._samples.shape[1] != width * height:
-                self._samples = np.empty((len(_SAMPLE_SHIFTS), width * height), np.int32)
-            for shift, sample in zip(_SAMPLE_SHIFTS, self._samples, strict=True):
-                pipeline.draw(pool, view, frame_data, size, shift, sample, None, None)
-            self._kernels.resolve(planes["color"], self._samples)
+        pipeline.draw(pool, view, frame_data, size, settings.antialias, *map(planes.get, OUTPUTS))
         return frame_of({name: _shaped(plane, name, size) for name, plane in planes.items()}, view)
 
     def _compile(self, draws: DrawList) -> None:

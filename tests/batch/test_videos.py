@@ -149,10 +149,10 @@ def test_a_background_replaces_whatever_was_there(tmp_path, cameras, text, color
     assert tuple(pixels_of(tmp_path / "a.png")[0, 0]) == color
 
 
-@pytest.mark.parametrize(("smoothing", "levels"), [([], 2), (["--antialias"], 6)])
-def test_antialiasing_gives_edges_fifths_of_cover(cubelet, smoothing, levels):
+@pytest.mark.parametrize(("smoothing", "levels"), [([], 2), (["--antialias"], 5)])
+def test_antialiasing_gives_edges_quarters_of_cover(cubelet, smoothing, levels):
     assert cubelet("render", model("a.vox"), "-o", "a.png", "--background", "transparent", *smoothing)[0] == 0
-    assert np.unique(pixels_of("a.png")[..., 3]).tolist() == np.linspace(0, 255, levels).tolist()
+    assert np.unique(pixels_of("a.png")[..., 3]).tolist() == np.linspace(0, 255, levels).round().tolist()
     assert files_in(".") == ["a.png", "a.vox"]
 
 

@@ -1,15 +1,12 @@
 """The rasterizer's tests against formulas and a ray caster, run here with the GPU renderer in the rig."""
 
 import numpy as np
-import pytest
 
-from cubelet_core.assets.model import Surface
 from cubelet_core.geometry.rotations import compose, quat_from_euler
 from tests.raster import test_antialiasing, test_environment, test_lighting, test_textures, test_visibility
 from tests.raster.rig import flat_view, quad, view_from
 
 NOT_HERE = {
-    "test_an_edge_pixel_is_as_opaque_as_it_is_covered_and_keeps_its_colour",  # counts five samples
     "test_any_number_of_threads_gives_the_same_pixels",
     "test_attributes_are_perspective_correct",  # finer than an adapter need decode sRGB
     "test_a_floor_a_thousand_kilometres_wide_has_the_right_depth",  # an adapter clips in 32-bit floats,
@@ -21,14 +18,6 @@ for module in (test_antialiasing, test_environment, test_lighting, test_textures
         for name, test in vars(module).items()
         if name.startswith("test_") and name not in NOT_HERE
     )
-
-
-@pytest.mark.parametrize("axis", [0, 1])
-@pytest.mark.parametrize("quarters", range(5))
-def test_an_edge_pixel_is_as_opaque_as_its_four_samples_are_covered(rig, axis, quarters):
-    rig.add(quad(half=5), Surface((1, 0, 0, 1), unlit=True), compose(np.eye(3)[axis] * (0.5 * quarters - 6)))
-    pixel = rig.render(flat_view(), (1, 1), background=(0, 1, 0, 0), antialias=True).color[0, 0]
-    np.testing.assert_allclose(pixel, [255, 0, 0, 63.75 * quarters] if quarters else [0, 255, 0, 0], atol=0.5)
 
 
 def test_vertex_colours_are_perspective_correct_where_they_are_clipped(rig):

@@ -17,7 +17,7 @@ cdef enum:
     SMALL = 1 << 14  # subpixels; the edge functions of a triangle within this fit 32 bits unrounded
 
 
-cdef inline void set_up_eight(const Scratch* tile, const Entry* entries, EdgeSetup* setups) noexcept nogil:
+cdef inline void set_up_eight(const Pass* picture, const Scratch* tile, const Entry* entries, EdgeSetup* setups) noexcept nogil:
     """As `set_up_edges`, for eight entries at once. It is right only for those that it marks as small."""
     cdef const float* records[8]
     cdef vf fields[12]
@@ -34,13 +34,24 @@ cdef inline void set_up_eight(const Scratch* tile, const Entry* entries, EdgeSet
     for index in range(3):
         load_quads(records, 4 * index, fields + 4 * index)
     cdef vi first = as_int(fields[9]), last = as_int(fields[10])
-    cdef vi left = larger_int((first & low_half) - splat_int(tile.left), zero) >> 2
-    cdef vi top = larger_int((first >> 16) - splat_int(tile.top), zero) >> 1
-    cdef vi right = smaller_int((last & low_half) - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
-    cdef vi bottom = smaller_int((last >> 16) - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> 1
+    cdef vi left = first & low_half, top = first >> 16, right = last & low_half, bottom = last >> 16
     for index in range(3):
-        x[index] = as_int(fields[index]) - (splat_int(tile.left) + (left << 2) << SUBPIXEL_BITS)
-        y[index] = as_int(fields[3 + index]) - (splat_int(tile.top) + (top << 1) << SUBPIXEL_BITS)
+        x[index] = as_int(fields[index])
+        y[index] = as_int(fields[3 + index])
+    if picture.sample_reach:  # the triangle's own box is for all samples together
+        for index in range(3):
+            x[index] -= splat_int(tile.shift_x)
+            y[index] -= splat_int(tile.shift_y)
+        left, right = first_pixel(x, 0), last_pixel(x, 0, picture.width)
+        top, bottom = first_pixel(y, 0), last_pixel(y, 0, picture.height)
+        bottom |= ((right - left) | (bottom - top)) >> 31
+    left = larger_int(left - splat_int(tile.left), zero) >> 2
+    top = larger_int(top - splat_int(tile.top), zero) >> 1
+    right = smaller_int(right - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
+    bottom = smaller_int(bottom - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> 1
+    for index in range(3):
+        x[index] -= splat_int(tile.left) + (left << 2) << SUBPIXEL_BITS
+        y[index] -= splat_int(tile.top) + (top << 1) << SUBPIXEL_BITS
         span |= x[index] + splat_int(SMALL) | y[index] + splat_int(SMALL)
     for index in range(3):
         per_x[index] = y[index] - y[(index + 1) % 3]
@@ -76,11 +87,18 @@ cdef inline vi fill_rule_bias(vi per_x, vi per_y) noexcept nogil:
 
 cdef bint set_up_edges(const Scratch* tile, const Triangle* triangle, EdgeSetup* setup) noexcept nogil:
     """False if the triangle misses the tile."""
-    cdef int left = max(triangle.left - tile.left, 0) >> 2, top = max(triangle.top - tile.top, 0) >> 1
+    cdef const int* xs = &triangle.x[0]
+    cdef const int* ys = &triangle.y[0]
+    cdef int left = min(xs[0], xs[1], xs[2]) - tile.shift_x + SUBPIXELS - 1 >> SUBPIXEL_BITS
+    cdef int top = min(ys[0], ys[1], ys[2]) - tile.shift_y + SUBPIXELS - 1 >> SUBPIXEL_BITS
+    left, top = max(left - tile.left, 0) >> 2, max(top - tile.top, 0) >> 1
     setup.first_block = top * BLOCKS_ACROSS + left
     setup.across = (min(triangle.right - tile.left, TILE_WIDTH - 1) >> 2) - left + 1
     setup.down = (min(triangle.bottom - tile.top, TILE_HEIGHT - 1) >> 1) - top + 1
-    cdef int x = (tile.left + 4 * left) << SUBPIXEL_BITS, y = (tile.top + 2 * top) << SUBPIXEL_BITS
+    if setup.across <= 0 or setup.down <= 0:
+        return False
+    cdef int x = (tile.left + 4 * left << SUBPIXEL_BITS) + tile.shift_x
+    cdef int y = (tile.top + 2 * top << SUBPIXEL_BITS) + tile.shift_y
 
     cdef int64_t values[3]
     cdef int64_t value

@@ -146,6 +146,9 @@ cdef inline void interpolate(
     cdef vf origin[4]
     cdef Attributes normals, others
     cdef Uv* uv
+    if tile.shift_x:
+        x += splat(tile.shift_x * (1.0 / SUBPIXELS))
+        y += splat(tile.shift_y * (1.0 / SUBPIXELS))
     pixels.position = view_point(picture, x, y, pixels.key)
     if slot >= 0:
         origin[0] = splat(tile.planes[slot].x)

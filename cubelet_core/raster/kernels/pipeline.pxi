@@ -40,7 +40,7 @@ include "encoding.pxi"
 include "shading.pxi"
 include "transparency.pxi"
 include "tiles.pxi"
-include "resolving.pxi"
+include "multisampling.pxi"
 include "thread_pool.pxi"
 
 cdef enum:
@@ -168,7 +168,8 @@ cdef class Pipeline:
         """A `kept` map was last drawn from this view, just before the casters were last compared."""
         cdef Pass* picture = &self.picture
         cdef unsigned char* stale
-        self.set_view(view, size, size, 0, 0)
+        self.set_view(view, size, size)
+        picture.sample_reach = 0
         picture.depth = <int*>pixels_of(depths, size * size)
         picture.depth_only = True
         if kept:
@@ -177,10 +178,11 @@ cdef class Pipeline:
                 return
         self.run(pool)
 
-    def draw(self, ThreadPool pool not None, view, frame_data, size, shift, int[::1] color, int[::1] depth, int[::1] ids):
-        """Each pixel is sampled `shift` pixels from its centre. Any of the planes may be None."""
+    def draw(self, ThreadPool pool not None, view, frame_data, size, bint antialias, int[::1] color, int[::1] depth, int[::1] ids):
+        """Any of the planes may be None."""
         cdef Pass* picture = &self.picture
-        self.set_view(view, size[0], size[1], shift[0], shift[1])
+        self.set_view(view, size[0], size[1])
+        picture.sample_reach = SAMPLE_REACH if antialias else 0
         picture.color = <int*>pixels_of(color, picture.width * picture.height)
         picture.depth = <int*>pixels_of(depth, picture.width * picture.height)
         picture.ids = <int*>pixels_of(ids, picture.width * picture.height)
@@ -200,7 +202,7 @@ cdef class Pipeline:
         if picture.out_of_memory:
             raise MemoryError("the picture has more triangles than fit in memory")
 
-    cdef set_view(self, view, int width, int height, double shift_x, double shift_y):
+    cdef set_view(self, view, int width, int height):
         cdef Pass* picture = &self.picture
         if not (0 < width <= 16384 and 0 < height <= 16384):
             raise ValueError("a picture has 1 to 16384 pixels a side")
@@ -228,8 +230,8 @@ cdef class Pipeline:
         picture.far = view.far
         picture.focal_x = SUBPIXELS * picture.height / (2 * half_height)
         picture.focal_y = -picture.focal_x
-        picture.center_x = SUBPIXELS * ((width - 1) / 2.0 - shift_x)
-        picture.center_y = SUBPIXELS * ((height - 1) / 2.0 - shift_y)
+        picture.center_x = SUBPIXELS * (width - 1) / 2.0
+        picture.center_y = SUBPIXELS * (height - 1) / 2.0
         picture.sight = [
             SUBPIXELS / picture.focal_x, -picture.center_x / picture.focal_x,
             SUBPIXELS / picture.focal_y, -picture.center_y / picture.focal_y,

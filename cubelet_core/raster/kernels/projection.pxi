@@ -1,5 +1,5 @@
 # Stage 2. Takes a cluster; gives its triangles on the screen, eight at a time, less those that face
-# away or fall between pixel centres. Those that cross the near plane or the guard band go to clipping.
+# away or fall between samples. Those that cross the near plane or the guard band go to clipping.
 
 cdef struct Vertex:
     int x, y
@@ -67,7 +67,7 @@ cdef inline int cull_triangles(
     cdef int offsets[8]
     cdef vi x[3]
     cdef vi y[3]
-    cdef int corner, index
+    cdef int corner, index, reach = picture.sample_reach
     for corner in range(3):
         for index in range(8):
             offsets[index] = 4 * corners[8 * corner + index]
@@ -77,8 +77,8 @@ cdef inline int cull_triangles(
     cdef int unsafe = sign_bits(as_int(fields[0][3]) | as_int(fields[1][3]) | as_int(fields[2][3]))
     to_clip[0] = unsafe & ~sign_bits((as_int(fields[0][3]) & as_int(fields[1][3]) & as_int(fields[2][3])) << 1)
 
-    cdef vi left = first_pixel(x), right = last_pixel(x, picture.width)
-    cdef vi top = first_pixel(y), bottom = last_pixel(y, picture.height)
+    cdef vi left = first_pixel(x, -reach), right = last_pixel(x, reach, picture.width)
+    cdef vi top = first_pixel(y, -reach), bottom = last_pixel(y, reach, picture.height)
     cdef int kept = ~(sign_bits((right - left) | (bottom - top)) | unsafe) & 255
     if not kept:
         return to_clip[0]
@@ -92,7 +92,7 @@ cdef inline int cull_triangles(
     # Most small triangles have one pixel centre in their box, and most of those miss it.
     cdef int single = kept & sign_bits(equal_int(left, right) & equal_int(top, bottom))
     cdef vi some_below = splat_int(0), some_above = splat_int(0)
-    if single:
+    if single and not reach:
         for corner in range(3):
             x[corner] -= left << SUBPIXEL_BITS
             y[corner] -= top << SUBPIXEL_BITS
@@ -105,14 +105,14 @@ cdef inline int cull_triangles(
     return kept | to_clip[0]
 
 
-cdef inline vi first_pixel(const vi* corners) noexcept nogil:
+cdef inline vi first_pixel(const vi* corners, int shift) noexcept nogil:
     cdef vi least = smaller_int(corners[0], smaller_int(corners[1], corners[2]))
-    return larger_int((least + splat_int(SUBPIXELS - 1)) >> SUBPIXEL_BITS, splat_int(0))
+    return larger_int((least + splat_int(shift + SUBPIXELS - 1)) >> SUBPIXEL_BITS, splat_int(0))
 
 
-cdef inline vi last_pixel(const vi* corners, int size) noexcept nogil:
+cdef inline vi last_pixel(const vi* corners, int shift, int size) noexcept nogil:
     cdef vi most = larger_int(corners[0], larger_int(corners[1], corners[2]))
-    return smaller_int(most >> SUBPIXEL_BITS, splat_int(size - 1))
+    return smaller_int(most + splat_int(shift) >> SUBPIXEL_BITS, splat_int(size - 1))
 
 
 cdef inline void emit(
@@ -122,10 +122,11 @@ cdef inline void emit(
     """Appends a triangle, for which there must be room, if by exact arithmetic it may show."""
     cdef int64_t area = <int64_t>(b.x - a.x) * (c.y - a.y) - <int64_t>(c.x - a.x) * (b.y - a.y)
     cdef bint from_behind = (area > 0) != draw.mirrored and draw.mesh.corner_count == 3
-    cdef int left = max((min(a.x, b.x, c.x) + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
-    cdef int top = max((min(a.y, b.y, c.y) + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
-    cdef int right = min(max(a.x, b.x, c.x) >> SUBPIXEL_BITS, picture.width - 1)
-    cdef int bottom = min(max(a.y, b.y, c.y) >> SUBPIXEL_BITS, picture.height - 1)
+    cdef int reach = picture.sample_reach
+    cdef int left = max((min(a.x, b.x, c.x) - reach + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
+    cdef int top = max((min(a.y, b.y, c.y) - reach + SUBPIXELS - 1) >> SUBPIXEL_BITS, 0)
+    cdef int right = min(max(a.x, b.x, c.x) + reach >> SUBPIXEL_BITS, picture.width - 1)
+    cdef int bottom = min(max(a.y, b.y, c.y) + reach >> SUBPIXEL_BITS, picture.height - 1)
     if area == 0 or from_behind and not draw.material.factors.double_sided or left > right or top > bottom:
         return
     cdef Triangle* triangle = <Triangle*>job.triangles.data + job.triangles.count

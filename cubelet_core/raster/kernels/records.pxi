@@ -20,6 +20,8 @@ cdef enum:
     MAX_SHARES = 16
     BATCH = 16  # blocks that go through each shading stage together
     SKY_STEPS = 1024
+    SAMPLES = 4  # of a pixel, with multisampling
+    SAMPLE_REACH = 96  # subpixels from its centre, along either axis
 
 cdef enum Wrap:
     REPEAT, CLAMP, MIRROR
@@ -129,6 +131,7 @@ cdef struct Pass:  # everything about one picture
     int width, height, tiles_across, tile_count
     bint perspective
     bint depth_only  # a shadow map
+    int sample_reach  # SAMPLE_REACH with multisampling, and else 0
     const unsigned char* stale  # for each tile, whether to draw it; NULL for all
     double view_from_world[12]
     double focal_x, focal_y, center_x, center_y  # screen = center + focal * view / (z or 1)
@@ -215,6 +218,10 @@ cdef struct Scratch:  # one thread's tile
     int shader_keys[TILE_PIXELS]  # those that show in the tile
     int spare_row[TILE_WIDTH]  # takes what falls below a frame of odd height
     int left, top, batch_size
+    int shift_x, shift_y  # subpixels from the pixels' centres to the sample that is being drawn
+    vi sample_entries[SAMPLES + 1][TILE_BLOCKS]  # these two begin with the centre's
+    vi opaque_colors[SAMPLES + 1][TILE_BLOCKS]
+    vi blended_colors[SAMPLES][TILE_BLOCKS]
     Vector entries, transparent, first_fragments
 
 

@@ -74,7 +74,10 @@ cdef inline int queue_fragments(const Pass* picture, Scratch* tile) noexcept nog
     for block in range(TILE_BLOCKS):
         visibility = tile.visibility[block]
         covered = sign_bits(-visibility)
-        if covered != 255:
+        if tile.shift_x:  # a further sample, whose other pixels have their colours already
+            if not covered:
+                continue
+        elif covered != 255:
             tile.colors[block] = background(picture, tile, block)
             prefetch_output(picture, tile, block)
         visible = (<int*>&tile.visibility[block])[first_bit(covered | 128)]

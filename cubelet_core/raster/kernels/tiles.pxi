@@ -5,7 +5,7 @@ cdef enum:
 
 
 cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
-    cdef vf far_key = splat(1 / picture.far if picture.perspective else -picture.far)
+    cdef vf far_key = farthest_key(picture)
     cdef vf* keys = tile.keys
     cdef int block
     tile.left = number % picture.tiles_across * TILE_WIDTH
@@ -15,24 +15,43 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
     if tile.entries.count == 1:
         draw_empty_tile(picture, tile)
         return
-    for block in range(TILE_BLOCKS):
-        tile.keys[block] = far_key
-        tile.visibility[block] = splat_int(0)
-    if not fill_opaque(picture, tile):
+    tile.shift_x = tile.shift_y = 0
+    if not find_visible(picture, tile):
         return
-    if tile.transparent.count:
-        draw_transparent(picture, tile, MASK)
 
     if not picture.depth_only:
+        if picture.sample_reach:
+            memcpy(tile.sample_entries[0], tile.visibility, sizeof(tile.visibility))
         shade_visible(picture, tile)
+        if picture.sample_reach:
+            memcpy(tile.opaque_colors[0], tile.colors, sizeof(tile.colors))
         if tile.transparent.count:
             keys = <vf*>memcpy(tile.shown_keys, tile.keys, sizeof(tile.keys))
             draw_transparent(picture, tile, BLEND)
-        write_out(picture, tile, tile.colors, 1, picture.color)
         write_out(picture, tile, tile.ids, 1, picture.ids)
     for block in range(TILE_BLOCKS if picture.depth else 0):
         keys[block] = choose(less(far_key, keys[block]), depth_of(picture, keys[block]), splat(INFINITY))
     write_out(picture, tile, <vi*>keys, 1, picture.depth)
+    if not picture.depth_only and (not picture.sample_reach or multisample(picture, tile)):
+        write_out(picture, tile, tile.colors, 1, picture.color)
+
+
+cdef inline vf farthest_key(const Pass* picture) noexcept nogil:
+    return splat(1 / picture.far if picture.perspective else -picture.far)
+
+
+cdef bint find_visible(Pass* picture, Scratch* tile) noexcept nogil:
+    """Fills the visibility buffer with what is opaque or cut out. False if memory ran out."""
+    cdef vf far_key = farthest_key(picture)
+    cdef int block
+    for block in range(TILE_BLOCKS):
+        tile.keys[block] = far_key
+        tile.visibility[block] = splat_int(0)
+    if not fill_opaque(picture, tile):
+        return False
+    if tile.transparent.count:
+        draw_transparent(picture, tile, MASK)
+    return True
 
 
 cdef void draw_empty_tile(const Pass* picture, Scratch* tile) noexcept nogil:
@@ -84,14 +103,14 @@ cdef inline bint fill_opaque(Pass* picture, Scratch* tile) noexcept nogil:
         entry = &entries[number]
         setup = &setups[(number - 1) & 7]
         if setup == setups:
-            set_up_eight(tile, entry, setups)
+            set_up_eight(picture, tile, entry, setups)
         prefetch(entry[LOOK_AHEAD].triangle)
         prefetch(&entry[LOOK_AHEAD].triangle.clip)
         entry.draw = <const Draw*>entry.job.draws.data + entry.triangle.draw
         entry.slot = -1
         entry.order = number
         if entry.triangle.opaque:
-            if setup.is_small or set_up_edges(tile, entry.triangle, setup):
+            if setup.down > 0 and (setup.is_small or set_up_edges(tile, entry.triangle, setup)):
                 fill(tile, setup, number)
             continue
         aside = <Entry*>reserve(&tile.transparent, 1, sizeof(Entry), picture)
