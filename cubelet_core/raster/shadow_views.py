@@ -15,6 +15,13 @@ from cubelet_core.raster.view import View
 POINT_SHADOWS = 4  # the most point lights that cast shadows in one view; each has six maps
 _FACE_SIZES = (64, 1024)  # the least and the most texels a side
 _FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))  # floors first
+_CASCADES = (
+    1 / 2.5,
+    1 / 6.25,
+)  # how far each of a sun's finer maps reaches, in shares of its shadow distance
+_CASCADE_FADE = 1 / 32  # of a map's side
+# Past these, the maps are already too large or too many to add to.
+_LARGEST_WITH_CASCADES, _MOST_LIGHTS_WITH_CASCADES = 2048, 16
 _WIDEST_SPOT = math.radians(80)  # a half-angle; one flat map cannot cover a hemisphere
 _SNAP = 16  # a directional map moves in steps of this share of its side
 
@@ -47,7 +54,7 @@ def shadow_views(
     casting: dict[int, Light], casters: tuple[list[float], list[float]], camera: View, aspect: float
 ) -> dict[int, tuple[ShadowView, ...]]:
     """Each light's maps. `casters` are the low and high corner of all that casts a shadow."""
-    views = {}
+    views, sun = {}, _cascaded_sun(casting) if camera.perspective else None
     for index, light in casting.items():
         if light.kind == "point":
             views[index] = _cube_faces(light)
@@ -55,7 +62,7 @@ def shadow_views(
             half_height = math.tan(min(light.angle, _WIDEST_SPOT)) * 1.05  # with room for the filter
             views[index] = (ShadowView(_view_from(light, light.direction, half_height), light.shadow_size),)
         else:
-            views[index] = (ShadowView(_sun_view(light, casters, camera, aspect), light.shadow_size),)
+            views[index] = _sun_views(light, casters, camera, aspect, _CASCADES if index == sun else ())
     return views
 
 
@@ -91,27 +98,57 @@ def _view_from(light: Light, direction: Triple, half_height: float) -> View:
     return View(np.array(light.position), look_matrix(direction), half_height, min(far / 1000, 0.05), far)
 
 
-def _sun_view(light: Light, casters: tuple[list[float], list[float]], camera: View, aspect: float) -> View:
-    """Covers all casters or, if that is smaller, a ball around what the camera sees nearby.
+def _cascaded_sun(casting: dict[int, Light]) -> int | None:
+    sizes = [light.shadow_size for light in casting.values() if light.kind != "point"]
+    if len(sizes) > _MOST_LIGHTS_WITH_CASCADES or max(sizes, default=0) > _LARGEST_WITH_CASCADES:
+        return None
+    suns = (index for index, light in casting.items() if light.kind == "directional")
+    return max(suns, key=lambda index: max(casting[index].color), default=None)
 
-    Sizes and places come in steps of whole texels, so shadows do not shimmer as things move.
-    """
+
+def _sun_views(
+    light: Light,
+    casters: tuple[list[float], list[float]],
+    camera: View,
+    aspect: float,
+    cascades: tuple[float, ...],
+) -> tuple[ShadowView, ...]:
+    """The finest first. The last covers all casters or, if that is smaller, what the camera sees nearby."""
     rotation = look_matrix(light.direction)
     low, high = np.array(casters)
-    center, size = (low + high) / 2 @ rotation, (high - low) @ np.abs(rotation)
+    center, size = ((low + high) / 2 @ rotation).tolist(), ((high - low) @ np.abs(rotation)).tolist()
+    eye, forward = (camera.position @ rotation).tolist(), (camera.rotation[:, 2] @ rotation).tolist()
     side, nearest = max(size[0], size[1], 1e-9), center[2] - size[2] / 2
-
+    squares = [(center[0], center[1], side)]
     distance = min(light.shadow_distance, camera.far)
-    spread = camera.half_height * math.hypot(1, aspect)
-    if camera.perspective:
-        ahead = min(distance, distance * (1 + spread * spread) / 2)
-        radius = math.hypot(distance - ahead, distance * spread)
-    else:
-        ahead, radius = distance / 2, math.hypot(distance / 2, spread)
-    if 2 * radius < side:
-        center, side = (camera.position + ahead * camera.rotation[:, 2]) @ rotation, 2 * radius
+    to_casters = math.dist(camera.position, camera.position.clip(low, high))
+    for share in (1, *cascades):
+        ahead, radius = _ball_around(camera, aspect, share * distance)
+        square = (eye[0] + ahead * forward[0], eye[1] + ahead * forward[1], 2 * radius)
+        if share == 1:
+            squares = [square] if 2 * radius < side else squares
+        # A cascade is worth its cost if it is at least twice as fine, and reaches the casters.
+        elif 4 * radius < squares[-1][2] and to_casters < share * distance:
+            squares.append(square)
+    texels = light.shadow_size
+    views = (_snapped(rotation, *square, nearest, texels) for square in squares)
+    return tuple(
+        ShadowView(view, texels, texels * _CASCADE_FADE if finer else 0) for finer, view in enumerate(views)
+    )[::-1]
 
-    side = 2 ** (math.ceil(4 * math.log2(side / (1 - 1.5 / _SNAP))) / 4)
-    step = side / light.shadow_size * max(light.shadow_size // _SNAP, 1)
-    origin = np.round([center[0] / step, center[1] / step, nearest / side - 1]) * (step, step, side)
+
+def _ball_around(camera: View, aspect: float, distance: float) -> tuple[float, float]:
+    """How far ahead the centre is, and the radius, of a ball that holds the view up to this depth."""
+    spread = camera.half_height * math.hypot(1, aspect)
+    if not camera.perspective:
+        return distance / 2, math.hypot(distance / 2, spread)
+    ahead = min(distance, distance * (1 + spread * spread) / 2)
+    return ahead, math.hypot(distance - ahead, distance * spread)
+
+
+def _snapped(rotation: Floats, x: float, y: float, side: float, nearest: float, texels: int) -> View:
+    """Sizes and places come in steps of whole texels, so shadows do not shimmer as things move."""
+    side = 2 ** (math.ceil(4 * math.log2(max(side, 1e-9) / (1 - 1.5 / _SNAP))) / 4)
+    step = side / texels * max(texels // _SNAP, 1)
+    origin = np.round([x / step, y / step, nearest / side - 1]) * (step, step, side)
     return View(rotation @ origin, rotation, side / 2, 0, 1e30, perspective=False)

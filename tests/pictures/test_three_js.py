@@ -12,6 +12,7 @@ MOST_LEVELS = {
     "environment-truck": 5,
     "point-shadows": 2,
     "grazing-floor": 3,
+    "long-shadows": 0.9,
 }
 
 

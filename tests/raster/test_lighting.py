@@ -179,6 +179,18 @@ def test_only_the_four_brightest_point_lights_in_view_cast_shadows(rig):
         assert (under_roof[0], under_roof[1] > 100) == (0, leaks)
 
 
+def test_a_thin_shadow_near_the_camera_is_dark_on_a_large_floor(rig):
+    """The strip is 12 cm wide, and a texel of one map for the whole shadow distance is 9 cm."""
+    rig.add(quad(half=200), Surface(), FLOOR)
+    rig.add(quad(z=3), Surface(), FLOOR @ np.diag([0.06, 200, 1, 1]))
+    points, share = lit_share(rig, Light("directional", (3, 3, 3)), view_from((0, 1, 0), (0, 0, -2)))
+    across, ahead = np.abs(points).T
+    middle = (across < 0.02) & (ahead < 5)
+    assert middle.sum() > 50
+    assert (share[middle] == 0).all()
+    assert (share[(across > 0.1) & (ahead < 5) | (across > 0.3)] == 1).all()  # no seam between the cascades
+
+
 def test_a_ball_does_not_shadow_its_own_lit_side(rig):
     rig.add(primitive("sphere"), Surface())
     lights = [Light("directional", (3, 3, 3), direction=(-1, -1, -1), shadow_size=size) for size in (512, 0)]
