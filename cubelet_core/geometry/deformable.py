@@ -24,7 +24,9 @@ class DeformableMesh(Mesh):
         morph_positions: Array,
         morph_normals: Array,
     ) -> None:
-        super().__init__(base.positions, base.indices, base.normals, base.uvs, base.second_uvs, base.colors)
+        super().__init__(
+            base.positions, base.indices, base.normals, base.uvs, base.second_uvs, base.colors, base.tangents
+        )
         count = len(self.positions)
         if not (
             joints.ndim == 2

@@ -21,7 +21,8 @@ class Mesh:
     `positions` is (V, 3), in metres. `indices` is (N, 3) for triangles with counter-clockwise front
     faces, (N, 2) for lines or (N, 1) for points. The rest is optional, with a row per vertex:
     `normals` (without them triangles are shaded flat), `uvs` and `second_uvs` (v = 0 is the top row
-    of the image, as in glTF), and `colors` (linear RGBA).
+    of the image, as in glTF), `colors` (linear RGBA), and `tangents` (a normal map's red axis, and 1 or -1:
+    its green axis is that times normal x tangent). Tangents count only beside normals.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Mesh:
         uvs: ArrayLike | None = None,
         second_uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
     ) -> None:
         self.positions = _attribute("positions", positions, None, 3)
         count = len(self.positions)
@@ -40,6 +42,7 @@ class Mesh:
         self.uvs = None if uvs is None else _attribute("uvs", uvs, count, 2)
         self.second_uvs = None if second_uvs is None else _attribute("second_uvs", second_uvs, count, 2)
         self.colors = None if colors is None else _attribute("colors", colors, count, 4)
+        self.tangents = None if tangents is None else _attribute("tangents", tangents, count, 4)
 
     @property
     def triangle_count(self) -> int:

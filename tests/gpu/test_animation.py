@@ -1,6 +1,7 @@
 import pytest
 
 from tests.animation import rigs, test_drawing
+from tests.assets.test_gltf_tangents import assert_tangents_follow_the_skin
 
 
 @pytest.mark.parametrize("case", test_drawing.CASES)
@@ -14,3 +15,7 @@ def test_culling_follows_the_pose(device, tmp_path):
 
 def test_a_view_can_hide_an_entity(rig):
     test_drawing.assert_a_view_can_hide_an_entity(rig)
+
+
+def test_tangents_follow_the_skin(device, tmp_path):
+    assert_tangents_follow_the_skin(tmp_path, "gpu")

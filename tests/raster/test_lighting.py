@@ -96,6 +96,25 @@ def test_a_normal_map_has_red_to_the_right_and_green_up(rig, texel, turn):
     assert_light(frame, 2 * reflected((1, 1, 1), 0, 1, normal, hits(view, (64, 48))[1], to_light))
 
 
+@pytest.mark.parametrize("hand", [1, -1])
+@pytest.mark.parametrize(
+    "scale", [(1, 1, 1), (-2, 1, 1), (3, 1, -1)], ids=["plain", "mirrored", "from behind"]
+)
+def test_a_mesh_s_tangents_are_its_normal_map_s_axes(rig, hand, scale):
+    texel, red = np.array([200, 170, 220]), np.array([0.6, 0.8, 0])
+    surface = Surface(normal_texture=Texture(image([[texel]])), double_sided=True)
+    rig.add(quad(normals=[UP] * 4, tangents=[(*red, hand)] * 4), surface, np.diag([*scale, 1.0]))
+    red = normalized(red * scale)
+    green = np.cross(UP, red) * hand * np.sign(scale[0])
+    bend = texel / 127.5 - 1
+    normal = normalized((bend[0] * red + bend[1] * green) * scale[2] + bend[2] * UP)
+    for to_light in normalized([(1, 0, 2), (0, 1, 2)]):
+        frame = rig.render(
+            flat_view(), (2, 2), lights=(Light("directional", (2, 2, 2), direction=tuple(-to_light)),)
+        )
+        assert_light(frame, [2 * reflected((1, 1, 1), 0, 1, normal, UP, to_light)] * 4)
+
+
 def test_material_maps_read_their_own_channels(rig):
     packed, glow = Texture(image([[(51, 102, 204)]])), Texture(image([[(0, 0, 188)]]))
     maps = {f"{name}_texture": packed for name in ("occlusion", "roughness", "metalness")}

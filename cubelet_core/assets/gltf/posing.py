@@ -46,6 +46,9 @@ class Skins:
         blended = _blended(mesh_from_bind, joints, weights)
         for name in columns.keys() & {"POSITION", "NORMAL"}:
             columns[name] = np.einsum("vij,vj->vi", blended[..., :3], columns[name])
+        if (tangents := columns.get("TANGENT")) is not None:
+            turned = np.einsum("vij,vj->vi", blended[..., :3], tangents[:, :3])
+            columns["TANGENT"] = np.column_stack([turned, tangents[:, 3]])
         measured = columns["POSITION"] = columns["POSITION"] + blended[..., 3]
         if joints.shape[1] > 4:  # Three.js's box goes by the first four
             blended = _blended(mesh_from_bind, joints[:, :4], _summing_to_one(weights[:, :4]))

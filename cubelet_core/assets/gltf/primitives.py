@@ -78,6 +78,7 @@ class Geometry:
             self.columns.get("TEXCOORD_0"),
             self.columns.get("TEXCOORD_1"),
             colors,
+            self.columns.get("TANGENT"),
         )
 
 
@@ -97,6 +98,7 @@ class Primitives:
         columns, indices = self._columns(primitive, _WIDTHS, place)
         count = len(columns["POSITION"])
         columns |= self._further_influences(primitive, count, place)
+        columns |= self._tangents(primitive, count, place)
         targets = [self._target(each, f"{place}.targets[{i}]") for i, each in enumerate(primitive.targets)]
         for each in (columns, *targets):
             for name, rows in each.items():
@@ -117,6 +119,20 @@ class Primitives:
             if index is not None and name not in columns:
                 columns[name] = self._accessors.read(index, widths, where)
         return columns, indices
+
+    def _tangents(self, primitive: Any, count: int, place: str) -> Columns:
+        """Only a normal map needs them. It can do without, so faults only warn."""
+        attributes, materials = primitive.attributes, self._document.gltf.materials
+        if attributes.TANGENT is None or attributes.NORMAL is None:
+            return {}
+        if primitive.material not in range(len(materials)) or not materials[primitive.material].normalTexture:
+            return {}
+        with suppress(AssetError):
+            columns = self._columns(primitive, {"TANGENT": (4,)}, place)[0]
+            if len(columns["TANGENT"]) == count:
+                return columns
+        self._document.warn_once(place, "TANGENT cannot be read, and is left out")
+        return {}
 
     def _further_influences(self, primitive: Any, count: int, place: str) -> Columns:
         """The joints and weights after the first four. Three.js does without them, so faults only warn."""

@@ -107,6 +107,7 @@ class Batches:
             mesh.is_lines,
             bool(scene.instances.mirrored[number]),
             "none" if surface.source.double_sided or mesh.is_lines else "back",
+            mesh.has_tangents,
         )
         return _Batch(key, surface.group, mesh, first, count)
 

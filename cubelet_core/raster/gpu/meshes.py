@@ -35,6 +35,9 @@ class UploadedMesh:
             self._positions = mesh.positions[sources := corners.ravel()]
             self.triangles = np.arange(corners.size, dtype=np.int32).reshape(-1, 4)[:, _STROKE_TRIANGLES]
             self.triangles = self.triangles.reshape(-1, 3)
+        self.has_tangents = not (self.is_lines or mesh.normals is None or mesh.tangents is None)
+        if self.has_tangents:
+            tables.append(np.asarray(mesh.tangents))
         self.deformation = _deformation(mesh, sources) if isinstance(mesh, DeformableMesh) else None
         if len(self.triangles):
             self.vertices: list[Handle] = [device.buffer(table, "VERTEX", "mesh") for table in tables]

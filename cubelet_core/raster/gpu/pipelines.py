@@ -33,6 +33,7 @@ class PipelineKey(NamedTuple):
     is_lines: bool
     mirrored: bool
     cull: Literal["none", "front", "back"]
+    has_tangents: bool
 
 
 class Layouts(NamedTuple):
@@ -70,6 +71,8 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, 
     buffers = [_attributes("instance", 0, "uint32", 1), _attributes("vertex", 1, "float32", 3, 3, 4, 4)]
     if key.is_lines:
         buffers.append(_attributes("vertex", 5, "float32", 3, 3, 4, 4, 2))
+    elif key.has_tangents:
+        buffers.append(_attributes("vertex", 5, "float32", 4))
     blend = {"color": _OVER, "alpha": _OVER} if blended else None
     groups = layouts(device)[: 3 if stage == "color_pass" else 2]
     module = _mesh_shader(device)
@@ -77,7 +80,7 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, 
         layout=device.handle.create_pipeline_layout(bind_group_layouts=groups),
         vertex={
             "module": module,
-            "entry_point": "line" if key.is_lines else "triangle",
+            "entry_point": "line" if key.is_lines else "tangent_triangle" if key.has_tangents else "triangle",
             "buffers": buffers,
             "constants": constants,
         },

@@ -15,6 +15,9 @@ cdef class CompiledMesh:
         self.data.uvs = <const float*>self.keep(mesh.uvs)
         self.data.second_uvs = <const float*>self.keep(mesh.uvs if mesh.second_uvs is None else mesh.second_uvs)
         self.data.colors = <const float*>self.keep(mesh.colors)
+        if mesh.tangents is not None and mesh.normals is not None and indices.shape[1] == 3:
+            self.data.tangents = <const float*>self.keep(np.ascontiguousarray(mesh.tangents[:, :3]))
+            self.data.handedness = <const float*>self.keep(np.where(mesh.tangents[:, 3] < 0, -1, 1).astype(np.float32))
         if indices.shape[0]:
             self.data.box = box_around(&positions[0, 0], NULL, positions.shape[0])
             used = self.gather(positions, indices, drawing_order(positions, indices, self.data.box))

@@ -17,13 +17,39 @@ cdef inline void make_planes(const Pass* picture, const Scratch* tile, const Ent
 
     load_attributes(draw, triangle, sources, corners)
     fit(entry, corners, weights, &planes.value)
-    if is_colored(draw):
+    if is_colored(draw) or draw.material.normal_map.texels:
         for index in range(3):
             corners[index] = lanes(draw.part.tint[0], draw.part.tint[1], draw.part.tint[2], 1, 0, 0, 0, 0)
             if mesh.colors:
                 color = mesh.colors + 4 * <Py_ssize_t>sources[index]
                 corners[index] *= lanes(color[0], color[1], color[2], color[3], 0, 0, 0, 0)
+        if mesh.tangents and draw.material.normal_map.texels:
+            add_tangents(draw, triangle, sources, corners)
         fit(entry, corners, weights, &planes.color)
+
+
+cdef void add_tangents(const Draw* draw, const Triangle* triangle, const int* sources, vf* corners) noexcept nogil:
+    """Tangents turn with the mesh's own matrix, which the cofactors of its normal axes give back."""
+    cdef float axes[3][3]
+    cdef float spare[3]
+    cdef float turned[3]
+    cdef const float* a
+    cdef const float* b
+    cdef float size, side = -1 if triangle.from_behind else 1
+    cdef float hand = 1 if draw.mirrored else -1  # view space is left-handed
+    cdef int index, axis
+    for index in range(3):
+        a, b = draw.normal_axes[(index + 1) % 3], draw.normal_axes[(index + 2) % 3]
+        for axis in range(3):
+            axes[index][axis] = a[(axis + 1) % 3] * b[(axis + 2) % 3] - a[(axis + 2) % 3] * b[(axis + 1) % 3]
+    for index in range(3):
+        a = tangent_of(draw, sources[index], spare)
+        for axis in range(3):
+            turned[axis] = axes[0][axis] * a[0] + axes[1][axis] * a[1] + axes[2][axis] * a[2]
+        size = 1 / sqrtf(turned[0] * turned[0] + turned[1] * turned[1] + turned[2] * turned[2] + <float>1e-36)
+        corners[index] += splat(side * hand) * lanes(
+            0, 0, 0, 0, turned[0] * size, turned[1] * size, turned[2] * size, draw.mesh.handedness[sources[index]]
+        )
 
 
 cdef inline void corner_weights(
@@ -116,6 +142,7 @@ cdef enum:  # where those begin, in floats from the start of Planes
     NORMALS = 0
     UVS = 4
     COLORS = 24
+    TANGENTS = 28
     ORIGIN = 48
 
 
@@ -174,6 +201,10 @@ cdef inline void interpolate(
                 uv.u_per_y = (others.per_y[2 * index] - uv.u * normals.per_y[3]) * z
                 uv.v_per_x = (others.per_x[2 * index + 1] - uv.v * normals.per_x[3]) * z
                 uv.v_per_y = (others.per_y[2 * index + 1] - uv.v * normals.per_y[3]) * z
+    if material.normal_map.texels:
+        spread(tile, slot, <int*>&offsets, TANGENTS, x, y, &others)
+        pixels.tangent = scaled(triple(others.value[0], others.value[1], others.value[2]), z)
+        pixels.handedness = others.value[3]
 
     pixels.color = splat_triple(material.factors.color)
     pixels.alpha = splat(material.factors.color[3])

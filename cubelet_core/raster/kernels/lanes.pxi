@@ -89,6 +89,10 @@ cdef inline Triple mixed(Triple a, Triple b, vf share_of_b) noexcept nogil:
     return plus(a, scaled(minus(b, a), share_of_b))
 
 
+cdef inline Triple chosen(vi mask, Triple yes, Triple no) noexcept nogil:
+    return triple(choose(mask, yes.x, no.x), choose(mask, yes.y, no.y), choose(mask, yes.z, no.z))
+
+
 cdef inline vf dot(Triple a, Triple b) noexcept nogil:
     return a.x * b.x + a.y * b.y + a.z * b.z
 

@@ -57,10 +57,12 @@ cdef struct MeshData:
     const int* sources  # for each of those, its row in the arrays below
     const unsigned char* corners  # for each eight triangles: their first corners, second, third
     const float* positions
-    const float* normals  # these four may be NULL
+    const float* normals  # these six may be NULL
     const float* uvs
     const float* second_uvs
     const float* colors
+    const float* tangents
+    const float* handedness  # of each tangent
     int vertex_count, block_count  # the second counts `points`
     int joint_count, influence_count, target_count  # all 0 unless it is deformable
     const int* joints  # these four are the DeformableMesh's
@@ -184,7 +186,7 @@ cdef struct Entry:  # a triangle that touches the tile
 
 cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x, y), and its slopes
     vf value, per_x, per_y  # lanes: normal x, y, z; 1; u, v; second u, v
-    vf color, color_per_x, color_per_y  # lanes: r, g, b, a
+    vf color, color_per_x, color_per_y  # lanes: r, g, b, a; tangent x, y, z and handedness
     float x, y
     const Draw* draw
     char padding[16]
@@ -204,6 +206,8 @@ cdef struct Pixels:  # a fragment on its way through the shading stages
     Triple position, normal, color, emissive
     vf alpha, metalness, roughness, occlusion
     Uv uvs[2]
+    Triple tangent  # these two only under a normal map; they are 0 where the mesh has none
+    vf handedness
 
 cdef struct Scratch:  # one thread's tile
     vf keys[TILE_BLOCKS]

@@ -36,11 +36,12 @@ cdef inline void apply_alpha_map(const Material* material, Pixels* batch, int co
 
 
 cdef void apply_normal_map(const Pass* picture, const Material* material, Pixels* batch, int count) noexcept nogil:
-    """Bends the normals. The tangents come from how the texture lies on the screen, so meshes need none."""
+    """Bends the normals. Where the mesh has no tangents, they come from how the texture lies on the screen."""
     cdef Triple texels[BATCH]
     cdef Triple normal, sight, right, down, across_right, across_down, tangent, bitangent
     cdef Uv uv
     cdef vf facing, size
+    cdef vi given
     cdef int index
     if not sample(&material.normal_map, batch, count, texels):
         return
@@ -58,6 +59,14 @@ cdef void apply_normal_map(const Pass* picture, const Material* material, Pixels
         bitangent = plus(scaled(across_down, uv.v_per_x), scaled(across_right, uv.v_per_y))
         size = root(larger(dot(tangent, tangent), dot(bitangent, bitangent)) + splat(1e-36))
         size = splat(material.factors.normal_scale) / choose(less(facing, splat(0)), -size, size)
+        right = minus(batch[index].tangent, scaled(normal, dot(normal, batch[index].tangent)))
+        given = less(splat(1e-8), dot(right, right))
+        if sign_bits(given):
+            right = unit(right)
+            down = scaled(cross(normal, right), choose(less(batch[index].handedness, splat(0)), splat(1), splat(-1)))
+            tangent = chosen(given, right, tangent)
+            bitangent = chosen(given, down, bitangent)
+            size = choose(given, splat(material.factors.normal_scale), size)
         batch[index].normal = plus(
             scaled(normal, texels[index].z * splat(2) - splat(1)),
             plus(

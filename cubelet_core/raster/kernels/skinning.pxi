@@ -86,6 +86,12 @@ cdef inline const float* normal_of(const Draw* draw, Py_ssize_t vertex, float* s
     return draw.mesh.normals + 3 * vertex
 
 
+cdef inline const float* tangent_of(const Draw* draw, Py_ssize_t vertex, float* spare) noexcept nogil:
+    if is_deformed(draw.part, draw.pose):
+        return deformed(draw, draw.mesh.tangents, NULL, vertex, 0, spare)
+    return draw.mesh.tangents + 3 * vertex
+
+
 cdef const float* deformed(
     const Draw* draw, const float* values, const float* moves, Py_ssize_t vertex, float w, float* out
 ) noexcept nogil:
@@ -97,7 +103,7 @@ cdef const float* deformed(
     cdef float weight
     cdef int index, axis
     memcpy(at, values + 3 * vertex, sizeof(at))
-    for index in range(mesh.target_count):
+    for index in range(mesh.target_count if moves else 0):
         weight = draw.pose[draw.part.pose_weights + index]
         for axis in range(3 if weight != 0 else 0):
             at[axis] += weight * moves[3 * (<Py_ssize_t>index * mesh.vertex_count + vertex) + axis]

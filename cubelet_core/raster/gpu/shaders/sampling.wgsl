@@ -111,12 +111,18 @@ fn normal_of(fragment: Fragment, from_behind: bool) -> vec3f {
     return normalize(select(given, face, all(given == vec3f(0))));
 }
 
-// The tangents come from how the texture lies on the screen, so meshes need none.
-fn apply_normal_map(normal: vec3f, position: vec3f, uvs: Uvs) -> vec3f {
+// Where the mesh gives no tangents, they come from how the texture lies on the screen.
+fn apply_normal_map(normal: vec3f, given: vec4f, position: vec3f, uvs: Uvs) -> vec3f {
     if !TEXTURED || surface.normal_map.kind == 0 {
         return normal;
     }
     let bend = texel(surface.normal_map, normal_texels, normal_wrap, uvs).xyz * 2 - 1;
+    let level = given.xyz - normal * dot(normal, given.xyz);
+    if dot(level, level) > 1e-8 {
+        let red = normalize(level);
+        let green = cross(normal, red) * select(1.0, -1.0, given.w < 0);
+        return normalize(normal * bend.z + (red * bend.x + green * bend.y) * surface.factors.normal_scale);
+    }
     let uv = transformed(surface.normal_map, uvs);
     // A step of one pixel, slid along the line of sight into the surface. Its length does not matter.
     let sight = sight_to(position);
@@ -140,11 +146,11 @@ struct Point {
     occlusion: f32,
 }
 
-fn point_of(position: vec3f, normal: vec3f, color: vec3f, uvs: Uvs) -> Point {
+fn point_of(position: vec3f, normal: vec3f, tangent: vec4f, color: vec3f, uvs: Uvs) -> Point {
     let open = texel(surface.occlusion_map, occlusion_texels, occlusion_wrap, uvs).r;
     return Point(
         position,
-        apply_normal_map(normal, position, uvs),
+        apply_normal_map(normal, tangent, position, uvs),
         color,
         surface.factors.emissive * texel(surface.emissive_map, emissive_texels, emissive_wrap, uvs).rgb,
         surface.factors.metalness * texel(surface.metalness_map, metalness_texels, metalness_wrap, uvs).b,

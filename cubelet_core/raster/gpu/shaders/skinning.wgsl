@@ -19,17 +19,29 @@ fn deformed(instance: Instance, vertex: u32, position: vec3f, normal: vec3f) -> 
         out.normal += poses[instance.weights + index] * deformation_vector(moves + 3);
     }
     if influences > 0 {
-        var blended = mat3x4f();
-        for (var index = 0; index < influences; index++) {
-            let joint = instance.joints + 12 * i32(deformations[row + index]);
-            let matrix = mat3x4f(pose_row(joint), pose_row(joint + 4), pose_row(joint + 8));
-            blended += matrix * deformations[row + influences + index];
-        }
+        let blended = skin_matrix(instance, vertex);
         out = Deformed(vec4f(out.position, 1) * blended, vec4f(out.normal, 0) * blended);
     }
     // A mesh that is shaded flat keeps its normal of zero.
     out.normal = select(vec3f(), normalize(out.normal), any(normal != vec3f()));
     return out;
+}
+
+// The identity where there is no skin.
+fn skin_matrix(instance: Instance, vertex: u32) -> mat3x4f {
+    if instance.deformation < 0 || deformations[instance.deformation] == 0 {
+        return mat3x4f(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0);
+    }
+    let influences = i32(deformations[instance.deformation]);
+    let targets = i32(deformations[instance.deformation + 1]);
+    let row = instance.deformation + 2 + i32(vertex) * (2 * influences + 6 * targets);
+    var blended = mat3x4f();
+    for (var index = 0; index < influences; index++) {
+        let joint = instance.joints + 12 * i32(deformations[row + index]);
+        let matrix = mat3x4f(pose_row(joint), pose_row(joint + 4), pose_row(joint + 8));
+        blended += matrix * deformations[row + influences + index];
+    }
+    return blended;
 }
 
 fn deformation_vector(start: i32) -> vec3f {

@@ -30,7 +30,9 @@ fn color_pass(fragment: Fragment, @builtin(front_facing) from_front: bool) -> @l
     alpha_test(color.a);
     var light = color.rgb;
     if surface.factors.unlit == 0 {
-        light = lit(point_of(fragment.position, normal, color.rgb, uvs), (fragment.flags & RECEIVES_SHADOW) != 0);
+        let tangent = select(-fragment.tangent, fragment.tangent, from_front);
+        let point = point_of(fragment.position, normal, tangent, color.rgb, uvs);
+        light = lit(point, (fragment.flags & RECEIVES_SHADOW) != 0);
     }
     return vec4f(display_color(light, fragment.position.z), 1) * select(1.0, saturate(color.a), BLENDED);
 }

@@ -28,12 +28,24 @@ struct Fragment {
     @location(4) @interpolate(perspective, centroid) color: vec4f,
     @location(5) @interpolate(flat) entity: i32,
     @location(6) @interpolate(flat) flags: i32,
+    @location(7) tangent: vec4f,  // with its handedness; zero where the mesh has none
 }
 
 @vertex
 fn triangle(vertex: Vertex, @builtin(vertex_index) index: u32) -> Fragment {
     let posed = deformed(instances[vertex.item], index, vertex.position, vertex.normal);
     return placed(Vertex(vertex.item, posed.position, posed.normal, vertex.uvs, vertex.color));
+}
+
+@vertex
+fn tangent_triangle(vertex: Vertex, @location(5) tangent: vec4f, @builtin(vertex_index) index: u32) -> Fragment {
+    let instance = instances[vertex.item];
+    let posed = deformed(instance, index, vertex.position, vertex.normal);
+    var out = placed(Vertex(vertex.item, posed.position, posed.normal, vertex.uvs, vertex.color));
+    let turned = vec4f(vec4f(tangent.xyz, 0) * skin_matrix(instance, index), 0) * instance.world_from_mesh;
+    let hand = select(-1.0, 1.0, (tangent.w < 0) != ((instance.flags & MIRRORED) != 0));  // view space is left-handed
+    out.tangent = vec4f(view_uniform.view_from_world * turned * inverseSqrt(dot(turned, turned) + 1e-36), hand);
+    return out;
 }
 
 // A corner of the strip that draws a line, or of the square that draws a point. `offset` is in pixels,
@@ -66,7 +78,7 @@ fn placed(vertex: Vertex) -> Fragment {
     let normal = view_uniform.view_from_world * world_normal(instance, vertex.normal);
     let color = vertex.color * vec4f(instance.tint, 1);
     return Fragment(
-        clip_from_view(point), point, vertex.uvs, point, normal, color, instance.entity, instance.flags
+        clip_from_view(point), point, vertex.uvs, point, normal, color, instance.entity, instance.flags, vec4f()
     );
 }
 
