@@ -13,6 +13,9 @@ from ecs.clock import Clock
 from ecs.world import World
 from systems.input import Recording
 
+# Raise it in any release whose physics gives other bits. The outcomes of 0.1.0 have none.
+_SIMULATION_VERSION = "2"
+
 
 @contextmanager
 def recording(app: App, path: Path) -> Iterator[None]:
@@ -23,7 +26,7 @@ def recording(app: App, path: Path) -> Iterator[None]:
         yield
     finally:
         if made.steps == app.world.resource(Clock).steps:  # not if it was interrupted within a step
-            made.outcome = _outcome(app.world)
+            made.outcome = f"{_SIMULATION_VERSION}:{_outcome(app.world)}"
         made.save(path)
 
 
@@ -44,11 +47,15 @@ def replaying(app: App, path: Path) -> Iterator[int]:
         app.add_system(note_the_end, "react")
     yield played.steps
     if outcomes and played.outcome:
-        if outcomes != [played.outcome]:
+        version, _, checksum = played.outcome.rpartition(":")
+        if outcomes == [checksum]:
+            remark(f"{path}: {played.steps} steps ended as they did when recorded")
+        elif version != _SIMULATION_VERSION:
+            remark(f"warning: {path}: the replay ended differently; another release of Cubelet recorded it")
+        else:
             raise InvalidValueError(
                 f"{path}: the replay ended differently; it needs the same scene, engine and kind of machine"
             )
-        remark(f"{path}: {played.steps} steps ended as they did when recorded")
 
 
 def _outcome(world: World) -> str:

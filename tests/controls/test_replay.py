@@ -38,3 +38,8 @@ def test_the_command_line_records_replays_and_notices_another_ending(tmp_path, c
     recording.save(file)
     assert main(["run", "drone", *quickly, "--replay", file]) == 1
     assert "ended differently" in capsys.readouterr().err
+
+    recording.outcome = recording.outcome[-8:]  # as 0.1.0 wrote it
+    recording.save(file)
+    assert main(["run", "drone", *quickly, "--replay", file]) == 0
+    assert "another release" in capsys.readouterr().err
