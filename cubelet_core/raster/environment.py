@@ -73,7 +73,9 @@ def prefilter(panorama: Array) -> EnvironmentMap:
     for deviation, most_rows in _LEVELS:
         rows = min(rows, most_rows)
         panorama = resized_light(panorama, (2 * rows, rows))
-        side = rows * 3 // 2 | 1  # odd, so that the poles and the folds fall on texels
+        # The sharp level is oversampled, or edges in a magnified background turn into zigzags.
+        across = rows * 3 // 2 if deviation else min(3 * rows, most_rows * 3 // 2)
+        side = across | 1  # odd, so that the poles and the folds fall on texels
         levels.append(_rgb9e5(_octahedral(_blurred(panorama, deviation), side)))
         table += [start, side]
         start += side * side
