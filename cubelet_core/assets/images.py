@@ -1,4 +1,4 @@
-"""PNG, JPEG and WebP files to and from RGBA pixels."""
+"""PNG, JPEG and WebP files to and from RGBA pixels, and KTX2 files to them."""
 
 import io
 import struct
@@ -9,6 +9,7 @@ import numpy as np
 
 from cubelet_core import limits
 from cubelet_core.arrays import Array, Bytes
+from cubelet_core.assets import ktx2
 from cubelet_core.assets.model import Image
 from cubelet_core.errors import AssetError, InvalidValueError, LimitError
 from cubelet_core.files import read_file, write_file
@@ -33,22 +34,28 @@ _PNG_BIT_DEPTH_OFFSET = 24
 
 
 def load_image(path: Path) -> Image:
-    """The picture in a PNG, JPEG or WebP file."""
+    """The picture in a PNG, JPEG, WebP or KTX2 file."""
     return decode_image(read_file(path), str(path))
 
 
 def image_size(data: bytes, source: str) -> tuple[int, int]:
     """The width and height that `decode_image` would give, from the header alone."""
+    if data.startswith(ktx2.MAGIC):
+        return _checked(ktx2.ktx2_size(data, source), data, source)
     return _open(data, source).size
 
 
 def decode_image(data: bytes, source: str) -> Image:
-    """PNG, JPEG or WebP `data`, in any pixel mode, as 8-bit RGBA. Errors name `source`."""
-    picture = _open(data, source)
-    try:
-        pixels = _rgba(picture, data, source)
-    except _DAMAGE as error:
-        raise AssetError(f"{source}: damaged {picture.format} image: {error}") from None
+    """PNG, JPEG, WebP or KTX2 `data`, in any pixel mode, as 8-bit RGBA. Errors name `source`."""
+    if data.startswith(ktx2.MAGIC):
+        image_size(data, source)  # refuses what is past a limit
+        pixels = ktx2.decode_ktx2(data, source)
+    else:
+        picture = _open(data, source)
+        try:
+            pixels = _rgba(picture, data, source)
+        except _DAMAGE as error:
+            raise AssetError(f"{source}: damaged {picture.format} image: {error}") from None
     pixels.flags.writeable = False
     return Image(pixels)
 
@@ -134,16 +141,19 @@ def _open(data: bytes, source: str) -> "ImageFile":
         from PIL.WebPImagePlugin import WebPImageFile
 
         reader = WebPImageFile
-    elif data.startswith(b"\xabKTX"):
-        raise AssetError(f"{source}: KTX2 images are not supported, only PNG, JPEG and WebP")
     else:
-        raise AssetError(f"{source}: not a PNG, JPEG or WebP image")
+        raise AssetError(f"{source}: not a PNG, JPEG, WebP or KTX2 image")
     try:
         picture = reader(io.BytesIO(data))
     except DecompressionBombError as error:  # the WebP reader has a limit of its own
         raise LimitError(f"{source}: {error}") from None
     except _DAMAGE as error:
         raise AssetError(f"{source}: damaged {reader.format} image: {error}") from None
-    limits.TEXTURE_SIDE.check(max(picture.size), source)
-    limits.TEXELS_PER_BYTE.check((picture.width * picture.height - _MODEST_TEXELS) / len(data), source)
+    _checked(picture.size, data, source)
     return picture
+
+
+def _checked(size: tuple[int, int], data: bytes, source: str) -> tuple[int, int]:
+    limits.TEXTURE_SIDE.check(max(size), source)
+    limits.TEXELS_PER_BYTE.check((size[0] * size[1] - _MODEST_TEXELS) / len(data), source)
+    return size

@@ -15,13 +15,15 @@ def test_a_real_model_measures_as_in_threejs(corpus, name):
     expected = EXPECTED[name]
     if "EXT_meshopt_compression" in expected["extensionsRequired"]:
         pytest.importorskip("meshoptimizer")
+    if "KTX2" in name:
+        pytest.importorskip("opengl_basisu")
     model = load_gltf(corpus / "gltf" / name)
 
     assert model.triangle_count == expected["triangles"]
     others = [part for part in model.parts if not part.mesh.triangle_count]
     assert sum(len(part.model_from_mesh) for part in others) == expected["lineOrPointPrimitives"]
     # quad_skin has more than four joints on a vertex.
-    assert bool(model.warnings) == ("KTX2" in name)
+    assert not model.warnings
     if expected["default"] is None:
         assert model.bounds is None
         return

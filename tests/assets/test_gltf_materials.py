@@ -161,7 +161,7 @@ def test_a_texture_that_cannot_be_had_leaves_the_plain_colour(tmp_path, image, u
     assert all(cause in warning and "model.glb" in warning for warning in model.warnings)
 
 
-def test_ktx2_is_only_a_warning_even_where_it_is_required(tmp_path):
+def test_damaged_ktx2_is_only_a_warning_even_where_it_is_required(tmp_path):
     gltf = Gltf()
     basis = {"KHR_texture_basisu": {"source": gltf.add("images", bufferView=gltf.view(KTX2))}}
     gltf.show_texture(gltf.add("textures", extensions=basis))

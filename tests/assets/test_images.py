@@ -126,8 +126,8 @@ def test_what_cannot_be_saved_is_refused_and_leaves_no_file(tmp_path):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "not a PNG, JPEG or WebP"),
-        (saved(PIL.Image.new("RGB", (2, 2)), "BMP"), "not a PNG, JPEG or WebP"),
+        (b"", "not a PNG, JPEG, WebP or KTX2"),
+        (saved(PIL.Image.new("RGB", (2, 2)), "BMP"), "not a PNG, JPEG, WebP or KTX2"),
         (b"\xabKTX 20\xbb\r\n\x1a\n", "KTX2"),
         (encode_image(NOISE, "png")[:20], "damaged PNG"),
         (encode_image(NOISE, "png")[:80], "damaged PNG"),

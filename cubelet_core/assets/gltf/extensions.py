@@ -15,11 +15,12 @@ _SUPPORTED = {
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 }
 LIGHTS = "KHR_lights_punctual"
 # A texture in one of these formats either has a fallback that looks the same, or gives its own warning.
-UNREAD_IMAGE_FORMATS = ("KHR_texture_basisu", "EXT_texture_avif", "MSFT_texture_dds")
+UNREAD_IMAGE_FORMATS = ("EXT_texture_avif", "MSFT_texture_dds")
 
 # Metadata, behaviour, and alternatives to what is shown by default.
 _NON_VISUAL = {

@@ -17,9 +17,9 @@ from cubelet_core.assets.images import decode_image, image_size
 from cubelet_core.assets.model import Image, Texture
 from cubelet_core.errors import AssetError
 
-# Where a texture can name its image, best first. None is the plain `source`. The last ones cannot be
-# decoded, and are there so that the warning says why.
-_SOURCES = ("EXT_texture_webp", None, *UNREAD_IMAGE_FORMATS)
+# Where a texture can name its image, best first. None is the plain `source`. KTX2 follows it, since it is
+# lossy and needs an extra. The last ones cannot be decoded, and are there so that the warning says why.
+_SOURCES = ("EXT_texture_webp", None, "KHR_texture_basisu", *UNREAD_IMAGE_FORMATS)
 
 
 class _Source(msgspec.Struct):
