@@ -15,13 +15,18 @@ class Projection(Protocol):
     @property
     def half_height(self) -> float: ...
     @property
+    def pixel_aspect(self) -> float: ...
+    @property
+    def shift(self) -> tuple[float, float]: ...
+    @property
     def perspective(self) -> bool: ...
 
 
 def intrinsics(projection: Projection, size: tuple[int, int]) -> Floats:
     width, height = size
-    focal = height / (2 * projection.half_height)
-    return np.array([(focal, 0, (width - 1) / 2), (0, focal, (height - 1) / 2), (0, 0, 1)])
+    focal, (x, y) = height / (2 * projection.half_height), projection.shift
+    center_x, center_y = (width - 1 + x * width) / 2, (height - 1 - y * height) / 2
+    return np.array([(focal / projection.pixel_aspect, 0, center_x), (0, focal, center_y), (0, 0, 1)])
 
 
 def world_from_camera(projection: Projection) -> Floats:
@@ -30,11 +35,12 @@ def world_from_camera(projection: Projection) -> Floats:
 
 def camera_points(projection: Projection, depth: Floats32) -> Floats:
     """(H, W, 3) in the camera's space, and NaN where nothing is."""
-    (focal, _, center_x), (_, _, center_y), _ = intrinsics(projection, (depth.shape[1], depth.shape[0]))
+    height, width = depth.shape
+    (focal_x, _, center_x), (_, focal_y, center_y), _ = intrinsics(projection, (width, height))
     z = np.where(np.isfinite(depth), depth, np.nan).astype(np.float64)
-    row, column = np.arange(depth.shape[0])[:, None], np.arange(depth.shape[1])
-    scale = (z if projection.perspective else z * 0 + 1) / focal
-    return np.stack([(column - center_x) * scale, (row - center_y) * scale, z], axis=-1)
+    row, column = np.arange(height)[:, None], np.arange(width)
+    scale = z if projection.perspective else z * 0 + 1
+    return np.stack([(column - center_x) / focal_x * scale, (row - center_y) / focal_y * scale, z], axis=-1)
 
 
 def camera_normals(projection: Projection, depth: Floats32, ids: Ints32) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cubelet_core.arrays import Floats
 
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
+Y_UP = (0.0, 1.0, 0.0)
 
 
 def normalized(vectors: ArrayLike) -> Floats:
@@ -102,6 +103,29 @@ def look_matrix(direction: ArrayLike) -> Floats:
     else:
         sine, cosine = x / level, z / level
     return np.array([[cosine, -y * sine, level * sine], [0, level, y], [-sine, -y * cosine, level * cosine]])
+
+
+def world_from_upright(up: ArrayLike) -> Floats:
+    """The one 3x3 rotation that takes +Y to `up` the shortest way. For +Z, it takes +Z to -Y."""
+    x, y, z = normalized(up).tolist()
+    level = (x * x + z * z) ** 0.5
+    sine, cosine = (x / level, z / level) if level > 1e-9 else (0.0, 1.0)
+    dip = 1 - y
+    return np.array(
+        [
+            [1 - dip * sine * sine, x, -dip * sine * cosine],
+            [-x, y, -z],
+            [-dip * sine * cosine, z, 1 - dip * cosine * cosine],
+        ]
+    )
+
+
+def level_look_matrix(direction: ArrayLike, up: tuple[float, float, float]) -> Floats:
+    """`look_matrix` in a world whose vertical is `up`."""
+    if up == Y_UP:
+        return look_matrix(direction)
+    turn = world_from_upright(up)
+    return turn @ look_matrix(np.asarray(direction) @ turn)
 
 
 def compose(position: ArrayLike, rotation: ArrayLike = IDENTITY, scale: ArrayLike = 1.0) -> Floats:

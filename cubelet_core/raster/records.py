@@ -8,6 +8,7 @@ import numpy as np
 from cubelet_core.arrays import Array, Floats
 from cubelet_core.assets.model import MinFilter, Surface, Texture
 from cubelet_core.errors import InvalidValueError
+from cubelet_core.geometry.rotations import Y_UP, world_from_upright
 from cubelet_core.raster import layouts
 from cubelet_core.raster.settings import Environment, Light, RenderSettings
 from cubelet_core.raster.view import View
@@ -63,6 +64,8 @@ def environment_from_view(environment: Environment, view: View) -> Floats:
     """Three rows that turn a direction in view space into the environment map's axes."""
     cos, sin = math.cos(environment.rotation), math.sin(environment.rotation)
     turn = np.array([(cos, 0, -sin), (0, 1, 0), (sin, 0, cos)])
+    if view.up != Y_UP:
+        turn = turn @ world_from_upright(view.up).T
     return np.asarray(turn @ view.world_from_view[:3] * (1, 1, 1, 0))
 
 

@@ -78,9 +78,8 @@ def _importance(light: Light, place: list[float], camera: View, aspect: float) -
     """How bright a point light at this place in view space looks, or 0 if it reaches nothing in view."""
     x, y, z = place
     outside = max(-z, z - camera.far)
-    for across, half in ((x, camera.half_height * aspect), (y, camera.half_height)):
-        beside = (abs(across) - half * z) / math.hypot(1, half) if camera.perspective else abs(across) - half
-        outside = max(outside, beside)
+    for a, b, c, d in camera.side_planes(aspect):
+        outside = max(outside, -(a * x + b * y + c * z + d) / math.hypot(1, c))
     if not outside < (light.range or math.inf):
         return 0
     return max(map(abs, light.color)) / (1 + x * x + y * y + z * z)
@@ -117,14 +116,15 @@ def _sun_views(
     rotation = look_matrix(light.direction)
     low, high = np.array(casters)
     center, size = ((low + high) / 2 @ rotation).tolist(), ((high - low) @ np.abs(rotation)).tolist()
-    eye, forward = (camera.position @ rotation).tolist(), (camera.rotation[:, 2] @ rotation).tolist()
+    eye, axes = (camera.position @ rotation).tolist(), rotation.T @ camera.rotation
     side, nearest = max(size[0], size[1], 1e-9), center[2] - size[2] / 2
     squares = [(center[0], center[1], side)]
     distance = min(light.shadow_distance, camera.far)
     to_casters = math.dist(camera.position, camera.position.clip(low, high))
     for share in (1, *cascades):
         ahead, radius = _ball_around(camera, aspect, share * distance)
-        square = (eye[0] + ahead * forward[0], eye[1] + ahead * forward[1], 2 * radius)
+        x, y, _ = (axes @ ahead).tolist()
+        square = (eye[0] + x, eye[1] + y, 2 * radius)
         if share == 1:
             squares = [square] if 2 * radius < side else squares
         # A cascade is worth its cost if it is at least twice as fine, and reaches the casters.
@@ -137,13 +137,15 @@ def _sun_views(
     )[::-1]
 
 
-def _ball_around(camera: View, aspect: float, distance: float) -> tuple[float, float]:
-    """How far ahead the centre is, and the radius, of a ball that holds the view up to this depth."""
-    spread = camera.half_height * math.hypot(1, aspect)
+def _ball_around(camera: View, aspect: float, distance: float) -> tuple[Triple, float]:
+    """The centre, along the camera's own axes, and the radius of a ball that holds the view to this depth."""
+    wide, tall, (x, y) = camera.half_width(aspect), camera.half_height, camera.middle(aspect)
     if not camera.perspective:
-        return distance / 2, math.hypot(distance / 2, spread)
-    ahead = min(distance, distance * (1 + spread * spread) / 2)
-    return ahead, math.hypot(distance - ahead, distance * spread)
+        return (-x, y, distance / 2), math.hypot(distance / 2, wide, tall)
+    ahead = min(distance, distance * (1 + wide * wide + tall * tall) / 2)
+    rest = distance - ahead
+    to_corner = math.hypot(rest, abs(x) * rest + wide * distance, abs(y) * rest + tall * distance)
+    return (-x * ahead, y * ahead, ahead), max(to_corner, ahead * math.hypot(1, x, y))
 
 
 def _snapped(rotation: Floats, x: float, y: float, side: float, nearest: float, texels: int) -> View:

@@ -12,10 +12,8 @@ class Frustum:
     """Its planes in the world, with the inside positive."""
 
     def __init__(self, view: View, aspect: float, settings: RenderSettings) -> None:
-        x, y = view.half_height * aspect * 1.05, view.half_height * 1.05  # with room for lines and points
-        sides = [(1, 0, x), (-1, 0, x), (0, 1, y), (0, -1, y)]
-        in_view = [(a, b, c, 0) if view.perspective else (a, b, 0, c) for a, b, c in sides]
-        planes = np.array([*in_view, (0, 0, 1, 0), (0, 0, -1, view.far)], np.float64)
+        sides = view.side_planes(aspect, 0.05 * max(aspect, 1))  # with room for lines and points
+        planes = np.array([*sides, (0, 0, 1, 0), (0, 0, -1, view.far)], np.float64)
         planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
         self._normals = planes[:, :3] @ view.view_from_world[:, :3]
         self._offsets = planes[:, 3] - self._normals @ view.position

@@ -27,8 +27,7 @@ def avoid_collisions(world: World, camera: Camera, view: View, aspect: float, ma
     physics = world.resource(Physics)
     middle = targets.middle(world, camera, target, matrices)
     # The guard points and `middle` span a pyramid that holds the eye and its near plane.
-    half_height = view.half_height * view.near if view.perspective else 0.0
-    radius = _MARGIN * math.hypot(view.near, half_height, half_height * aspect)
+    radius = _MARGIN * view.near * math.hypot(1, view.spread(aspect) if view.perspective else 0)
     share, normal_y = _free_fraction(view, radius, physics, target, middle)
     if share < 1 and abs(normal_y) > _FLAT:
         eye = view.position.copy()

@@ -18,14 +18,11 @@ class ChunkFrustum:
 
     def __init__(self, view: View, aspect: float, lights: tuple[Light, ...], scene: Aabb) -> None:
         self._view = view
-        wide, tall = view.half_height * aspect, view.half_height
-        sides = [(1, 0, wide), (-1, 0, wide), (0, 1, tall), (0, -1, tall)]
-        planes = [(x, y, half, 0) if view.perspective else (x, y, 0, half) for x, y, half in sides]
-        planes += [(0, 0, 1, -view.near), (0, 0, -1, view.far)]
+        planes = [*view.side_planes(aspect), (0, 0, 1, -view.near), (0, 0, -1, view.far)]
         # Each row gives how far a point of the world is on its inner side.
         self._planes = np.array(planes) @ np.vstack([view.view_from_world, [0, 0, 0, 1]])
         self._planes /= np.linalg.norm(self._planes[:, :3], axis=1, keepdims=True)
-        spread = math.hypot(wide, tall)
+        spread = view.spread(aspect)
         self._reach = math.hypot(view.far, spread * view.far if view.perspective else spread)
         casting = casting_lights(lights, view, aspect).values()
         self._spots = [light for light in casting if light.kind == "spot"]

@@ -114,11 +114,8 @@ class Batches:
 
 def _in_view(scene: Scene, numbers: Ints, view: View, aspect: float, height: int) -> tuple[Ints, float]:
     """Those whose boxes reach into the frustum, and the greatest depth of any of those boxes."""
-    half_height = view.half_height * (1 + 2 / height)  # a point shows from a pixel outside
-    half_width = half_height + view.half_height * (aspect - 1)
-    sides = np.array([(1, 0, half_width), (-1, 0, half_width), (0, 1, half_height), (0, -1, half_height)])
-    planes = np.vstack([np.insert(sides, 3 if view.perspective else 2, 0, axis=1), (0, 0, -1, view.far)])
-    planes = np.vstack([planes, (0, 0, 1, -view.near)])  # in view space; inside is positive
+    sides = view.side_planes(aspect, 2 / height)  # a point shows from a pixel outside
+    planes = np.array([*sides, (0, 0, -1, view.far), (0, 0, 1, -view.near)])
     normals = planes[:, :3] @ view.view_from_world[:, :3]
     centers, half_extents = (
         scene.instances.centers[numbers] - view.position,
@@ -142,9 +139,10 @@ def _depth_mapping(view: View, deepest: float) -> tuple[float, float]:
 
 
 def _view_uniform(view: View, size: tuple[int, int], depth: tuple[float, float]) -> list[float]:
-    vectors = np.zeros((5, 4))
+    vectors = np.zeros((6, 4))
     vectors[:3, :3] = view.view_from_world[:, :3].T
     vectors[3, :3] = view.position.astype(np.float32)
     vectors[4, :3] = view.position - vectors[3, :3]
-    focal = (size[1] / size[0] / view.half_height, 1 / view.half_height)
-    return [*vectors.ravel().tolist(), *focal, *depth, *size, view.perspective, 0]
+    vectors[5] = (*view.up @ vectors[:3, :3], view.perspective)
+    focal = (1 / view.half_width(size[0] / size[1]), 1 / view.half_height)
+    return [*vectors.ravel().tolist(), *focal, *view.shift, *depth, *size]

@@ -215,7 +215,11 @@ cdef class Pipeline:
         cdef int* hidden = <int*>self.reserve_or_raise(&self.hidden, len(entities), sizeof(int))
         picture.hidden, picture.hidden_count = hidden, len(entities)
         cdef const double[:, :] view_from_world = view.view_from_world
-        cdef double half_height = view.half_height, half_width = half_height * picture.width / picture.height
+        cdef double half_height = view.half_height, pixel_aspect = view.pixel_aspect
+        cdef double half_width = half_height * picture.width / picture.height * pixel_aspect
+        cdef double shift[2]
+        cdef double up[3]
+        shift, up = view.shift, view.up
         cdef int index
         if view_from_world.shape[0] < 3 or view_from_world.shape[1] != 4:
             raise ValueError("a view needs a 4x4 matrix")
@@ -224,19 +228,22 @@ cdef class Pipeline:
         for index in range(12):
             picture.view_from_world[index] = view_from_world[index // 4, index % 4]
         for index in range(3):
-            picture.up[index] = view_from_world[index, 1]
+            picture.up[index] = dot3(picture.view_from_world + 4 * index, up)
         picture.perspective = view.perspective
         picture.near = view.near
         picture.far = view.far
-        picture.focal_x = SUBPIXELS * picture.height / (2 * half_height)
-        picture.focal_y = -picture.focal_x
-        picture.center_x = SUBPIXELS * (width - 1) / 2.0
-        picture.center_y = SUBPIXELS * (height - 1) / 2.0
+        picture.focal_y = -SUBPIXELS * picture.height / (2 * half_height)
+        picture.focal_x = -picture.focal_y / pixel_aspect
+        picture.center_x = SUBPIXELS * (width - 1 + shift[0] * width) / 2.0
+        picture.center_y = SUBPIXELS * (height - 1 - shift[1] * height) / 2.0
         picture.sight = [
             SUBPIXELS / picture.focal_x, -picture.center_x / picture.focal_x,
             SUBPIXELS / picture.focal_y, -picture.center_y / picture.focal_y,
         ]
-        cdef vf sides = lanes(half_width, half_width, half_height, half_height, 0, 0, 0, 0)
+        cdef vf sides = lanes(
+            half_width * (1 + shift[0]), half_width * (1 - shift[0]),
+            half_height * (1 + shift[1]), half_height * (1 - shift[1]), 0, 0, 0, 0,
+        )
         picture.frustum[0] = lanes(1, -1, 0, 0, 0, 0, 0, 0)
         picture.frustum[1] = lanes(0, 0, 1, -1, 0, 0, 0, 0)
         picture.frustum[2] = lanes(0, 0, 0, 0, 1, -1, 0, 0)

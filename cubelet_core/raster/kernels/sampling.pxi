@@ -52,6 +52,7 @@ cdef void apply_normal_map(const Pass* picture, const Material* material, Pixels
         # A step of one pixel, slid along the line of sight into the surface. Its length does not matter.
         facing = dot(normal, sight)
         right = minus(triple(facing, splat(0), splat(0)), scaled(sight, normal.x))
+        right = scaled(right, splat(-picture.sight[0] / picture.sight[2]))  # a pixel need not be square
         down = minus(scaled(sight, normal.y), triple(splat(0), facing, splat(0)))
         across_down = cross(down, normal)
         across_right = cross(normal, right)

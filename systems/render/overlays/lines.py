@@ -43,8 +43,9 @@ def _on_screen(segments: Floats, view: View, size: tuple[int, int]) -> Floats:
     """The parts in view, as pixel x and y and a number that is linear across the screen: depth or 1/depth."""
     view_from_world = view.view_from_world
     x, y, z = np.moveaxis(segments @ view_from_world[:, :3].T + view_from_world[:, 3], -1, 0)
-    x, y = x / (view.half_height * size[0] / size[1]), y / view.half_height
     w = z if view.perspective else np.ones_like(z)
+    x = x / view.half_width(size[0] / size[1]) + view.shift[0] * w
+    y = y / view.half_height + view.shift[1] * w
     start, end = np.stack([w - x, w + x, w - y, w + y, z - view.near, view.far - z]).transpose(2, 1, 0)
     crossing = np.divide(start, start - end, out=np.zeros_like(start), where=(start < 0) != (end < 0))
     first, last = np.where(start < 0, crossing, 0).max(axis=1), np.where(end < 0, crossing, 1).min(axis=1)

@@ -24,7 +24,7 @@ fn background_at(pixel: vec2f) -> vec4f {
     let size = textureDimensions(background);
     var at = vec2u(pixel);
     if SKY {
-        let height = dot(normalize(sight_through(pixel)), view_uniform.view_from_world[1]);
+        let height = dot(normalize(sight_through(pixel)), view_uniform.up);
         at.x = u32(saturate(height * 0.5 + 0.5) * (f32(size.x) - 0.5));
     }
     return textureLoad(background, min(at, size - 1), 0);

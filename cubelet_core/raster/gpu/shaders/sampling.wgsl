@@ -127,7 +127,8 @@ fn apply_normal_map(normal: vec3f, given: vec4f, position: vec3f, uvs: Uvs) -> v
     // A step of one pixel, slid along the line of sight into the surface. Its length does not matter.
     let sight = sight_to(position);
     let facing = dot(normal, sight);
-    let across_right = cross(normal, vec3f(facing, 0, 0) - sight * normal.x);
+    let focal = view_uniform.focal * view_uniform.size;  // a pixel need not be square
+    let across_right = cross(normal, vec3f(facing, 0, 0) - sight * normal.x) * (focal.y / focal.x);
     let across_down = cross(sight * normal.y - vec3f(0, facing, 0), normal);
     let tangent = across_down * uv.per_x.x + across_right * uv.per_y.x;
     let bitangent = across_down * uv.per_x.y + across_right * uv.per_y.y;
