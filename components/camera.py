@@ -22,6 +22,9 @@ from cubelet_core.raster.settings import ToneMapping
 from ecs.component import Component
 
 CameraMode = Literal["first_person", "third_person", "free", "orbit", "fit"]
+_Row3 = tuple[Finite, Finite, Finite]
+_Row4 = tuple[Finite, Finite, Finite, Finite]
+_Pixels = Annotated[int, Meta(gt=0, le=1_000_000)]
 
 SHOWS_SKY = ("skybox", None)  # values of `clear_flags`
 KEEPS_WHAT_IS_UNDER = ("depthOnly", "dontClear")
@@ -116,3 +119,12 @@ class Camera(Component):
     hide_target: bool | None = None
     """Whether the first person leaves out its target and all under it. By default, a character's head."""
     environment: Environment | None = None
+
+    intrinsics: tuple[_Row3, _Row3, _Row3] | None = None
+    """OpenCV's matrix K, in place of `fov` or `orthographic_size`. Pixel centres are at whole numbers."""
+    image_size: tuple[_Pixels, _Pixels] | None = None
+    """The width and height that `intrinsics` are for; other frames show the same, resized. By default any."""
+    world_from_camera: tuple[_Row4, _Row4, _Row4, _Row4] | None = None
+    """A pose in place of its entity's, with OpenCV's axes: x to the right, y down and z ahead."""
+    up: Vec3 = (0, 1, 0)
+    """The world's vertical, for `look_at`, framing, orbiting, the sky and the default lights."""

@@ -6,6 +6,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Self, get_args
 
+from numpy.typing import ArrayLike
+
 from components.camera import CameraMode
 from components.geometry import Bounds
 from components.material import Materials
@@ -224,16 +226,26 @@ class App:
         return found.aabb if found else None
 
     def render(
-        self, size: tuple[int, int] | None = None, camera: int | None = None, outputs: Iterable[str] = OUTPUTS
+        self,
+        size: tuple[int, int] | None = None,
+        camera: int | None = None,
+        outputs: Iterable[str] = OUTPUTS,
+        *,
+        intrinsics: ArrayLike | None = None,
+        world_from_camera: ArrayLike | None = None,
     ) -> Frame:
         """A picture that shows every change so far, stepped or not.
 
         `size` is for this picture alone. `camera` is an entity with a Camera, in place of the main one.
         Only the planes in `outputs` are drawn: any of "color", "depth" and "ids".
+
+        `intrinsics` (3x3, for this size) and `world_from_camera` (4x4) take the place of the camera's own
+        lens and pose. They are OpenCV's, as a `Frame` gives them: x to the right, y down and z ahead.
         """
         self._open_schedule()
         planes = OUTPUTS if outputs is OUTPUTS else check_outputs(outputs)
-        return self._viewports.render(self.size if size is None else check_size(size), 0.0, camera, planes)
+        size = self.size if size is None else check_size(size)
+        return self._viewports.render(size, 0.0, camera, planes, intrinsics, world_from_camera)
 
     def cut_camera(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""

@@ -1,7 +1,5 @@
 """A camera that goes round what the main camera looks at."""
 
-import math
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +8,7 @@ from msgspec import structs
 from components.camera import Rect
 from components.transform import Transform
 from cubelet.app import App
+from cubelet_core import sensors
 from cubelet_core.arrays import Floats
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
@@ -17,6 +16,7 @@ from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_axis_ang
 from cubelet_core.raster.view import View
 from systems.bounds import scene_bounds
 from systems.camera import Cameras
+from systems.camera.views import framing
 
 _MARGIN = 1.04
 _ANGLES = np.arange(0, 360, 3)  # degrees; the margin covers what lies between them
@@ -47,6 +47,9 @@ class TurntableCamera:
             near=view.near,
             far=view.far,
             orthographic_size=view.half_height,
+            intrinsics=seen.camera.intrinsics and sensors.intrinsics(view, app.size).tolist(),
+            image_size=None,
+            world_from_camera=None,
         )
         self._entity = world.spawn(camera)
         self._mode = app.camera_mode
@@ -55,7 +58,7 @@ class TurntableCamera:
 
     def render(self, degrees: float) -> Frame:
         """From so far round the vertical: anticlockwise, seen from above."""
-        turn, place = _turn(degrees), self._app.world.get(self._entity, Transform)
+        turn, place = _turn(self._view, degrees), self._app.world.get(self._entity, Transform)
         place.position = self._center + turn @ (self._view.position - self._center)
         place.rotation = quat_from_matrix(turn @ self._view.rotation)
         return self._app.render(camera=self._entity)
@@ -68,8 +71,8 @@ class TurntableCamera:
         self._app.camera_mode = self._mode
 
 
-def _turn(degrees: float | Floats) -> Floats:
-    return matrix_from_quat(quat_from_axis_angle((0, 1, 0), degrees))
+def _turn(view: View, degrees: float | Floats) -> Floats:
+    return matrix_from_quat(quat_from_axis_angle(view.up, degrees))
 
 
 def _middle_of(frame: Frame, view: View) -> Floats:
@@ -80,11 +83,5 @@ def _middle_of(frame: Frame, view: View) -> Floats:
 
 
 def _from_any_side(view: View, bounds: Aabb, size: tuple[int, int]) -> View:
-    corners = (bounds.corners() - bounds.center) @ _turn(_ANGLES.astype(float)) @ view.rotation
-    reach = np.maximum(np.abs(corners[..., 0]) * size[1] / size[0], np.abs(corners[..., 1])) * _MARGIN
-    if not view.perspective:
-        return replace(view, half_height=float(reach.max()) or view.half_height)
-    radius = math.hypot(*bounds.size) / 2 or 1.0
-    distance = max(float((reach / view.half_height - corners[..., 2]).max()), 1.1 * radius)
-    position = bounds.center - view.rotation[:, 2] * distance
-    return replace(view, position=position, far=distance + 100 * radius)
+    corners = (bounds.corners() - bounds.center) @ _turn(view, _ANGLES.astype(float))
+    return framing(view, bounds, corners, size[0] / size[1], _MARGIN)

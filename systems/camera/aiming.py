@@ -1,5 +1,7 @@
 """Works out where a camera is in each of its modes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from components.camera import Camera, CameraMode
@@ -7,13 +9,14 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.geometry.rotations import look_matrix
+from cubelet_core.geometry.rotations import level_look_matrix
+from cubelet_core.raster.calibration import posed_view
 from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import following
 from systems.camera.state import CameraPose, CameraPoses, has_target, target_of
-from systems.camera.views import fitted_view, rotation_of, view_from, view_in
+from systems.camera.views import fitted_view, lens_of, view_from, view_in, world_rotation
 from systems.diagnostics import place_of
 
 Aim = tuple[View, Floats | None]  # with the point that it faces, if it was given one
@@ -21,7 +24,7 @@ Aim = tuple[View, Floats | None]  # with the point that it faces, if it was give
 
 class AimCamera:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self._world, self._transforms = world, world.columns(Transform)
         self._camera_poses = world.ensure_resource(CameraPoses)
 
     def aim(
@@ -36,9 +39,7 @@ class AimCamera:
         """`blend` is how far through the last step the `matrices` are."""
         world = self._world
         if mode == "fit":
-            return self.fitted(camera, aspect)
-        if camera.far <= camera.near:
-            raise InvalidValueError(f"{place_of(world, entity)}: the camera's far must be beyond its near")
+            return self.fitted(lens_of(camera), aspect)
         kept = self._camera_poses.by_camera.get(entity)
         moved = kept[1].towards(kept[2], blend, blend) if kept and kept[0] == mode else None
         if mode == "free" and moved:
@@ -52,7 +53,7 @@ class AimCamera:
             behind = (moved.yaw - kept[2].yaw, moved.pitch - kept[2].pitch) if kept and moved else (0.0, 0.0)
             lag = behind[0] if following.looks_freely(world, target) else 0.0
             if mode == "first_person":
-                return self._first_person(camera, target, pose, lag, behind[1]), None
+                return self._first_person(camera, target, matrices, lag, behind[1]), None
             if mode == "third_person":
                 camera_pose, faced = following.third_person(world, camera, target, pose, lag)
                 return view_in(camera, moved if moved and camera.enable_smoothing else camera_pose), np.array(
@@ -61,22 +62,32 @@ class AimCamera:
             focus = pose[:3, 3].copy()
         elif mode == "orbit" and focus is None:
             focus = np.zeros(3)
-        pose = matrices[world.get(entity, Transform).row]
-        position = pose[:3, 3].copy()
-        return view_from(
-            camera, position, rotation_of(pose) if focus is None else look_matrix(focus - position)
-        ), focus
+        view = self._own_view(entity, camera, matrices)
+        if focus is not None:
+            view = replace(view, rotation=level_look_matrix(focus - view.position, view.up))
+        return view, focus
 
-    def fitted(self, camera: Camera, aspect: float) -> Aim:
+    def fitted(self, lens: View, aspect: float) -> Aim:
         bounds = scene_bounds(self._world) or Aabb((-1, -1, -1), (1, 1, 1))
-        return fitted_view(camera, bounds, aspect), bounds.center
+        return fitted_view(lens, bounds, aspect), bounds.center
+
+    def _own_view(self, entity: int, camera: Camera, matrices: Floats) -> View:
+        if camera.world_from_camera:
+            try:
+                return posed_view(lens_of(camera), camera.world_from_camera)
+            except InvalidValueError as error:
+                raise InvalidValueError(f"{place_of(self._world, entity)}: the camera's {error}") from None
+        row = self._world.get(entity, Transform).row
+        return view_from(camera, matrices[row, :3, 3].copy(), world_rotation(self._transforms, matrices, row))
 
     def _first_person(
-        self, camera: Camera, target: int, pose: Floats, lag: float, pitch_behind: float
+        self, camera: Camera, target: int, matrices: Floats, lag: float, pitch_behind: float
     ) -> View:
+        row = self._world.get(target, Transform).row
+        pose = matrices[row]
         if pilot := following.pilot_of(self._world, target):
             heading = following.heading(self._world, target, pose) + lag
             eye, yaw, pitch = following.first_person(camera, pilot, pose, heading)
             return view_in(camera, CameraPose(eye, yaw, pitch + pitch_behind))
-        rotation = rotation_of(pose)
+        rotation = world_rotation(self._transforms, matrices, row)
         return view_from(camera, pose[:3, 3] + rotation @ camera.eye_offset, rotation)

@@ -9,7 +9,7 @@ from components.camera import CameraMode
 from components.character import CharacterController
 from cubelet_core.arrays import Floats
 from cubelet_core.display.interface import Button, PointerMoved, Scrolled
-from cubelet_core.geometry.rotations import look_matrix
+from cubelet_core.geometry.rotations import look_matrix, world_from_upright
 from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
@@ -75,7 +75,7 @@ class OrbitControls:
         if isinstance(event, Scrolled):
             orbit.zoom = min(max(orbit.zoom * _ZOOM**event.notches, 1e-3), 1e3)
         elif "mouse_left" in self._held:
-            own_pitch = math.asin(min(max(view.rotation[1, 2], -1), 1))
+            own_pitch = math.asin(min(max(float(view.rotation[:, 2] @ view.up), -1), 1))
             orbit.yaw -= event.dx * _TURN
             orbit.pitch = (
                 min(max(own_pitch + orbit.pitch - event.dy * _TURN, -_MAX_PITCH), _MAX_PITCH) - own_pitch
@@ -84,7 +84,7 @@ class OrbitControls:
             width, height = seen.size
             span = 2 * view.half_height * orbit.zoom * (orbit.distance if view.perspective else 1)
             orbit.pan += _orbited(view, orbit).rotation @ (
-                event.dx * span * width / height,
+                event.dx * span * width / height * view.pixel_aspect,
                 event.dy * span,
                 0,
             )
@@ -102,14 +102,15 @@ class OrbitControls:
 
 
 def _orbited(view: View, orbit: _Orbit) -> View:
-    x, y, z = forward = view.rotation[:, 2]
+    forward, turn = view.rotation[:, 2], world_from_upright(view.up)
+    x, y, z = forward @ turn
     yaw, pitch = math.atan2(x, z) + orbit.yaw, math.asin(min(max(y, -1), 1)) + orbit.pitch
     turned = np.array([math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)])
     distance = orbit.distance * (orbit.zoom if view.perspective else 1)
     return replace(
         view,
-        position=view.position + forward * orbit.distance + orbit.pan - turned * distance,
-        rotation=look_matrix(turned),
+        position=view.position + forward * orbit.distance + orbit.pan - turn @ turned * distance,
+        rotation=turn @ look_matrix(turned),
         half_height=view.half_height * (1 if view.perspective else orbit.zoom),
         far=view.far + max(distance - orbit.distance, 0),
     )

@@ -1,5 +1,7 @@
 """Gathers the lights, the background and the atmosphere of a frame."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from components.camera import SHOWS_SKY, Camera
@@ -9,6 +11,7 @@ from cubelet_core import limits
 from cubelet_core.arrays import Floats
 from cubelet_core.assets.model import Image
 from cubelet_core.geometry.color import srgb_from_hex
+from cubelet_core.geometry.rotations import Y_UP, world_from_upright
 from cubelet_core.raster import settings
 from cubelet_core.raster.settings import Gradient, RenderSettings, Triple
 from ecs.world import World
@@ -64,6 +67,11 @@ class GatherLights:
             environment = environment_or_warning(world, camera)
             if environment and lights is _DEFAULT_LIGHTS:
                 lights, ambient = (), (0, 0, 0)
+            elif lights is _DEFAULT_LIGHTS and seen.view.up != Y_UP:
+                turn = world_from_upright(seen.view.up)
+                lights = tuple(
+                    replace(one, direction=tuple((turn @ one.direction).tolist())) for one in lights
+                )
             self._by_camera[seen.entity] = RenderSettings(
                 lights,
                 ambient,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
@@ -40,17 +41,24 @@ class Viewports:
         self._layers: list[tuple[int, Camera]] = []  # lowest first; empty if the main camera is all there is
 
     def render(
-        self, size: tuple[int, int], dt: float, camera: int | None = None, outputs: Outputs = OUTPUTS
+        self,
+        size: tuple[int, int],
+        dt: float,
+        camera: int | None = None,
+        outputs: Outputs = OUTPUTS,
+        intrinsics: ArrayLike | None = None,
+        world_from_camera: ArrayLike | None = None,
     ) -> Frame:
-        """With a `camera`, that one alone fills the frame."""
+        """With a `camera`, `intrinsics` or a pose, one camera alone fills the frame."""
         self._schedule.run(("frame",), dt)
         self._schedule.settle(dt)
         if self._changed:
             self._changed.peek()
             self._layers = _layers(self._world)
             self._changed.clear()
-        if camera is not None or not self._layers:
-            return _only(self._draw(camera, size, dt, outputs), outputs)
+        if not self._layers or any(given is not None for given in (camera, intrinsics, world_from_camera)):
+            seen = self._schedule.call(self._cameras.view, camera, size, intrinsics, world_from_camera)
+            return _only(self._draw(seen, dt, outputs), outputs)
 
         whole = frame_of(
             {name: np.full((*size[::-1], *_NOTHING[name].shape), _NOTHING[name]) for name in outputs}
@@ -60,16 +68,16 @@ class Viewports:
             if rows.stop > rows.start and columns.stop > columns.start:
                 see_through = layer.clear_flags in KEEPS_WHAT_IS_UNDER
                 needed = check_outputs((*outputs, "ids")) if see_through else outputs
-                part = self._draw(entity, (columns.stop - columns.start, rows.stop - rows.start), dt, needed)
+                area = (columns.stop - columns.start, rows.stop - rows.start)
+                part = self._draw(self._schedule.call(self._cameras.view, entity, area), dt, needed)
                 shows = part.ids >= 0 if see_through else ...
                 for name in outputs:
                     getattr(whole, name)[rows, columns][shows] = getattr(part, name)[shows]
         return whole
 
-    def _draw(self, camera: int | None, size: tuple[int, int], dt: float, outputs: Outputs) -> Frame:
+    def _draw(self, seen: CameraView, dt: float, outputs: Outputs) -> Frame:
         """The three phases here hold only users' systems."""
         run, call = self._schedule.run, self._schedule.call
-        seen = call(self._cameras.view, camera, size)
         run(("camera", "draws"), dt)
         settings = call(self._gather_lights, seen)
         call(self._list_draws, seen, settings)

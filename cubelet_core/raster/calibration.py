@@ -1,0 +1,75 @@
+"""From a camera as OpenCV describes it to a View.
+
+Its axes are x to the right, y down and z ahead, and pixel centres are at whole numbers.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubelet_core.errors import InvalidValueError
+from cubelet_core.raster.view import View
+
+_MOST_PIXELS = 1e9  # of a focal length or a principal point, which the renderers hold in float32
+_ROUNDED = 1e-2  # how far from orthonormal a rotation may be, as one that was printed to three decimals is
+
+
+def calibrated_view(
+    view: View,
+    size: tuple[int, int],
+    intrinsics: ArrayLike | None = None,
+    world_from_camera: ArrayLike | None = None,
+) -> View:
+    """`view` with the 3x3 matrix K of a picture of this size, and with a 4x4 pose. None changes nothing."""
+    if intrinsics is not None:
+        view = _with_intrinsics(view, size, intrinsics)
+    return view if world_from_camera is None else posed_view(view, world_from_camera)
+
+
+def _with_intrinsics(view: View, size: tuple[int, int], intrinsics: ArrayLike) -> View:
+    rows = _rows(intrinsics, "intrinsics", 3)
+    (fx, skew, cx), (zero, fy, cy), last = rows
+    if zero or last != [0, 0, 1] or abs(skew) > 1e-9 * abs(fx):
+        raise InvalidValueError(f"intrinsics are [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], not {rows}")
+    if min(fx, fy) < 1 / _MOST_PIXELS or max(fx, fy, abs(cx), abs(cy)) > _MOST_PIXELS:
+        raise InvalidValueError(
+            f"intrinsics need positive focal lengths, and no number over {_MOST_PIXELS:,.0f}, not {rows}"
+        )
+    width, height = size
+    shift = ((2 * cx + 1) / width - 1, 1 - (2 * cy + 1) / height)
+    return replace(view, half_height=height / (2 * fy), pixel_aspect=fy / fx, shift=shift)
+
+
+def posed_view(view: View, world_from_camera: ArrayLike) -> View:
+    """`view` from a 4x4 pose. A rotation that was rounded becomes the nearest exact one."""
+    rows = _rows(world_from_camera, "world_from_camera", 4)
+    (ax, bx, cx, x), (ay, by, cy, y), (az, bz, cz, z), last = rows
+    if math.dist(last, (0, 0, 0, 1)) > 1e-6:
+        raise InvalidValueError(f"world_from_camera must have the last row 0, 0, 0, 1, not {last}")
+    # In a rotation the first two axes are unit and at right angles, and the third is their cross product.
+    error = math.hypot(
+        math.hypot(ax, ay, az) - 1,
+        math.hypot(bx, by, bz) - 1,
+        ax * bx + ay * by + az * bz,
+        math.dist((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx), (cx, cy, cz)),
+    )
+    if not error < _ROUNDED:
+        raise InvalidValueError(f"world_from_camera must turn and move, and not scale or mirror: {rows}")
+    rotation = np.array([(-ax, -bx, cx), (-ay, -by, cy), (-az, -bz, cz)])
+    if error > 1e-12:
+        left, _, right = np.linalg.svd(rotation)
+        rotation = left @ right
+    return replace(view, position=np.array([x, y, z]), rotation=rotation)
+
+
+def _rows(matrix: ArrayLike, name: str, side: int) -> list[list[float]]:
+    try:
+        values = np.asarray(matrix, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        values = np.zeros(0)
+    if values.shape != (side, side) or not np.isfinite(values).all():
+        raise InvalidValueError(f"{name} must be a {side}x{side} matrix of finite numbers: {matrix!r:.200}")
+    rows: list[list[float]] = values.tolist()
+    return rows
