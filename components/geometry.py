@@ -7,6 +7,7 @@ import numpy as np
 
 from components.material import MaterialFields
 from cubelet_core.assets.model import Model
+from cubelet_core.assets.upright import UpAxis
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode
 from ecs.columns import Column, ColumnComponent
@@ -32,6 +33,7 @@ class LodLevel(NamedTuple):
     distance: float
     path: str
     is_named: bool  # by the user; otherwise the path is a guess
+    up: UpAxis | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,19 +9,20 @@ from components.transform import Transform
 from components.values import FilePath, Finite, NonNegative, Positive, Rgb, Rotation, Vec3
 from cubelet_core import limits
 from cubelet_core.assets.model import Model
+from cubelet_core.assets.upright import UpAxis
 from cubelet_core.geometry.pivot import OriginMode
 from ecs.component import Component
 
 
 class MeshRenderer(Component):
-    """Draws the glTF file at `model_path` or, without one, the primitive called `mesh_id`."""
+    """Draws the model file at `model_path` or, without one, the primitive called `mesh_id`."""
 
     requires = (Transform,)
 
     mesh_id: str = ""
     """A primitive such as "cube" (the default), "sphere" or "plane"; or "custom" beside a model."""
     material_id: str = ""
-    """A scene material. A glTF model keeps its own materials instead."""
+    """A scene material. A model that has materials keeps its own instead."""
     model_path: FilePath = ""
     origin_mode: OriginMode | None = None
     """By default "bbox_center" for a model whose mesh id contains "custom", and otherwise "raw"."""
@@ -32,6 +33,8 @@ class MeshRenderer(Component):
     enabled: bool = True
     cast_shadows: bool = True
     receive_shadows: bool = True
+    up: UpAxis | None = None
+    """The axis that is up in the model's file, and is turned to +Y. By default "y", or what COLLADA says."""
 
 
 class CustomMesh(Component):

@@ -17,6 +17,7 @@ from cubelet.play.displays import DisplayName, open_display
 from cubelet.play.playable import Quit
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.upright import UpAxis
 from cubelet_core.display.interface import Display
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
@@ -64,6 +65,7 @@ class App:
         threads: int | None = None,
         components: Iterable[type] = (),
         _file: Path | None = None,
+        _up: UpAxis | None = None,
     ) -> None:
         if physics not in (None, *get_args(EngineName)):
             raise InvalidValueError(f"physics can be {' or '.join(get_args(EngineName))}, not {physics!r}")
@@ -79,7 +81,7 @@ class App:
         world.set_resource(ActiveRenderer(open_renderer(renderer, threads)))
         world.set_resource(BackendChoice(world, physics))
         if _file:
-            self._open(_file)
+            self._open(_file, _up)
         self._schedule = install_systems(world)
         self._viewports = world.resource(Viewports)
         self.update()
@@ -97,8 +99,12 @@ class App:
         renderer: RendererName = "cpu",
         threads: int | None = None,
         components: Iterable[type] = (),
+        up: UpAxis | None = None,
     ) -> Self:
-        """Open a scene (.json, .toml), a sample by name, or a model (.glb, .gltf, .vox), framed and lit."""
+        """Open a scene (.json, .toml), a sample by name, or a model (.glb, .obj, .vox ...), framed and lit.
+
+        `up` is the axis that is up in a model's file, such as "z".
+        """
         return cls(
             size=size,
             physics=physics,
@@ -108,6 +114,7 @@ class App:
             threads=threads,
             components=components,
             _file=opening.locate(path),
+            _up=up,
         )
 
     @property
@@ -305,8 +312,8 @@ class App:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _open(self, file: Path) -> None:
-        opening.open_file(file, self.world)
+    def _open(self, file: Path, up: UpAxis | None) -> None:
+        opening.open_file(file, self.world, up)
 
     def _open_schedule(self) -> Schedule:
         if self._closed:

@@ -7,8 +7,10 @@ from components.camera import FRAMING_FOV, Camera
 from components.environment import Environment
 from components.meshes import MeshRenderer
 from components.voxels import CubeObject
+from cubelet_core.assets import mesh_files
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Model
+from cubelet_core.assets.upright import UpAxis, check_up, stood_up
 from cubelet_core.errors import AssetError, MissingAssetError
 from cubelet_core.text import did_you_mean
 from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
@@ -19,7 +21,7 @@ from scenes.read import read_scene
 from systems.voxels.building import VoxelFile
 from systems.voxels.model import VoxelModels
 
-MODEL_SUFFIXES = (".glb", ".gltf", ".vrm")
+MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", *mesh_files.SUFFIXES)
 _SLATE = (0.23, 0.25, 0.29)
 
 
@@ -46,38 +48,44 @@ def is_voxel_model(path: Path) -> bool:
     return path.suffix.lower() in VOXEL_SUFFIXES
 
 
-def load_model(path: str | os.PathLike[str], assets: str | os.PathLike[str] | None = None) -> Model:
-    """The model in a glTF, `.shape.json` or voxel file, for a `CustomMesh` or to look into.
+def load_model(
+    path: str | os.PathLike[str], assets: str | os.PathLike[str] | None = None, up: UpAxis | None = None
+) -> Model:
+    """The model in a glTF, OBJ, STL, PLY, COLLADA, `.shape.json` or voxel file, for a `CustomMesh` or a look.
 
     Every App that shows the file shares the same data, so leave it unchanged. `assets` is the asset root,
-    under which a glTF file's own files may lie. A voxel is 0.1 m wide.
+    under which the files that it names may lie. `up` is the axis that is up in the file, such as "z", and is
+    turned to +Y. A voxel is 0.1 m wide.
     """
+    check_up(up)
     given = Path(path)
     library = AssetLibrary(given.parent, None if assets is None else Path(assets))
     name = given.name if library.find(given.name) else os.fspath(path)
     if is_model(given):
-        return library.model(name)
+        return library.model(name, up)
     if is_voxel_model(given):
         file = library.load(name, VoxelFile.read)
         voxels = VoxelModels().get(file.box, CubeObject().voxel_size, ambient_occlusion=True)
-        return Model(voxels.parts, voxels.bounds, file.warnings)
+        return stood_up(Model(voxels.parts, voxels.bounds, file.warnings), up or "y")
     if given.name.lower().endswith(".shape.json"):
         from cubelet_core.assets.shape_json import load_shape
 
-        return library.load(name, load_shape)
+        return stood_up(library.load(name, load_shape), up or "y")
     kinds = ", ".join((*MODEL_SUFFIXES, ".shape.json", *VOXEL_SUFFIXES))
     raise AssetError(f"{path}: a model's name ends in {kinds}")
 
 
-def open_file(path: Path, world: World) -> None:
+def open_file(path: Path, world: World, up: UpAxis | None = None) -> None:
+    """`up` is for a model. Scenes and voxel files say for themselves what is up."""
+    check_up(up)
     if path.suffix.lower() in SCENE_SUFFIXES:
         read_scene(path, world)
     elif is_model(path) or is_voxel_model(path):
         file, library = str(path.resolve()), world.resource(AssetLibrary)
         # Read here, so that a fault names the file and not an entity.
         if is_model(path):
-            library.model(file)
-            world.spawn(MeshRenderer(model_path=file), name=path.stem)
+            library.model(file, up)
+            world.spawn(MeshRenderer(model_path=file, up=up), name=path.stem)
         else:
             library.load(file, VoxelFile.read)
             world.spawn(CubeObject(model_path=file), name=path.stem)

@@ -49,6 +49,7 @@ _FIRST_NEWER_FIELDS: dict[type, str] = {
     CharacterController: "acceleration",
     Joint: "motorTarget",
     Light: "followRotation",
+    MeshRenderer: "up",
 }
 
 

@@ -12,6 +12,7 @@ from cubelet import opening
 from cubelet.batch.shot import Shot
 from cubelet_core.assets.gltf.container import unpack
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.mesh_files import is_mesh_file, named_files
 from cubelet_core.errors import AssetError, CubeletError
 from cubelet_core.files import find_file, read_file, stamp_of
 from ecs.warnings import diverted
@@ -49,7 +50,7 @@ def _dependencies(source: Path, shot: Shot) -> set[Path]:
             files.update(_named_by_scene(source, shot))
     for model in list(filter(opening.is_model, files)):
         with suppress(CubeletError):
-            files.update(_named_by_model(model.resolve()))
+            files.update((named_files if is_mesh_file(model) else _named_by_gltf)(model.resolve()))
     return files
 
 
@@ -69,7 +70,7 @@ def _named_by_scene(scene: Path, shot: Shot) -> Iterator[Path]:
                 yield file
 
 
-def _named_by_model(model: Path) -> Iterator[Path]:
+def _named_by_gltf(model: Path) -> Iterator[Path]:
     tree, _ = unpack(read_file(model), str(model))
     for items in (tree.get("images"), tree.get("buffers")):
         for item in items if isinstance(items, list) else ():

@@ -27,6 +27,7 @@ def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App
         size=shot.size,
         physics=shot.physics,
         assets=shot.assets,
+        up=shot.up,
         camera=shot.camera,
         renderer=shot.renderer,
         threads=threads,

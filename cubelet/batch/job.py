@@ -114,7 +114,7 @@ def _make(job: Job, suffix: str) -> RenderRecord:
 
 
 def _lacks_a_file(app: App) -> bool:
-    """A glTF model looks for its textures by itself, so only its warning tells."""
+    """A model looks for its textures by itself, so only its warning tells."""
     return bool(app.world.resource(AssetLibrary).missing) or any(
         "no such file" in line for line in app.warnings
     )

@@ -10,6 +10,7 @@ from components.camera import CameraMode
 from cubelet_core import limits
 from cubelet_core.assets.animated_images import MAX_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
+from cubelet_core.assets.upright import UpAxis, check_up
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import check_size
 from cubelet_core.physics.backends import EngineName
@@ -56,9 +57,12 @@ class Shot:
     """A clip to play on the models that have it, from its start: a name or an index."""
     use: tuple[Literal["cameras", "lights"], ...] = ()
     """Which of the models' own objects to use."""
+    up: UpAxis | None = None
+    """The axis that is up in the files of models, such as "z"."""
 
     def __post_init__(self) -> None:
         check_size(self.size)
+        check_up(self.up)
         _check_among("format", [self.format], get_args(Format))
         _check_among("renderer", [self.renderer], get_args(RendererName))
         _check_among("arrays", self.arrays, get_args(ArrayName))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cubelet import opening
+from cubelet_core.assets.mesh_files import is_mesh_file
 from cubelet_core.errors import CubeletError
 from cubelet_core.files import folded_name, read_file
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
@@ -65,7 +66,8 @@ def _files_in(root: Path, unreadable: list[OSError]) -> Iterator[Path]:
     """Hidden files and folders are left out, and links to folders are not followed."""
     for folder, subfolders, names in os.walk(root, onerror=unreadable.append):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+        files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        for file in sorted(files, key=is_mesh_file):  # so a.glb keeps the name "a" beside its source a.dae
             if opening.is_model(file) or opening.is_voxel_model(file) or _is_scene(file):
                 yield file
 

@@ -10,6 +10,7 @@ from components.meshes import LOD, MeshRenderer
 from cubelet.app import App
 from cubelet.cli import options
 from cubelet.cli.messages import causes, remark, result, warnings_held_back
+from cubelet_core.assets.upright import UpAxis
 from cubelet_core.errors import CubeletError
 from ecs.warnings import Warnings
 from systems.geometry.lod import lod_levels
@@ -40,8 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
 class _Checker(App):
     """An App that notes each fault in loading and carries on with the rest, so that none hides another."""
 
-    def _open(self, file: Path) -> None:
-        _attempt(self, partial(super()._open, file))
+    def _open(self, file: Path, up: UpAxis | None) -> None:
+        _attempt(self, partial(super()._open, file, up))
 
     def update(self) -> None:
         _attempt(self, super().update)

@@ -1,6 +1,7 @@
-"""Convert a scene between JSON and TOML, or a voxel model to another voxel format or to .glb."""
+"""Convert a scene between JSON and TOML, a voxel model to another voxel format, or any mesh to .glb."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from cubelet import opening
 from cubelet.cli import options
 from cubelet.cli.messages import remark, result
+from cubelet_core.assets import mesh_files
 from cubelet_core.assets.library import AssetLibrary
-from cubelet_core.assets.model import Model, Part
+from cubelet_core.assets.model import Model, Part, Texture
 from cubelet_core.errors import AssetError, LimitError
 from cubelet_core.files import write_file
 from cubelet_core.geometry.mesh import Mesh
@@ -24,7 +26,7 @@ _SMALLEST, _LARGEST = 1e-9, 1e9  # metres; float32 positions hold every grid of 
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="IN", help="a scene, a sample or a voxel model")
+    parser.add_argument("source", metavar="IN", help="a scene, a sample, a voxel model or a mesh file")
     parser.add_argument("target", metavar="OUT", type=Path, help="its suffix gives the format")
     parser.add_argument(
         "--voxel-size", type=metres, metavar="M", help=f"metres a voxel, for .glb (default {_VOXEL_SIZE})"
@@ -40,9 +42,11 @@ def execute(arguments: argparse.Namespace) -> int:
         _convert_scene(source, target, arguments.assets)
     elif opening.is_voxel_model(source):
         _convert_voxels(source, target, arguments.voxel_size or _VOXEL_SIZE)
+    elif mesh_files.is_mesh_file(source):
+        _convert_mesh(source, target, arguments)
     else:
-        scenes, voxels = ", ".join(SCENE_SUFFIXES), ", ".join(VOXEL_SUFFIXES)
-        raise AssetError(f"{source}: convert takes a scene ({scenes}) or a voxel model ({voxels})")
+        scenes, voxels, meshes = map(", ".join, (SCENE_SUFFIXES, VOXEL_SUFFIXES, mesh_files.SUFFIXES))
+        raise AssetError(f"{source}: convert takes a scene ({scenes}), a voxel model ({voxels}) or {meshes}")
     result(str(target))
     return 0
 
@@ -73,6 +77,21 @@ def _convert_voxels(source: Path, target: Path, voxel_size: float) -> None:
         _write_glb(target, mesh, voxel_size)
     else:
         warnings += save_voxels(target, box)
+    for warning in warnings:
+        remark(f"warning: {warning}")
+
+
+def _convert_mesh(source: Path, target: Path, arguments: argparse.Namespace) -> None:
+    from cubelet_core.assets.gltf.write import encode_glb
+
+    if target.suffix.lower() != ".glb":
+        raise AssetError(f"{target}: a mesh file converts to .glb")
+    model = opening.load_model(source, arguments.assets, arguments.up)
+    write_file(target, encode_glb(model))
+    warnings = list(model.warnings)
+    plain = (replace(part.surface, color_texture=None) for part in model.parts)
+    if any(isinstance(value, Texture) for surface in plain for value in vars(surface).values()):
+        warnings.append(f"{target}: of a material's textures, only that of its colour is written")
     for warning in warnings:
         remark(f"warning: {warning}")
 

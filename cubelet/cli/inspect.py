@@ -88,7 +88,7 @@ def _entity_facts(world: World, entity: int, transform: Transform) -> Facts:
 def _model_facts(app: App) -> Facts:
     model = next(app.world.query(Geometry))[1].model
     try:
-        named, warnings = rig_facts(model), list(model.rig.warnings if model.rig else ())
+        named, warnings = (rig_facts(model), list(model.rig.warnings)) if model.rig else ({}, [])
     except CubeletError as error:
         named, warnings = {}, [f"{error}; so its nodes and clips are not listed"]
     for warning in warnings:

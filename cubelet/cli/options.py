@@ -8,6 +8,7 @@ from typing import get_args
 
 from components.camera import CameraMode
 from cubelet.app import App
+from cubelet_core.assets.upright import UpAxis
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName
@@ -26,6 +27,9 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--assets", type=Path, metavar="DIR", help="the asset root: the folder that holds assets/"
+    )
+    parser.add_argument(
+        "--up", type=str.lower, choices=get_args(UpAxis), help="the axis that is up in a model's file"
     )
     parser.add_argument(
         "--renderer", type=str.lower, choices=get_args(RendererName), default="cpu", help="(default cpu)"
@@ -74,6 +78,7 @@ def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = 
         camera=arguments.camera,
         renderer=arguments.renderer,
         threads=arguments.threads,
+        up=arguments.up,
     )
 
 

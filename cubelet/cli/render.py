@@ -109,6 +109,7 @@ def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
             **{name: getattr(arguments, name) for name in as_given.split()},
             format=format,
             clip=arguments.clip,
+            up=arguments.up,
             use=arguments.use,
             arrays=tuple(dict.fromkeys(arguments.arrays)),
             overlays=tuple(sorted(set(arguments.overlay))),

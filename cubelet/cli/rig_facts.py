@@ -22,7 +22,7 @@ def rig_facts(model: Model) -> Facts:
         {
             "index": node,
             "name": rig.names[node],
-            "parent": None if rig.parents[node] < 0 else int(rig.parents[node]),
+            "parent": int(rig.parents[node]) if 0 <= rig.parents[node] < len(rig.names) else None,
             "has": [kind for kind, holders in kinds.items() if node in holders],
         }
         for node in sorted(rig.order.tolist())

@@ -1,7 +1,8 @@
-"""PNG, JPEG and WebP files to and from RGBA pixels, and KTX2 files to them."""
+"""PNG, JPEG and WebP files to and from RGBA pixels, and KTX2, TGA, BMP and GIF files to them."""
 
 import io
 import struct
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,8 @@ _MODEST_TEXELS = 4096 * 4096
 # Pillow allows 1 MiB for an unpacked ICC profile or text chunk, and image editors write more XMP than that.
 _PNG_METADATA_BYTES = 64 << 20
 _PNG_BIT_DEPTH_OFFSET = 24
+# The textures of older models. They go by their file's name, since TGA has no signature.
+_BY_SUFFIX = {".tga": "Tga", ".bmp": "Bmp", ".gif": "Gif"}
 
 
 def load_image(path: Path) -> Image:
@@ -86,7 +89,7 @@ def save_image(path: Path, pixels: Bytes) -> None:
 
 
 def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
-    """RGBA `pixels` stretched to a width and a height."""
+    """RGBA or grey `pixels` stretched to a width and a height."""
     import PIL.Image
 
     return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
@@ -141,6 +144,8 @@ def _open(data: bytes, source: str) -> "ImageFile":
         from PIL.WebPImagePlugin import WebPImageFile
 
         reader = WebPImageFile
+    elif kind := _BY_SUFFIX.get(source[-4:].lower()):
+        reader = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
     else:
         raise AssetError(f"{source}: not a PNG, JPEG, WebP or KTX2 image")
     try:

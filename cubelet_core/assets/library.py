@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cubelet_core.assets import cache
+from cubelet_core.assets import cache, gltf
+from cubelet_core.assets.mesh_files import is_mesh_file, load_mesh_file
 from cubelet_core.assets.model import Image, Model
+from cubelet_core.assets.upright import UpAxis, stood_up
 from cubelet_core.errors import AssetError, CubeletError, MissingAssetError
 from cubelet_core.files import find_file
 
@@ -23,6 +25,10 @@ _REMOTE = re.compile(r"([a-z][a-z0-9+.-]+:)?[/\\]{2}", re.IGNORECASE)  # a URL, 
 def nearest_asset_root(folder: Path) -> Path | None:
     """The nearest folder upwards that holds `assets/`."""
     return next((above for above in (folder, *folder.parents) if (above / "assets").is_dir()), None)
+
+
+def _load_upright_gltf(path: Path, asset_root: Path | None, up: UpAxis | None) -> Model:
+    return stood_up(gltf.load_gltf(path, asset_root), up or "y")
 
 
 class AssetLibrary:
@@ -78,10 +84,10 @@ class AssetLibrary:
         """Let go of what was loaded. Until then it is kept, and its files are not looked at again."""
         self._loaded.clear()
 
-    def model(self, written: str) -> Model:
-        from cubelet_core.assets.gltf import load_gltf
-
-        return self.load(written, load_gltf, asset_root=self.root)
+    def model(self, written: str, up: UpAxis | None = None) -> Model:
+        """`up` is the file's vertical. A file is glTF unless its suffix names another format."""
+        read = load_mesh_file if is_mesh_file(Path(written)) else _load_upright_gltf
+        return self.load(written, read, asset_root=self.root, up=up)
 
     def image(self, written: str) -> Image:
         from cubelet_core.assets.images import load_image

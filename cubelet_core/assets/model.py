@@ -161,3 +161,7 @@ class Model:
                 indices.append(part.mesh.indices[:, ::winding] + count)
                 count += len(part.mesh.positions)
         return np.concatenate(positions), np.concatenate(indices)
+
+
+class BareModel(Model):
+    """A model whose file gives it no materials, so that its entity's material is free to apply."""

@@ -12,6 +12,7 @@ from components.geometry import Appearance, Geometry
 from components.meshes import MeshRenderer
 from components.physics import GroundSource
 from components.voxels import CubeObject
+from cubelet_core.assets.model import Model
 from cubelet_core.errors import CubeletError
 from ecs.store import ByKind
 from ecs.world import World
@@ -55,7 +56,7 @@ class FieldSource(Source):
     def geometry(self, entity: int, components: ByKind) -> Geometry:
         return Geometry(components[FieldMesh].model, origin_mode(components), "mesh")
 
-    def appearance(self, components: ByKind) -> Appearance:
+    def appearance(self, components: ByKind, model: Model) -> Appearance:
         colored = components[FieldMesh].colored and not components[MeshRenderer].material_id
         return mesh_appearance(components, own_materials=colored)
 

@@ -1,9 +1,10 @@
-"""The sources whose meshes come from files: glTF models, their nodes, and shapes."""
+"""The sources whose meshes come from files: models, their nodes, and shapes."""
 
 from components.animation import ModelNode
 from components.geometry import Appearance, Geometry
 from components.meshes import LOD, GeometryAsset, MeshRenderer
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.model import BareModel, Model
 from ecs.store import ByKind
 from systems.geometry.lod import original_path
 from systems.geometry.meshes import origin_mode
@@ -20,11 +21,13 @@ class ModelSource(Source):
 
     def geometry(self, entity: int, components: ByKind) -> Geometry:
         renderer = components[MeshRenderer]
-        model = self.world.resource(AssetLibrary).model(original_path(renderer, components.get(LOD)))
+        path = original_path(renderer, components.get(LOD))
+        model = self.world.resource(AssetLibrary).model(path, renderer.up)
         return Geometry(model, origin_mode(components, centered="custom" in renderer.mesh_id.lower()))
 
-    def appearance(self, components: ByKind) -> Appearance:
-        return mesh_appearance(components, own_materials=True)
+    def appearance(self, components: ByKind, model: Model) -> Appearance:
+        takes_material = isinstance(model, BareModel) and components[MeshRenderer].material_id
+        return mesh_appearance(components, own_materials=not takes_material)
 
 
 class NodeSource(Source):

@@ -27,6 +27,11 @@ def lod_levels(renderer: MeshRenderer, lod: LOD) -> tuple[LodLevel, ...]:
     original = original_path(renderer, lod).replace("\\", "/")
     paths = {"high": lod.high_fidelity_path, "low": lod.low_fidelity_path}
     return tuple(
-        LodLevel(distance, named or _ORIGINAL.sub(rf"\1lod/\2.{word}_fidelity\3", original), bool(named))
+        LodLevel(
+            distance,
+            named or _ORIGINAL.sub(rf"\1lod/\2.{word}_fidelity\3", original),
+            bool(named),
+            renderer.up,
+        )
         for distance, (word, named) in zip(distances, paths.items(), strict=True)
     )

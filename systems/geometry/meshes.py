@@ -65,7 +65,7 @@ class CustomMeshSource(Source):
     def geometry(self, entity: int, components: ByKind) -> Geometry:
         return Geometry(components[CustomMesh].model, origin_mode(components))
 
-    def appearance(self, components: ByKind) -> Appearance:
+    def appearance(self, components: ByKind, model: Model) -> Appearance:
         return mesh_appearance(components, own_materials=not components[MeshRenderer].material_id)
 
 

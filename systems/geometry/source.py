@@ -6,6 +6,7 @@ from typing import ClassVar
 from components.geometry import Appearance, Geometry, LodLevel
 from components.material import given_fields
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer
+from cubelet_core.assets.model import Model
 from cubelet_core.errors import CubeletError, SceneError
 from ecs.store import ByKind
 from ecs.world import World
@@ -53,7 +54,7 @@ class Source(ABC):
         None leaves it to a later system.
         """
 
-    def appearance(self, components: ByKind) -> Appearance:
+    def appearance(self, components: ByKind, model: Model) -> Appearance:
         return mesh_appearance(components, own_materials=False)
 
     def levels(self, components: ByKind) -> tuple[LodLevel, ...]:

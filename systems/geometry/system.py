@@ -91,7 +91,7 @@ class ResolveGeometry:
             faults.add(entity, error)
         if geometry is None:
             return None
-        appearance = source.appearance(components)
+        appearance = source.appearance(components, geometry.model)
         if geometry.model is _placeholder():
             appearance = appearance._replace(material_id=None)
         levels = source.levels(components)

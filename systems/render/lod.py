@@ -29,7 +29,7 @@ def load_level(world: World, entity: int, level: LodLevel) -> Model | None:
     if not level.path:
         return None
     try:
-        model = world.resource(AssetLibrary).model(level.path)
+        model = world.resource(AssetLibrary).model(level.path, level.up)
     except MissingAssetError as error:  # no fault where the name is only a guess
         notices.warn(world, entity, f"level of detail {error}", fault=level.is_named)
         return None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from components.geometry import Appearance, Geometry, LodLevel
 from components.voxels import CubeObject
+from cubelet_core.assets.model import Model
 from cubelet_core.errors import CubeletError
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import changed_boxes, check_surface
@@ -63,7 +64,7 @@ class VoxelSource(Source):
             self._models.get(voxels.box, voxels.voxel_size, voxels.ambient_occlusion), voxels.origin_mode
         )
 
-    def appearance(self, components: ByKind) -> Appearance:
+    def appearance(self, components: ByKind, model: Model) -> Appearance:
         voxels = components[CubeObject]
         return Appearance(None, (), (), voxels.enabled, voxels.cast_shadows, voxels.receive_shadows)
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import msgspec
 import pygltflib
 
+from cubelet_core.assets.budget import Budget
 from cubelet_core.assets.gltf import extensions
-from cubelet_core.assets.gltf.budget import Budget
 from cubelet_core.assets.gltf.container import unpack
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file

@@ -1,16 +1,13 @@
-"""The bytes behind a URI. A model is data: it reads nothing outside its folders, and opens no URL."""
+"""The bytes behind a URI."""
 
-import os
-import re
 from base64 import b64decode
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from cubelet_core.assets.gltf.document import Document
+from cubelet_core.assets.side_files import RefusedError, find_side_file
 from cubelet_core.errors import AssetError
-from cubelet_core.files import find_file, read_file
-
-_SCHEME_OR_HOST = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+from cubelet_core.files import read_file
 
 
 class UnavailableError(AssetError):
@@ -49,22 +46,12 @@ class Resources:
             raise self._unavailable(place, f"damaged data URI: {error}") from None
 
     def _find(self, name: str, place: str) -> Path | None:
-        slashed = name.replace("\\", "/")
-        if _SCHEME_OR_HOST.match(slashed):
-            raise self._document.error(place, f"{name} is refused: a model may name no host or drive")
-        wanted = os.path.normpath(self._folder / slashed)
-        self._confine(Path(wanted), name, place)  # before the file system is asked anything about it
         try:
-            found = find_file(self._folder, os.path.relpath(wanted, self._folder))
+            return find_side_file(self._folder, name, self._roots)
+        except RefusedError as error:
+            raise self._document.error(place, str(error)) from None
         except AssetError as error:
             raise self._unavailable(place, str(error)) from None
-        return found and self._confine(found.resolve(), name, place)  # a link can lead elsewhere
-
-    def _confine(self, path: Path, name: str, place: str) -> Path:
-        if not any(path.is_relative_to(root) for root in self._roots):
-            cause = f"{name} is refused: it is outside the model's folder and the asset root (--assets)"
-            raise self._document.error(place, cause)
-        return path
 
     def _unavailable(self, place: str, cause: str) -> UnavailableError:
         return UnavailableError(*self._document.error(place, cause).args)

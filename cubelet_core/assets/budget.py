@@ -10,7 +10,7 @@ _BYTES_PER_STEP = 1024
 
 
 class Budget:
-    """A few bytes of glTF can claim any count, or use the same data any number of times.
+    """A few bytes of a model can claim any count, or use the same data any number of times.
 
     So each step that allocates first says how much, and raises `LimitError` if the total is too high.
     """
