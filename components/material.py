@@ -1,31 +1,48 @@
 """Materials, and the table in which entities find them by id."""
 
+import os
 from collections.abc import Iterator, MutableMapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from msgspec import Meta
 from msgspec.structs import astuple
 
 from components.values import FilePath, Finite, Fraction, HexColor, NonNegative
+from cubelet_core.assets.model import Image
+from cubelet_core.assets.pixel_arrays import hex_from_numbers, image_from_array
 from ecs.component import Component, check, unwatch, watch
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    Color = str | ArrayLike
+    TextureSource = str | os.PathLike[str] | Image | ArrayLike
+else:
+    Color = Annotated[HexColor, Meta(extra={"convert": hex_from_numbers})]
+    TextureSource = Annotated[FilePath, Meta(extra={"convert": image_from_array, "image": True})]
 
 
 class Material(Component):
-    """How a surface looks. A field left at None is inherited, and in the end is `DEFAULT_MATERIAL`'s."""
+    """How a surface looks. A field left at None is inherited, and in the end is `DEFAULT_MATERIAL`'s.
+
+    A colour is a code such as "#ff8800", or three numbers from 0 to 1, which become one. A texture is a
+    file, an `Image`, or an array of pixels, which is copied into one.
+    """
 
     shader: Literal["standard", "unlit"] | None = None
-    color: HexColor | None = None
+    color: Color | None = None
     """sRGB. With an albedo texture the standard shader ignores it, as the editor does."""
     metalness: Fraction | None = None
     roughness: Fraction | None = None
-    emissive: HexColor | None = None
+    emissive: Color | None = None
     emissive_intensity: NonNegative | None = None
 
-    albedo_texture: FilePath | None = None
-    normal_texture: FilePath | None = None
-    metallic_texture: FilePath | None = None
-    roughness_texture: FilePath | None = None
-    emissive_texture: FilePath | None = None
-    occlusion_texture: FilePath | None = None
+    albedo_texture: TextureSource | None = None
+    normal_texture: TextureSource | None = None
+    metallic_texture: TextureSource | None = None
+    roughness_texture: TextureSource | None = None
+    emissive_texture: TextureSource | None = None
+    occlusion_texture: TextureSource | None = None
     normal_scale: Finite | None = None
     occlusion_strength: Fraction | None = None
     # Textures are read at uv · repeat + offset, with v = 0 at the bottom of the image.

@@ -3,7 +3,7 @@
 import operator
 import os
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from copy import deepcopy
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, get_args, get_origin
@@ -172,6 +172,18 @@ def _fields(kind: type[Component]) -> dict[str, msgspec.structs.FieldInfo]:
 
 
 @cache
+def _converters(kind: type[Component]) -> dict[str, Callable[[Any], Any]]:
+    """By field: the function in its `Meta(extra={"convert": ...})`, which takes all that is not text."""
+    return {
+        name: convert
+        for name, field in _fields(kind).items()
+        for option in (field.type, *get_args(field.type))
+        for meta in getattr(option, "__metadata__", ())
+        if (convert := (getattr(meta, "extra", None) or {}).get("convert"))
+    }
+
+
+@cache
 def _defaults(kind: type[Component]) -> tuple[object, ...]:
     return tuple(field.default for field in _fields(kind).values())
 
@@ -193,12 +205,16 @@ def _is_plain(annotation: Any) -> bool:
 
 
 def _checked(component: Component, name: str, value: object, watch: _Watch | None) -> Any:
+    annotation, convert = _fields(type(component))[name].type, _converters(type(component)).get(name)
     try:
-        checked = _converted(value, annotation := _fields(type(component))[name].type)
-    except msgspec.ValidationError as error:
+        if convert and not isinstance(value, str | os.PathLike | None):
+            return convert(value)
+        checked = _converted(value, annotation)
+    except ValueError as error:  # msgspec's ValidationError is one
         owner = f"{watch.observer.describe(watch.key)}: " if watch else ""
+        shown = " ".join(f"{value!r:.80}".splitlines())
         raise InvalidValueError(
-            f"{owner}{type(component).__name__}.{name} cannot be {value!r:.80}: {_cause(error, annotation)}"
+            f"{owner}{type(component).__name__}.{name} cannot be {shown}: {_cause(error, annotation)}"
         ) from None
     if name in _nesting_fields(type(component)):
         for inner in _components_in(checked):
@@ -206,7 +222,7 @@ def _checked(component: Component, name: str, value: object, watch: _Watch | Non
     return checked
 
 
-def _cause(error: msgspec.ValidationError, annotation: Any) -> str:
+def _cause(error: ValueError, annotation: Any) -> str:
     """msgspec's message, which speaks of JSON, in Python's terms."""
     cause = re.sub(r"`str` matching regex '\^#.*", 'a colour such as "#ff8800"', str(error))
     options = get_args(annotation) or (annotation,)

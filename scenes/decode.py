@@ -9,6 +9,7 @@ from cubelet_core.text import did_you_mean
 from scenes import hints
 from scenes.catalog import newer_fields
 from scenes.dialect import UNUSED_KEYS, modernized
+from scenes.embedded_images import EmbeddedImages
 from scenes.fields import REQUIRED, Field, fields_of, folded
 from scenes.report import Report, shown
 from scenes.values import FAULTY, converted
@@ -51,8 +52,13 @@ class Decoder:
     """`find_entity(reference, place)` gives the entity that an id or a name stands for, or None."""
 
     def __init__(
-        self, report: Report, mentions: PathLocations, find_entity: Callable[[Any, str], int | None]
+        self,
+        report: Report,
+        mentions: PathLocations,
+        find_entity: Callable[[Any, str], int | None],
+        images: EmbeddedImages,
     ) -> None:
+        self._images = images
         self._report, self._mentions, self._find_entity = report, mentions, find_entity
 
     def decode(self, kind: type, given: Any, place: str) -> tuple[Any, UnknownKeys]:
@@ -116,6 +122,8 @@ class Decoder:
             return FAULTY if value is None else value, unused or None
         if "entity" in field.marks:
             return None if given is None else self._find_entity(given, place), None
+        if "image" in field.marks and type(given) is int:
+            return self._images.image(given, place) or FAULTY, None
         if "path" in field.marks:
             if not report.expect(given, str, place):
                 return FAULTY, None

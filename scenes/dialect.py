@@ -14,6 +14,7 @@ from components.voxels import CubeObject
 DOCUMENT_KEYS = (
     *("$schema", "formatVersion", "metadata", "name", "version", "prefabs"),
     *("timestamp", "totalEntities", "inputAssets", "lockedEntityIds", "meshes", "assetReferences"),
+    "imageData",  # read by embedded_images.py
 )
 ENTITY_KEYS = ("tags", "persistentId")
 BOOKKEEPING_COMPONENTS = ("PersistentId", "PrefabInstance")

@@ -16,6 +16,7 @@ from components.physics import PhysicsSettings, RigidBody
 from components.source_info import SourceInfo, UnknownKeys
 from components.transform import Transform
 from cubelet_core.arrays import Floats
+from cubelet_core.assets.model import Image
 from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.rotations import decompose, euler_from_quat, normalized, quat_from_euler
 from ecs.clock import Clock
@@ -25,6 +26,7 @@ from ecs.table import untracked
 from ecs.world import World
 from scenes.catalog import NEWER_COMPONENTS, Catalog
 from scenes.document import Document
+from scenes.embedded_images import ImagesToEmbed
 from scenes.entity_tree import PARENT_KEYS, STATE_KEY
 from scenes.fields import REQUIRED, Field, fields_of
 from scenes.read import SceneExtras
@@ -37,7 +39,7 @@ _NO_SOURCE = SourceInfo("")
 
 class Encoder:
     def __init__(self, world: World, report: Report) -> None:
-        self._world, self._report = world, report
+        self._world, self._report, self._images = world, report, ImagesToEmbed()
         self._kinds = set(world.ensure_resource(Catalog).kinds.values())
         if any(world.query(ModelNode)):
             with suppress(CubeletError):  # the world is worth saving all the same
@@ -65,7 +67,7 @@ class Encoder:
         clock = self._fields(Elapsed(now.steps, now.time), {}, "clock")
         parts = {"clock": clock, "physics": physics, "materials": materials}
         optional = {key: value for key, value in parts.items() if value}
-        return extras.document | optional | {"entities": entities}
+        return extras.document | optional | {"entities": entities} | self._images.document()
 
     def _entity(self, entity: int) -> Document:
         world = self._world
@@ -144,6 +146,8 @@ class Encoder:
             return self._fields(value, kept, place)
         if "entity" in field.marks:
             return self._id(int(value)) if self._world.alive(value) else None
+        if "image" in field.marks and isinstance(value, Image):
+            return self._images.index(value)
         if "keyed" in field.marks:
             return dict(zip(field.marks["keys"], value, strict=False))
         try:

@@ -19,7 +19,7 @@ from ecs.store import ByKind
 from ecs.validation import validate
 from ecs.warnings import Warnings
 from ecs.world import World
-from scenes import edited_voxels, saved_state
+from scenes import edited_voxels, embedded_images, saved_state
 from scenes.catalog import NEWER_COMPONENTS, Catalog
 from scenes.decode import Decoder, split_keys
 from scenes.dialect import BOOKKEEPING_COMPONENTS, COMPONENTS_NOT_RUN, DOCUMENT_KEYS
@@ -61,13 +61,14 @@ class _Reader:
         self._world, self._report = world, report
         self._catalog = world.ensure_resource(Catalog)
         self._extras = world.ensure_resource(SceneExtras)
-        self._decoder = Decoder(report, world.ensure_resource(PathLocations), self._find_entity)
         self._entities: dict[Node | None, int] = {}
 
     def read(self, document: Document) -> None:
         report, world, extras = self._report, self._world, self._extras
         known = ("entities", "materials", "physics", "clock", ASSET_ROOT_KEY, edited_voxels.KEY)
         found, extras.document = split_keys(document, known, DOCUMENT_KEYS, "$", report)
+        images = embedded_images.EmbeddedImages(document.get(embedded_images.KEY), report)
+        self._decoder = Decoder(report, world.ensure_resource(PathLocations), self._find_entity, images)
         if found.get("entities") is None:
             report.error("$", 'a scene needs a list of "entities"')
         self._outline = EntityTree(report.optional(found.get("entities"), list, "$.entities"), report)
@@ -89,6 +90,8 @@ class _Reader:
 
         with collector_paused():
             self._spawn(nodes)
+        if images.used:  # otherwise the key may be a game's own, and is kept
+            del extras.document[embedded_images.KEY]
         try:
             for node in nodes:
                 if node.parent:

@@ -41,6 +41,7 @@ def scene_schema(components: Iterable[type] = ()) -> Schema:
         "prefabs": _or_null(_list(_object({"id": _TEXT, "root": _link("prefabNode")}, "id", "root"))),
         "assetRoot": _TEXT,
         "voxelData": _list(_TEXT),
+        "imageData": _list(_TEXT),
         "clock": _class(Elapsed, definitions),
         "physics": _class(PhysicsSettings, definitions),
     }
@@ -74,6 +75,8 @@ def _field(kind: type, field: Field, definitions: Schema) -> Schema:
             [field.annotation], schema_hook=lambda _: {"$comment": "any"}
         )
         definitions |= more
+    if "image" in field.marks:
+        schema = {"anyOf": [schema, {"type": "integer", "minimum": 0}]}
     # A vector or a colour can be an object too, and a material's colour can be either.
     spare_colors = kind is Material and field.key in ("color", "emissive")
     if keys := "rgba" if spare_colors else field.marks.get("keys"):

@@ -35,6 +35,9 @@ class Image:
 
     pixels: Bytes
 
+    def __deepcopy__(self, memo: object) -> "Image":
+        return self
+
 
 @dataclass(frozen=True)
 class Texture:

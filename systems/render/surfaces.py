@@ -86,8 +86,8 @@ class Surfaces:
             changes["alpha_mode"] = "blend"
         return replace(surface, **changes)
 
-    def _texture(self, path: str, fields: dict[str, Any]) -> Texture | None:
-        image = image_or_warning(self._world, path)
+    def _texture(self, source: str | Image, fields: dict[str, Any]) -> Texture | None:
+        image = source if isinstance(source, Image) else image_or_warning(self._world, source)
         across, up = fields["texture_repeat_x"], fields["texture_repeat_y"]
         # A material's v runs up the image and a mesh's runs down.
         transform = (across, 0, fields["texture_offset_x"], 0, up, 1 - up - fields["texture_offset_y"])
