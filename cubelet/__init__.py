@@ -52,6 +52,7 @@ from cubelet_core.errors import (
 from cubelet_core.frame import Frame
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.masks import ObjectMasks
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.colors import pack_colors, unpack_colors
 from cubelet_core.voxel.coords import CubeCoord
@@ -187,6 +188,7 @@ __all__ = [
     "MissingAssetError",
     "Model",
     "ModelNode",
+    "ObjectMasks",
     "Part",
     "Phase",
     "Physics",

@@ -23,6 +23,7 @@ from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs, check_size
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.masks import ObjectMasks
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from ecs.clock import Clock
@@ -253,6 +254,26 @@ class App:
         planes = OUTPUTS if outputs is OUTPUTS else check_outputs(outputs)
         size = self.size if size is None else check_size(size)
         return self._viewports.render(size, 0.0, camera, planes, intrinsics, world_from_camera)
+
+    def render_masks(
+        self,
+        size: tuple[int, int] | None = None,
+        camera: int | None = None,
+        entities: Iterable[int] | None = None,
+        *,
+        intrinsics: ArrayLike | None = None,
+        world_from_camera: ArrayLike | None = None,
+    ) -> dict[int, ObjectMasks]:
+        """The visible and amodal masks of each object in the picture that `render` gives, hidden or not.
+
+        An object is one of the `entities` with its descendants, or by default each drawn entity by itself.
+        """
+        from systems.render.masks import draw_masks, group_objects
+
+        frame = self.render(
+            size, camera, ("ids",), intrinsics=intrinsics, world_from_camera=world_from_camera
+        )
+        return draw_masks(self.world, frame, group_objects(self.world, entities))
 
     def cut_camera(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""
