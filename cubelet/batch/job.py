@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -15,8 +16,8 @@ from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.frames import labelled, load, render_frames
 from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
+from cubelet.batch.videos import writing_video
 from cubelet_core.arrays import Array, Bytes
-from cubelet_core.assets.animated_images import save_animated_image
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.errors import AssetError, CubeletError, PhysicsError, SceneError
 from cubelet_core.files import Stamp, noting_reads, stamp_of, write_file
@@ -69,7 +70,7 @@ def render_file(
 
 def format_of(path: Path) -> Format:
     if path.suffix[1:].lower() not in get_args(Format):
-        raise AssetError(f"{path}: a picture's name must end in .png, .jpg, .jpeg, .webp or .gif")
+        raise AssetError(f"{path}: a picture's name must end in .png, .jpg, .jpeg, .webp, .gif or .mp4")
     return cast(Format, path.suffix[1:].lower())
 
 
@@ -92,20 +93,21 @@ def _make(job: Job, suffix: str) -> RenderRecord:
     """`suffix` is the format's, as the user spelled it."""
     shot, record = job.shot, RenderRecord(job.source, job.name)
     read: dict[Path, Stamp] = {}
-    videos: dict[str, list[Bytes]] = defaultdict(list)
-    with noting_reads(read), load(job.source, shot, job.threads) as app:
+    videos: dict[int, Callable[[Bytes], None]] = {}
+    with noting_reads(read), load(job.source, shot, job.threads) as app, ExitStack() as writers:
         for view, number, frame in render_frames(app, shot):
             files = job.files(view, number, suffix)
             if shot.is_animated:
-                videos[files["color"]].append(labelled(app, frame).color)
+                if view not in videos:
+                    video = writing_video(job.folder / files["color"], shot.fps, job.threads)
+                    videos[view] = writers.enter_context(video)
+                videos[view](labelled(app, frame).color)
             else:
                 labelled(app, frame).save(job.folder / files["color"])
             for kind in shot.arrays:
                 save_array(job.folder / files[kind], getattr(frame, kind))
             record.pictures.append(Picture.of(frame, files, view, number, app))
             record.names |= {entity: app.world.name(entity) for entity in frame.boxes}
-    for name, frames in videos.items():
-        save_animated_image(job.folder / name, frames, shot.fps)
     record.warnings, record.is_whole = app.warnings, not _lacks_a_file(app)
     record.inputs = {str(path): version_from(stamp) for path, stamp in read.items()}
     written = (name for picture in record.pictures for name in picture.files.values())

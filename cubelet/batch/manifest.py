@@ -17,7 +17,7 @@ from ecs.warnings import announce
 
 NAME = "manifest.jsonl"
 
-_PARTIAL = re.compile(r"\.[0-9a-f]{12}\.part")  # as write_file names them
+_PARTIAL = re.compile(r"\.([0-9a-f]{8}-)?[0-9a-f]{12}\.part")  # as write_file and writing_mp4 name them
 
 
 class Manifest:

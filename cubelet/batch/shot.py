@@ -10,6 +10,7 @@ from components.camera import CameraMode
 from cubelet_core import limits
 from cubelet_core.assets.animated_images import MAX_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
+from cubelet_core.assets.mp4 import check_mp4_fps
 from cubelet_core.assets.upright import UpAxis, check_up
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import check_size
@@ -17,9 +18,10 @@ from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
 
-Format = Literal["png", "jpg", "jpeg", "webp", "gif"]
+Format = Literal["png", "jpg", "jpeg", "webp", "gif", "mp4"]
 ArrayName = Literal["depth", "ids", "normals"]
 
+_OPAQUE = {"jpg": "a JPEG", "jpeg": "a JPEG", "mp4": "an MP4"}
 _TURN_SECONDS = 4
 _MAX_SECONDS = 1_000_000
 
@@ -46,7 +48,7 @@ class Shot:
     """Whether the camera goes once round: within the `duration`, or else in 4 s of a world at rest."""
     fps: float = 30
     format: Format = "png"
-    """A video is one file as "gif" or "webp", and otherwise a numbered file for each frame."""
+    """A video is one file as "gif", "webp" or "mp4", and otherwise a numbered file for each frame."""
     arrays: tuple[ArrayName, ...] = ()
     """What else to keep of each frame, as .npy files."""
     antialias: bool = False
@@ -78,12 +80,18 @@ class Shot:
         if not isinstance(self.views, int) or self.views < 1:
             raise InvalidValueError(f"views must be a whole number, 1 or more, not {self.views!r}")
         limits.PICTURES.check(min(self.views, 1e300) * max(self._seconds * self.fps, 1), "each file")
-        if self.is_animated:
+        if self.format == "mp4":
+            if not self.is_film:
+                raise InvalidValueError("an MP4 is a video; give a duration or a turntable")
+            check_mp4_fps(self.fps)
+            limits.MP4_VIEWS.check(self.views, "as .mp4")
+        elif self.is_animated:
             check_fps(self.format, self.fps)
             pixels = self.views * self.frames * math.prod(self.size)
             limits.ANIMATION_PIXELS.check(pixels, f"as .{self.format} (numbered .png files need no memory)")
-        if self.background is not None and parse_color(self.background)[3] < 1 and self.format[0] == "j":
-            raise InvalidValueError("a JPEG cannot be transparent; use PNG, WebP or GIF")
+        is_transparent = self.background is not None and parse_color(self.background)[3] < 1
+        if is_transparent and self.format in _OPAQUE:
+            raise InvalidValueError(f"{_OPAQUE[self.format]} cannot be transparent; use PNG, WebP or GIF")
 
     @property
     def is_film(self) -> bool:
@@ -92,7 +100,7 @@ class Shot:
     @property
     def is_animated(self) -> bool:
         """Whether all frames of a view go into one file."""
-        return self.format == "gif" or (self.is_film and self.format in MAX_FPS)
+        return self.format in ("gif", "mp4") or (self.is_film and self.format in MAX_FPS)
 
     @property
     def frames(self) -> int:

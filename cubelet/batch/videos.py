@@ -1,7 +1,8 @@
 """Turntables and videos of an App of your own."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from cubelet.app import App
 from cubelet.batch.turntable_camera import TurntableCamera
 from cubelet_core.arrays import Bytes
 from cubelet_core.assets.animated_images import save_animated_image
+from cubelet_core.assets.mp4 import writing_mp4
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
 
@@ -23,13 +25,30 @@ def turntable(app: App, count: int = 120) -> Iterator[Frame]:
 
 
 def save_film(path: str | os.PathLike[str], frames: Iterable[Frame | ArrayLike], fps: float = 30) -> None:
-    """Write `frames` atomically as a .gif or .webp that loops.
+    """Write `frames` atomically as a .gif or .webp that loops, or as an .mp4 with the extra of that name.
 
     Each is a `Frame`, or a uint8 array of RGB (H, W, 3) or RGBA (H, W, 4). One (N, H, W, 3 or 4) array
     serves too.
     """
     pixels = (_rgba(frame, f"{os.fspath(path)}: frame {index}") for index, frame in enumerate(frames))
-    save_animated_image(Path(path), pixels, fps)
+    if Path(path).suffix.lower() == ".mp4":
+        with writing_mp4(Path(path), fps) as add:
+            for each in pixels:
+                add(each)
+    else:
+        save_animated_image(Path(path), pixels, fps)
+
+
+@contextmanager
+def writing_video(path: Path, fps: float, threads: int | None) -> Iterator[Callable[[Bytes], None]]:
+    """Gives a function that takes the next frame. The file is written if the block ends without an error."""
+    if path.suffix.lower() == ".mp4":
+        with writing_mp4(path, fps, threads) as add:
+            yield add
+    else:
+        frames: list[Bytes] = []
+        yield frames.append
+        save_animated_image(path, frames, fps)
 
 
 def _rgba(frame: Frame | ArrayLike, place: str) -> Bytes:

@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="PATH",
-        help=".png, .jpg, .webp or .gif; a folder for a batch; - prints the picture as text",
+        help=".png, .jpg, .webp, .gif or .mp4; a folder for a batch; - prints the picture as text",
     )
     options.add_time(parser)
     add = parser.add_argument

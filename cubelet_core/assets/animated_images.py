@@ -39,7 +39,7 @@ def save_animated_image(path: Path, frames: Iterable[Bytes], fps: float) -> None
 
     format = path.suffix[1:].lower()
     if format not in MAX_FPS:
-        raise AssetError(f"{path}: an animation's name must end in .gif or .webp")
+        raise AssetError(f"{path}: an animation's name must end in .gif, .webp or .mp4")
     check_fps(format, fps)
     kept = _gathered(frames, path)
     if max(kept[0].shape[:2]) > _MAX_SIDE[format]:

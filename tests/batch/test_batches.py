@@ -214,6 +214,7 @@ def test_a_torn_manifest_and_partial_files_are_cleared_up(batch):
     lines = Path("out/manifest.jsonl")
     lines.write_bytes(b"[1]\n\xff\n" + lines.read_bytes()[:-40])
     Path("out/.0123456789ab.part").write_bytes(b"half")
+    Path("out/.89abcdef-0123456789ab.part").write_bytes(b"half")
     Path("out/mine.part").write_bytes(b"not ours")
     assert skipped(batch(files)) == [True, False]
     assert (len(manifest()), files_in("out")) == (2, ["a.png", "b.png", "manifest.jsonl", "mine.part"])
