@@ -44,13 +44,16 @@ def render_frames(app: App, shot: Shot) -> Iterator[ShotFrame]:
         app.step(first + round(seconds / clock.timestep) - clock.steps)
 
     advance_to(shot.time)
+    alone = main_camera(app.world) if shot.labels else None  # labels are for one camera, without viewports
     with TurntableCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
         for number in range(shot.frames):
             if shot.duration:
                 advance_to(shot.time + number / shot.fps)
             for view in range(shot.views):
                 turns = view / shot.views + shot.turntable * number / shot.frames
-                yield ShotFrame(view, number, camera.render(360 * turns) if camera else app.render())
+                yield ShotFrame(
+                    view, number, camera.render(360 * turns) if camera else app.render(camera=alone)
+                )
 
 
 def labelled(app: App, frame: Frame) -> Frame:

@@ -14,12 +14,14 @@ import numpy as np
 from cubelet.app import App
 from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.frames import labelled, load, render_frames
+from cubelet.batch.labels.layout import label_files
 from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
 from cubelet.batch.videos import writing_video
 from cubelet_core.arrays import Array, Bytes
+from cubelet_core.assets.images import save_png
 from cubelet_core.assets.library import AssetLibrary
-from cubelet_core.errors import AssetError, CubeletError, PhysicsError, SceneError
+from cubelet_core.errors import AssetError, CubeletError, InvalidValueError, PhysicsError, SceneError
 from cubelet_core.files import Stamp, noting_reads, stamp_of, write_file
 
 
@@ -32,9 +34,10 @@ class Job(NamedTuple):
     timeout: float | None = None  # seconds
 
     def outputs(self, suffix: str | None = None) -> set[str]:
-        """The names of all its files. `suffix` is the format's, as the user spelled it."""
+        """The names of its files, but for BOP's depths and masks. `suffix` is the format's, as spelled."""
         numbers = product(range(self.shot.views), range(self.shot.frames))
-        return {name for view, number in numbers for name in self.files(view, number, suffix).values()}
+        names = {name for view, number in numbers for name in self.files(view, number, suffix).values()}
+        return names.union(label_files(self.name, self.shot))
 
     def files(self, view: int, number: int, suffix: str | None) -> dict[str, str]:
         """The names of one frame's files, for "color" and for each array."""
@@ -63,6 +66,8 @@ def render_file(
     """
     path = Path(output)
     shot = replace(shot or Shot(), format=format_of(path))
+    if "bop" in shot.labels:
+        raise InvalidValueError("a BOP dataset is a folder, which render_batch makes")
     job = Job(os.fspath(source), path.parent, path.stem, shot, threads)
     check_outputs((job.folder / name for name in job.outputs(path.suffix)), job.source, shot)
     return _make(job, path.suffix)
@@ -95,13 +100,22 @@ def _make(job: Job, suffix: str) -> RenderRecord:
     read: dict[Path, Stamp] = {}
     videos: dict[int, Callable[[Bytes], None]] = {}
     with noting_reads(read), load(job.source, shot, job.threads) as app, ExitStack() as writers:
+        labeller = None
+        if shot.labels:
+            from cubelet.batch.labels.labeller import Labeller
+
+            labeller = Labeller(app.world, job.folder, job.name, shot)
         for view, number, frame in render_frames(app, shot):
             files = job.files(view, number, suffix)
+            if labeller:
+                labeller.add(frame, files["color"])
             if shot.is_animated:
                 if view not in videos:
                     video = writing_video(job.folder / files["color"], shot.fps, job.threads)
                     videos[view] = writers.enter_context(video)
                 videos[view](labelled(app, frame).color)
+            elif "bop" in shot.labels and shot.format == "png":  # its loaders expect three channels
+                save_png(job.folder / files["color"], labelled(app, frame).color[..., :3])
             else:
                 labelled(app, frame).save(job.folder / files["color"])
             for kind in shot.arrays:
@@ -110,7 +124,8 @@ def _make(job: Job, suffix: str) -> RenderRecord:
             record.names |= {entity: app.world.name(entity) for entity in frame.boxes}
     record.warnings, record.is_whole = app.warnings, not _lacks_a_file(app)
     record.inputs = {str(path): version_from(stamp) for path, stamp in read.items()}
-    written = (name for picture in record.pictures for name in picture.files.values())
+    written = [name for picture in record.pictures for name in picture.files.values()]
+    written += labeller.finish(written) if labeller else ()
     record.outputs = {name: version_from(stamp_of(job.folder / name)) for name in written}
     return record
 

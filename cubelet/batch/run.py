@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cubelet.batch.dependencies import conflicts
 from cubelet.batch.job import Job, attempt
+from cubelet.batch.labels import layout
 from cubelet.batch.manifest import Manifest, holding, remove_partial_files
 from cubelet.batch.records import RenderRecord
 from cubelet.batch.shot import Shot
@@ -64,12 +65,19 @@ def render_batch(
     # One file can be rendered in this process, since a crash would lose no other.
     is_alone = len(found) == 1 and all(option is None for option in (jobs, scheduler, executor, timeout))
     threads = threads or (None if is_alone else 1)
-    wanted = [Job(path, out, name, shot, threads, timeout) for path, name, _ in found]
     settings, manifest = _settings(shot), Manifest(out)
-    folders = {out} | {(out / job.name).parent for job in wanted}
 
     with holding(out):
         others = manifest.read()
+        layout.check_folder(out, shot)
+        # An earlier batch's index must also lose the pictures that this one replaces.
+        formats = {*shot.labels, *(name for old in others for name in old.shot.get("labels", ()))}
+        names = [source.name for source in found]
+        if "bop" in shot.labels:
+            names = layout.scene_names((source.path for source in found), others)
+        wanted = [
+            Job(each.path, out, name, shot, threads, timeout) for each, name in zip(found, names, strict=True)
+        ]
         earlier = {(old.source, old.name): old for old in others if old.shot == settings and not force}
         settled: dict[str, RenderRecord] = {}
         for job, source in zip(wanted, found, strict=True):
@@ -91,10 +99,23 @@ def render_batch(
                     manifest.append(record)
                     on_record(record, len(wanted))
         finally:
-            remove_partial_files(folders)
+            remove_partial_files(_folders(out, wanted, shot))
         in_order = [settled[job.name] for job in wanted]
-        manifest.replace([*(old for old in others if old.is_intact(out)), *in_order])
+        listed = [*(old for old in others if old.is_intact(out)), *in_order]
+        manifest.replace(listed)
+        if formats:
+            from cubelet.batch.labels.indexes import write_indexes
+
+            write_indexes(out, listed, formats)
     return in_order
+
+
+def _folders(out: Path, jobs: list[Job], shot: Shot) -> set[Path]:
+    """All that the jobs write to."""
+    folders = {out} | {(out / job.name).parent for job in jobs}
+    if "bop" in shot.labels:
+        folders |= {out / layout.MESHES, out / "models", *out.glob("train/*/"), *out.glob("train/*/*/")}
+    return folders
 
 
 def _refused(jobs: list[Job], batch: list[Job], shot: Shot) -> dict[str, RenderRecord]:
@@ -121,8 +142,9 @@ def _settings(shot: Shot) -> dict[str, Any]:
     from importlib.metadata import PackageNotFoundError, version
 
     fields = asdict(shot) | {"size": list(map(int, shot.size))}
-    for name in ("clip", "use"):  # left out where unused, so that a manifest without them still matches
-        if fields[name] in (None, ()):
+    # These are left out where unused, so that a manifest without them still matches.
+    for name in ("clip", "use", "up", "labels", "objects"):
+        if fields[name] in (None, (), []):
             del fields[name]
     with suppress(PackageNotFoundError):
         fields["cubelet"] = version("cubelet")

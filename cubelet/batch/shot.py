@@ -20,6 +20,7 @@ from systems.hud import OVERLAYS
 
 Format = Literal["png", "jpg", "jpeg", "webp", "gif", "mp4"]
 ArrayName = Literal["depth", "ids", "normals"]
+LabelFormat = Literal["coco", "bop"]
 
 _OPAQUE = {"jpg": "a JPEG", "jpeg": "a JPEG", "mp4": "an MP4"}
 _TURN_SECONDS = 4
@@ -61,6 +62,13 @@ class Shot:
     """Which of the models' own objects to use."""
     up: UpAxis | None = None
     """The axis that is up in the files of models, such as "z"."""
+    labels: tuple[LabelFormat, ...] = ()
+    """The formats in which to write each picture's objects. "bop" also sets the folder's layout."""
+    objects: tuple[str, ...] = ()
+    """Patterns such as "Crate*" for the names of the entities to label, each with its descendants.
+
+    By default each drawn entity is an object.
+    """
 
     def __post_init__(self) -> None:
         check_size(self.size)
@@ -92,6 +100,24 @@ class Shot:
         is_transparent = self.background is not None and parse_color(self.background)[3] < 1
         if is_transparent and self.format in _OPAQUE:
             raise InvalidValueError(f"{_OPAQUE[self.format]} cannot be transparent; use PNG, WebP or GIF")
+        self._check_labels(is_transparent)
+
+    def _check_labels(self, is_transparent: bool) -> None:
+        _check_among("labels", self.labels, get_args(LabelFormat))
+        if not isinstance(self.objects, tuple | list) or not all(
+            isinstance(one, str) for one in self.objects
+        ):
+            raise InvalidValueError(
+                f"objects is a tuple of patterns, such as ('Crate*',), not {self.objects!r}"
+            )
+        if self.objects and not self.labels:
+            raise InvalidValueError("objects chooses what gets labels, so give labels too")
+        if self.labels and self.is_animated:
+            raise InvalidValueError(
+                f"labels need a file for each frame, such as .png, not one .{self.format}"
+            )
+        if "bop" in self.labels and (is_transparent or self.format == "webp"):
+            raise InvalidValueError("BOP's pictures are PNG or JPEG, without transparency")
 
     @property
     def is_film(self) -> bool:
@@ -113,6 +139,10 @@ class Shot:
 
     def endings(self, view: int, frame: int) -> dict[str, str]:
         """What follows the stem in the names of a frame's files, for "color" and for each array."""
+        if "bop" in self.labels:
+            image = f"{frame * self.views + view:06}"
+            arrays = {name: f"/arrays/{image}.{name}.npy" for name in self.arrays}
+            return {"color": f"/rgb/{image}.{self.format}"} | arrays
         of_view = f"_view{view:0{len(str(self.views - 1))}}" if self.views > 1 else ""
         of_frame = f"{of_view}_{frame:0{max(len(str(self.frames - 1)), 4)}}" if self.is_film else of_view
         color = f"{of_view if self.is_animated else of_frame}.{self.format}"

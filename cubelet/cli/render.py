@@ -10,7 +10,8 @@ from cubelet.batch import RenderRecord, Shot, render_batch, render_file, save_fi
 from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.frames import labelled, load, render_frames
 from cubelet.batch.job import format_of, save_array
-from cubelet.batch.shot import ArrayName, Format
+from cubelet.batch.labels.layout import INDEX_FILES
+from cubelet.batch.shot import ArrayName, Format, LabelFormat
 from cubelet.cli import options
 from cubelet.cli.messages import remark, result, warnings_held_back
 from cubelet_core.display.interface import Texts
@@ -34,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--ids", type=Path, metavar="X.npy", help="also write the entity of each pixel")
     add(
         "--arrays",
-        type=lambda text: text.lower().replace(",", " ").split(),
+        type=_names,
         action="extend",
         default=[],
         metavar="NAME,...",
@@ -54,6 +55,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--duration", type=options.amount, default=0.0, metavar="S", help="a video of S simulated seconds")
     add("--fps", type=options.amount, default=30.0, metavar="N", help="of a video (default 30)")
 
+    add = parser.add_argument_group("datasets").add_argument
+    formats = ", ".join(get_args(LabelFormat))
+    add(
+        "--labels",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="FORMAT,...",
+        help=f"of objects: {formats}",
+    )
+    add(
+        "--objects",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="label only the entities with such names, as in 'Crate*'; it can be repeated",
+    )
+
     add = parser.add_argument_group("batches").add_argument
     add("--format", type=str.lower, choices=get_args(Format), help="of the pictures (default png)")
     add("--jobs", type=_positive, metavar="N", help="processes (default: one per processor)")
@@ -68,7 +87,9 @@ def execute(arguments: argparse.Namespace) -> int:
     files, output, refuse = arguments.files, Path(arguments.output), arguments.parser.error
     is_many, as_text = len(files) > 1 or os.path.isdir(files[0]), arguments.output == "-"  # noqa: PTH112
     names_folder = not as_text and (os.path.isdir(output) or arguments.output.endswith(("/", os.sep)))  # noqa: PTH112
-    is_batch = is_many or names_folder or bool(arguments.scheduler and not as_text)
+    is_batch = (
+        is_many or names_folder or bool(arguments.scheduler and not as_text) or "bop" in arguments.labels
+    )
     has_arrays = arguments.depth or arguments.ids
     is_sequence = arguments.views > 1 or arguments.turntable or arguments.duration
     if has_arrays and (is_many or is_sequence):
@@ -77,8 +98,10 @@ def execute(arguments: argparse.Namespace) -> int:
         refuse("-o - goes with one picture of one FILE")
     if (as_text or has_arrays) and (arguments.arrays or arguments.scheduler):
         refuse("--arrays and --scheduler do not go with --depth, --ids or -o -")
+    if (as_text or has_arrays) and arguments.labels:
+        refuse("--labels does not go with --depth, --ids or -o -")
     if is_batch and output.suffix and not names_folder:
-        refuse("with several files, a folder or a scheduler, -o names a folder")
+        refuse("with several files, a folder, a scheduler or --labels bop, -o names a folder")
     if arguments.timeout == 0:
         refuse("--timeout must be more than 0 seconds")
     if arguments.timeout and (has_arrays or not is_batch):
@@ -112,6 +135,8 @@ def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
             up=arguments.up,
             use=arguments.use,
             arrays=tuple(dict.fromkeys(arguments.arrays)),
+            labels=tuple(sorted(set(arguments.labels))),
+            objects=tuple(arguments.objects),
             overlays=tuple(sorted(set(arguments.overlay))),
         )
     except InvalidValueError as error:
@@ -171,7 +196,13 @@ def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Names
     remark(f"{len(records) - skipped - failed:,} rendered, {skipped:,} already done, {failed:,} failed")
     for name in (name for record in records if not record.skipped for name in record.outputs):
         result(str(folder / name))
+    for name in shot.labels:
+        result(str(folder / INDEX_FILES[name]))
     return int(failed > 0)
+
+
+def _names(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
 
 
 def _positive(text: str) -> int:

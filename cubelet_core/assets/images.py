@@ -88,6 +88,15 @@ def save_image(path: Path, pixels: Bytes) -> None:
     write_file(path, encode_image(pixels, format))
 
 
+def save_png(path: Path, pixels: Array) -> None:
+    """Write (H, W) grey of uint8 or uint16, or (H, W, 3) RGB, atomically."""
+    from PIL.Image import fromarray
+
+    stream = io.BytesIO()
+    fromarray(pixels).save(stream, **_SAVE_OPTIONS["png"])
+    write_file(path, stream.getvalue())
+
+
 def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
     """RGBA or grey `pixels` stretched to a width and a height."""
     import PIL.Image

@@ -1,3 +1,4 @@
+import filecmp
 import json
 import os
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cubelet import BatchError, InvalidValueError, render_batch, render_file
+from cubelet import BatchError, InvalidValueError, Shot, render_batch, render_file
 from cubelet.batch.manifest import holding
 from tests.batch.material import files_in, manifest, model, pixels_of, wait_for
 
@@ -97,6 +98,7 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_fi
     distributed = pytest.importorskip("distributed")
     for name, kind in (("a", "boat"), ("deadly", "boat"), ("e", "well")):
         model(f"in/{name}.vox", kind)
+    labelled = Shot(size=(32, 24), views=2, labels=("coco", "bop"))
     (elsewhere := tmp_path / "elsewhere").mkdir()
     card = elsewhere / "scheduler.json"
     local = (
@@ -125,12 +127,18 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_fi
             (stuck,) = render_batch("stuck.vox", "more", scheduler=client, timeout=0.2)
             assert stuck.errors[0].endswith("timed out after 0.2 s")
             assert list(render_batch("in/a.vox", "more", executor=client)[0].outputs) == ["a.png"]
+            render_batch(["in/a.vox", "in/e.vox"], "far", labelled, scheduler=client)
             assert client.submit(abs, -3).result() == 3
         with pytest.raises(BatchError, match="client is closed"):
             render_batch("in/e.vox", "more", scheduler=client)
     assert (status, err.count("error:")) == (1, 1)
     assert "deadly.vox: its worker died" in err
     assert_as_if_rendered_here("a", "e")
+    for name in ("a", "e"):
+        render_batch(f"in/{name}.vox", "near", labelled)
+    assert files_in("far") == files_in("near")
+    differing = [name for name in files_in("far") if not filecmp.cmp(f"far/{name}", f"near/{name}", False)]
+    assert differing == ["manifest.jsonl"]
 
 
 @pytest.mark.parametrize("address", ["", "pigeon://127.0.0.1:1", "127.0.0.1:port"])
