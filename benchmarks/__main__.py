@@ -13,6 +13,7 @@ NAMES = (
     "headless",
     "batch",
     "physics",
+    "floors",
     "characters",
     "voxels",
     "collision",

@@ -32,6 +32,7 @@ class ColliderDesc:
     restitution: float = 0.3
     layer: int = 0
     mask: int = ALL_LAYERS  # a bit for each layer that it meets
+    is_queried: bool = True  # whether rays and overlaps find it
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Engine(Protocol):
         """Move a kinematic body there during the next step, pushing and carrying what it touches."""
 
     def attach(self, body: int, collider: ColliderDesc) -> int:
-        """Give a fixed body a patch of ground, waking nothing. Queries and joints take no notice of it.
+        """Give a fixed body a patch of ground, waking nothing. It is not queried, and joints ignore it.
 
         It goes when the body is placed or removed. Its `Triangles` need only stop what comes from outside.
         """

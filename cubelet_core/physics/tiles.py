@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cubelet_core.arrays import Floats, Ints32
-from cubelet_core.physics.poses import Pose, Vec, add, dot, scaled, turned
-from cubelet_core.physics.shapes import Box, Hull, Shape, Triangles
+from cubelet_core.arrays import Floats
+from cubelet_core.physics.poses import Pose, Quat, Vec, add, dot, opposite, scaled, turned
+from cubelet_core.physics.shapes import Box, Shape
 
 _FLUSH = 0.002  # metres: tops that are closer in height are one floor
-_GAP = 0.01  # metres: the widest crack that counts as a seam
+GAP = 0.01  # metres: the widest crack that counts as a seam
 _DEPTH = 0.03  # metres under the top, within which a contact is with its edge
 _UPRIGHT = 0.99999  # the cosine up to which a contact's normal is the floor's
-_COVERED = 0.98  # the share of its bounding box's top that a hull's or a mesh's faces must fill
 _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 Plane = tuple[int, ...]
@@ -21,12 +20,13 @@ Plane = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """The rectangular top of a collider, in the world."""
+    """The rectangular top of a box, in the world."""
 
     center: Vec
     normal: Vec
     sides: tuple[tuple[Vec, float], ...]  # two directions, each with its half extent
     radius: float
+    depth: float
 
     @property
     def plane(self) -> Plane:
@@ -39,26 +39,26 @@ class Tile:
 
     def covers(self, point: Vec) -> bool:
         offset = add(point, self.center, -1)
-        return all(abs(dot(offset, side)) <= half + _GAP / 4 for side, half in self.sides)
+        return all(abs(dot(offset, side)) <= half + GAP / 4 for side, half in self.sides)
+
+
+def up_axis(world_from_local: Quat) -> tuple[int, int]:
+    """The local axis that points most nearly up or down, and 1 or -1 for which."""
+    up = turned(opposite(world_from_local), (0.0, 1.0, 0.0))
+    axis = max(range(3), key=lambda axis: abs(up[axis]))
+    return axis, 1 if up[axis] > 0 else -1
 
 
 def tile_of(shape: Shape, world_from_collider: Pose) -> Tile | None:
-    """None unless the side that faces most nearly up is a flat rectangle."""
-    if not isinstance(shape, Box | Hull | Triangles):
+    """The side of a box that faces most nearly up."""
+    if not isinstance(shape, Box):
         return None
-    axes = [turned(world_from_collider.rotation, axis) for axis in _AXES]
-    up = max(range(3), key=lambda axis: abs(axes[axis][1]))
-    sign = 1 if axes[up][1] > 0 else -1
-    if isinstance(shape, Box):
-        middle, halves = (0.0, 0.0, 0.0), shape.half_extents
-    elif box := _flat_topped_box(shape.points, shape.faces, up, sign):
-        middle, halves = box
-    else:
-        return None
+    (position, rotation), halves = world_from_collider, shape.half_extents
+    axes, (up, sign) = [turned(rotation, axis) for axis in _AXES], up_axis(rotation)
     normal = scaled(axes[up], sign)
     sides = tuple((axes[axis], halves[axis]) for axis in range(3) if axis != up)
-    center = add(world_from_collider.apply(middle), normal, halves[up])
-    return Tile(center, normal, sides, math.hypot(sides[0][1], sides[1][1]))
+    radius = math.hypot(sides[0][1], sides[1][1])
+    return Tile(add(position, normal, halves[up]), normal, sides, radius, 2 * halves[up])
 
 
 class Floors:
@@ -98,7 +98,7 @@ class Floors:
             return False
         sideways = add(normal, tile.normal, -rise)
         # A mesh has two sides, so its normal may point either way across the seam.
-        across = [add(point, sideways, gap / math.hypot(*sideways)) for gap in (_GAP, -_GAP)]
+        across = [add(point, sideways, gap / math.hypot(*sideways)) for gap in (GAP, -GAP)]
         return any(other.covers(place) for place in across for other in self.neighbours(tile))
 
     def neighbours(self, tile: Tile) -> list[Tile]:
@@ -108,21 +108,10 @@ class Floors:
             if tile.plane not in self._balls:
                 self._balls[tile.plane] = np.array([(*each.center, each.radius) for each in floor])
             balls = self._balls[tile.plane]
-            near = np.linalg.norm(balls[:, :3] - tile.center, axis=1) <= balls[:, 3] + tile.radius + _GAP
+            near = np.linalg.norm(balls[:, :3] - tile.center, axis=1) <= balls[:, 3] + tile.radius + GAP
             self._neighbours[tile] = [floor[index] for index in near.nonzero()[0] if floor[index] is not tile]
         return self._neighbours[tile]
 
     def _forget(self, plane: Plane) -> None:
         self._balls.pop(plane, None)
         self._neighbours.clear()
-
-
-def _flat_topped_box(points: Floats, faces: Ints32, up: int, sign: int) -> tuple[Vec, Vec] | None:
-    """The middle and the half extents of the bounding box, if faces fill its top."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    on_top = np.abs(points[:, up] - (high if sign > 0 else low)[up]) < _FLUSH / 2
-    a, b, c = points[faces[on_top[faces].all(axis=1)].T]
-    area = np.abs(np.cross(b - a, c - a)[:, up]).sum() / 2
-    if not area > _COVERED * np.delete(high - low, up).prod():
-        return None
-    return tuple(((low + high) / 2).tolist()), tuple(((high - low) / 2).tolist())

@@ -34,7 +34,8 @@ class GroundCollider:
 
     def collider(self, shape: Shape, ground_from_shape: Pose) -> ColliderDesc:
         pose = self.body_from_ground @ ground_from_shape
-        return ColliderDesc(shape, self.tag, pose, self.friction, self.restitution, self.layer, self.mask)
+        surface = self.friction, self.restitution, self.layer, self.mask
+        return ColliderDesc(shape, self.tag, pose, *surface, is_queried=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ import weakref
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.bullet import contacts
+from cubelet_core.physics.bullet import contacts, sliding
+from cubelet_core.physics.bullet.floors import MergedFloors
 from cubelet_core.physics.bullet.joints import Joints
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.patches import Patches
@@ -16,12 +17,14 @@ from cubelet_core.physics.bullet.sleeping import SleepTracker
 from cubelet_core.physics.bullet.world import MAX_DAMPING, BulletWorld, Entry
 from cubelet_core.physics.ccd import Ccd
 from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, RigidBodyDesc
+from cubelet_core.physics.flat_tops import with_caps
 from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.poses import ZERO, Pose, Quat, Vec, add, advanced, scaled, velocities_between
 from cubelet_core.physics.shapes import Triangles
 
 _MAX_WASTE = 4 << 20  # bytes
 _MAX_OVERLAP = 0.08  # metres; PyBullet is slow to part bodies, so more would show
+_SHARP_TURN = 0.925  # the cosine of half of just under 45°
 _MESH_OVERLAP = 0.03  # a mesh throws out what sinks deeper
 
 
@@ -32,19 +35,20 @@ class BulletEngine:
         self._ccd = Ccd(_MAX_OVERLAP)
         self._entries: dict[int, Entry] = {}
         self._sleep, self._joints = SleepTracker(self._world), Joints(self._world, self._entries)
-        self._patches, self.queries = Patches(self._world), BulletQueries(self._world)
+        self._floors = MergedFloors(self._world)
+        self._patches, self.queries = Patches(self._world, self._floors), BulletQueries(self._world)
         self._free: list[int] = []
         self._scaled_gravity: dict[int, float] = {}  # the mass whose weight must be added
         self._damped: set[int] = set()
         self._overdamped: set[int] = set()  # those with more damping than PyBullet takes
         self._targets: dict[int, Pose] = {}
         self._forces: dict[int, tuple[Vec, Vec]] = {}
-        self._gravity, self._seconds = ZERO, 0.0
+        self._gravity, self._up, self._seconds = ZERO, ZERO, 0.0
         self._budget = _MAX_WASTE
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         handle = self._free.pop() if self._free else len(self._entries)
-        self._create(handle, body, pose)
+        self._create(handle, with_caps(body, pose), pose)
         if body.kind != "dynamic":  # an awake body wakes the others by itself
             self._wake_near(handle)
         elif body.gravity_scale != 1:
@@ -58,6 +62,7 @@ class BulletEngine:
         self._wake_near(body)
         self._patches.detach_all(body)
         entry = self._entries.pop(body)
+        self._floors.lift(entry.natives)
         for native in entry.natives:
             self._world.destroy(native)
         if entry.desc.kind == "dynamic":
@@ -79,9 +84,10 @@ class BulletEngine:
             self._ccd.place(body, entry.desc, pose, entry.desc.mass.frame.position)
         else:
             self._patches.detach_all(body)
+            self._floors.lift(entry.natives)
             self._move(entry, pose)
             if entry.desc.kind == "fixed":
-                self._world.lay_tiles(entry.natives, pose)
+                self._floors.lay(entry.natives, pose)
             self._wake_near(body)
 
     def attach(self, body: int, collider: ColliderDesc) -> int:
@@ -128,20 +134,17 @@ class BulletEngine:
         self._forces[body] = force, torque
 
     def set_gravity(self, gravity: Vec) -> None:
-        self._gravity = gravity
+        self._gravity, self._up = gravity, scaled(gravity, -1 / (math.hypot(*gravity) or 1))
         for body in self._entries:  # PyBullet changes it only for those that are awake
             self.wake(body)
         self._world.call("setGravity", *gravity)
 
     def add_joint(self, desc: JointDesc) -> int:
-        self.wake(desc.body)
-        self.wake(desc.other)
+        self._disturb_ends(desc)
         return self._joints.add(desc)
 
     def remove_joint(self, joint: int) -> None:
-        desc = self._joints.remove(joint)
-        self.wake(desc.body)
-        self.wake(desc.other)
+        self._disturb_ends(self._joints.remove(joint))
 
     def drive_joint(self, joint: int, position: float, speed: float, max_force: float) -> None:
         self._joints.drive(joint, position, speed, max_force)
@@ -149,6 +152,7 @@ class BulletEngine:
     def step(self, seconds: float) -> tuple[Ints, Floats]:
         if self._world.bytes_held > self._budget:
             self._rebuild()
+        self._floors.merge()
         for body in self._forces:
             self.wake(body)
         self._joints.build()
@@ -175,9 +179,12 @@ class BulletEngine:
         bullet.stepSimulation(self._world.client)
         self._finish_kinematic()
         jointed = [body for body in self._joints.partners if self._entries[body].desc.kind == "dynamic"]
-        handles, poses, spinning = self._sleep.follow(jointed)
-        for index, before in spinning:
-            self._finish_turn(int(handles[index]), before, poses[index], seconds)
+        handles, before, poses = self._sleep.follow(jointed)
+        turns = np.abs((before[:, 3:] * poses[:, 3:]).sum(axis=1))
+        for index in (turns < _SHARP_TURN).nonzero()[0]:
+            self._finish_turn(int(handles[index]), tuple(before[index, 3:].tolist()), poses[index], seconds)
+        for index in sliding.sliding(poses[:, :3] - before[:, :3], turns, self._up):
+            self._lift(int(handles[index]), poses[index])
         for index in self._ccd.clamp_motion(handles, poses[:, :3], driven, self._time_of_impact):
             body, row = int(handles[index]), poses[index].tolist()
             self._world.put(self._entries[body].natives[0], Pose(row[:3], row[3:]), self.velocity(body))
@@ -194,7 +201,7 @@ class BulletEngine:
             for body in bodies
             for native in (*self._entries[body].natives, *self._patches.of(body))
         }
-        return contacts.contacts(self._world, uids, self._seconds)
+        return contacts.contacts(self._world, self._floors, uids, self._seconds)
 
     def save(self) -> None:
         """PyBullet's own saved state fits only a world with the very same bodies, and leaves out sleep."""
@@ -218,6 +225,7 @@ class BulletEngine:
         self._world.reset()
         self._world.call("setGravity", *self._gravity)
         self._joints.forget_natives()
+        self._floors.clear()
         self._seconds = 0.0
         for handle, entry in list(self._entries.items()):
             self._create(handle, entry.desc, entry.pose)
@@ -225,7 +233,13 @@ class BulletEngine:
         for handle, motion in motions.items():
             self.set_velocity(handle, *motion)
         self._joints.recreate()
+        self._floors.merge()
         self._budget = 2 * self._world.bytes_held + _MAX_WASTE
+
+    def _disturb_ends(self, joint: JointDesc) -> None:
+        for body in (joint.body, joint.other):
+            self.wake(body)
+            self._floors.joints_changed(self._entries[body].natives)
 
     def _uid(self, body: int) -> int:
         return self._entries[body].natives[0].uid
@@ -239,6 +253,8 @@ class BulletEngine:
         if body.kind == "dynamic":
             self._sleep.add(natives[0], body.bounding_radius(body.mass.frame.position))
             self.wake(handle)
+        elif body.kind == "fixed":
+            self._floors.lay(natives, pose)
 
     def _change_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
         if body in self._joints.articulated:
@@ -265,6 +281,13 @@ class BulletEngine:
         self._world.put(self._entries[body].natives[0], turned, velocities)
         self._sleep.placed(body)
         pose[3:] = turned.rotation
+
+    def _lift(self, body: int, pose: Floats) -> None:
+        native = self._entries[body].natives[0]
+        if body not in self._joints.articulated and (shift := sliding.lift(self._world, native, self._up)):
+            pose[:3] += shift
+            self._world.put(native, Pose(pose[:3].tolist(), pose[3:].tolist()), self.velocity(body))
+            self._sleep.placed(body)
 
     def _pull_tethers(self, seconds: float) -> None:
         for body, force, torque in self._joints.pulls(self._sleep.is_awake, self._gravity, seconds):

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Hashable
 
+from cubelet_core.physics.bullet.floors import MergedFloors
 from cubelet_core.physics.bullet.world import BulletWorld, NativeBody
 from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.physics.poses import Pose
@@ -14,8 +15,8 @@ _APART = 4e6  # more than the largest box
 
 
 class Patches:
-    def __init__(self, world: BulletWorld) -> None:
-        self._world = world
+    def __init__(self, world: BulletWorld, floors: MergedFloors) -> None:
+        self._world, self._floors = world, floors
         self.colliders: dict[int, dict[int, ColliderDesc]] = {}  # by body, and then by the patch's handle
         self._made: dict[int, list[NativeBody]] = {}
         self._handles = itertools.count()
@@ -39,10 +40,12 @@ class Patches:
             self._made[patch], self._spare_count = [native], self._spare_count - 1
         else:
             self._made[patch] = self._world.create_patch(body, collider, pose)
+        self._floors.lay_patch(self._made[patch][0], pose)
         return patch
 
     def detach(self, body: int, patch: int) -> None:
         collider = self.colliders[body].pop(patch)
+        self._floors.lift(self._made[patch])
         for native in self._made.pop(patch):
             if isinstance(collider.shape, Box) and self._spare_count < _MAX_SPARES:
                 self._world.put(native, Pose((_FAR + native.uid * _APART, _FAR, _FAR)))
@@ -62,6 +65,7 @@ class Patches:
         for body, colliders in self.colliders.items():
             for patch, collider in colliders.items():
                 self._made[patch] = self._world.create_patch(body, collider, poses[body])
+                self._floors.lay_patch(self._made[patch][0], poses[body])
 
 
 def _kind(collider: ColliderDesc) -> Hashable:

@@ -69,7 +69,7 @@ class BulletQueries:
         inside = pose.apply(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else pose.position
         tags = set()
         for native in world.near(add(pose.position, reach, -1), add(pose.position, reach)):
-            if native.is_patch or not native.group & layer_bits(mask):
+            if not (native.is_queried and native.group & layer_bits(mask)):
                 continue
             for collider, world_from_collider in world.placed_colliders(native):
                 if isinstance(collider.shape, Triangles):

@@ -13,11 +13,10 @@ from cubelet_core.geometry.rotations import quat_multiply, rotate
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.world import SLEEP_THRESHOLD, BulletWorld, NativeBody
 from cubelet_core.physics.engine import SLEEP_SPEED
-from cubelet_core.physics.poses import ORIGIN, Quat, Vec
+from cubelet_core.physics.poses import ORIGIN, Vec
 
 _IDLE_STEPS = 3  # steps without moving; a thrown body can stand still for one, at the top
 _CHECK_EVERY = 0.25  # seconds
-_SHARP_TURN = 0.925  # the cosine of half of just under 45°
 _MARGIN = 0.05  # metres around a body within which it may wake another
 
 
@@ -74,17 +73,13 @@ class SleepTracker:
     def wake(self, handle: int) -> None:
         self._steps_left[handle] = _IDLE_STEPS
 
-    def follow(self, jointed: list[int]) -> tuple[Ints, Floats, list[tuple[int, Quat]]]:
-        """The bodies that the step moved, and their native bodies' poses.
-
-        Last comes the index and the former rotation of each that turned by about 45° or more.
-        """
+    def follow(self, jointed: list[int]) -> tuple[Ints, Floats, Floats]:
+        """The bodies that the step moved, and their native bodies' poses before it and after it."""
         self._was_asleep = self._steps_left == 0
         handles, poses = self._find_moved(jointed)
-        before = self._last[handles, 3:]
+        before = self._last[handles]
         self._last[handles] = poses
-        sharp = (np.abs((before * poses[:, 3:]).sum(axis=1)) < _SHARP_TURN).nonzero()[0]
-        return handles, poses, [(index, tuple(before[index].tolist())) for index in sharp.tolist()]
+        return handles, before, poses
 
     def creeping(self, moved: Ints, seconds: float) -> list[int]:
         """Those of the bodies just `moved` that PyBullet might put to sleep although they are on their way.

@@ -12,14 +12,14 @@ from typing import Any
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.shapes import collider_from_native, create_shapes, solids_of
 from cubelet_core.physics.bullet.urdf import write_compound
-from cubelet_core.physics.engine import LAYERS, BodyKind, ColliderDesc, RigidBodyDesc
+from cubelet_core.physics.engine import ALL_LAYERS, LAYERS, BodyKind, ColliderDesc, RigidBodyDesc
 from cubelet_core.physics.mass import Mass
 from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec
 from cubelet_core.physics.shapes import Boxes, Hull, Shape, Triangles
-from cubelet_core.physics.tiles import Floors, Tile, tile_of
 
 SLEEP_THRESHOLD = 0.4  # m/s and rad/s: PyBullet puts a native body to sleep after two seconds below this
 SOLVER_ITERATIONS = 50
+NO_BODY = -1  # the body of a slab, which stands for tiles of many
 MAX_DAMPING = 15.0  # 1/s: PyBullet takes 1 - exp(-damping), which loses its digits past this
 _IMMOVABLE = 1e18  # kg
 # Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
@@ -38,6 +38,9 @@ def layer_bits(mask: int, *, dynamic: bool = True, others: bool = True) -> int:
     return (mask << 1 if dynamic else 0) | (mask << 1 + LAYERS if others else 0)
 
 
+DYNAMIC_LAYERS = layer_bits(ALL_LAYERS, others=False)
+
+
 @dataclass(slots=True)
 class NativeBody:
     uid: int
@@ -47,8 +50,11 @@ class NativeBody:
     group: int
     mask: int
     single_tag: bool
-    is_patch: bool = False
     inertia: Vec = ZERO  # of a dynamic one, about its own axes
+
+    @property
+    def is_queried(self) -> bool:
+        return all(collider.is_queried for collider in self.colliders)
 
     def meets(self, other: "NativeBody") -> bool:
         return bool(self.group & other.mask and other.group & self.mask)
@@ -73,7 +79,6 @@ class BulletWorld:
         self._shapes: dict[Shape, list[int]] = {}
         # For each uid: the uids that it has a pair rule with, and how many joints keep the two apart.
         self._rules: dict[int, dict[int, int]] = {}
-        self._floors, self._tiles, self._tile_natives = Floors(), dict[int, Tile](), dict[Tile, NativeBody]()
         self._configure()
 
     def call(self, function: str, *arguments: Any, **options: Any) -> Any:
@@ -84,7 +89,6 @@ class BulletWorld:
         self.by_uid.clear()
         self._shapes.clear()
         self._rules.clear()
-        self._floors, self._tiles, self._tile_natives = Floors(), {}, {}
         self.bytes_held = 0
         self._configure()
 
@@ -104,39 +108,31 @@ class BulletWorld:
             if body.kind == "kinematic":
                 # Given a mass only now, it does not fall or move by itself, yet the solver sees its velocity.
                 self.call("changeDynamics", native.uid, -1, mass=_IMMOVABLE, localInertiaDiagonal=ZERO)
-        if body.kind == "fixed":
-            self.lay_tiles(natives, pose)
         return natives
 
     def create_patch(self, handle: int, collider: ColliderDesc, pose: Pose) -> list[NativeBody]:
-        """More native bodies of a fixed body, which rays do not see."""
+        """More native bodies of a fixed body."""
         natives = self._static(handle, collider, pose, smooth=_is_smooth("fixed", collider))
+        seams = {} if isinstance(collider.shape, Triangles) else _seamless(collider)
         for native in natives:
-            native.is_patch = True
-            self.call("setCollisionFilterGroupMask", native.uid, -1, native.group, native.mask)
-            seams = {} if isinstance(collider.shape, Triangles) else _seamless(collider)
             self.call(
                 "changeDynamics", native.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP, **seams
             )
         return natives
 
-    def lay_tiles(self, natives: list[NativeBody], pose: Pose) -> None:
-        """Hide the seams between the colliders of a fixed body at `pose` and others with the same top."""
-        for native in natives:
-            self._lift_tile(native)
-            for collider in native.colliders:
-                if tile := tile_of(collider.shape, pose @ collider.body_from_collider):
-                    self._tiles[native.uid], self._tile_natives[tile] = tile, native
-                    for shared in map(self._tile_natives.__getitem__, self._floors.add(tile)):
-                        self.call("changeDynamics", shared.uid, -1, **_seamless(shared.colliders[0]))
+    def create_slab(self, collider: ColliderDesc) -> NativeBody:
+        [native] = self._static(NO_BODY, collider, ORIGIN, smooth=False)
+        self.call("changeDynamics", native.uid, -1, activationState=bullet.ACTIVATION_STATE_SLEEP)
+        return native
 
-    def _lift_tile(self, native: NativeBody) -> None:
-        if tile := self._tiles.pop(native.uid, None):
-            del self._tile_natives[tile]
-            self._floors.remove(tile)
+    def soften_edges(self, native: NativeBody) -> None:
+        self.call("changeDynamics", native.uid, -1, **_seamless(native.colliders[0]))
+
+    def set_filter(self, native: NativeBody, *, is_solid: bool = True) -> None:
+        mask = (native.mask if is_solid else 0) | (_RAYS if native.is_queried else 0)
+        self.call("setCollisionFilterGroupMask", native.uid, -1, native.group, mask)
 
     def destroy(self, native: NativeBody) -> None:
-        self._lift_tile(native)
         self.call("removeBody", self.by_uid.pop(native.uid).uid)
 
     def put(self, native: NativeBody, pose: Pose, velocities: tuple[Vec, Vec] | None = None) -> None:
@@ -153,6 +149,10 @@ class BulletWorld:
         self._rules[a][b] = self._rules.setdefault(b, {})[a] = joints
         self.call("setCollisionFilterPair", a, b, -1, -1, self.collide(self.by_uid[a], self.by_uid[b]))
 
+    def is_jointed(self, native: NativeBody) -> bool:
+        """Whether a joint disables some of its contacts."""
+        return native.uid in self._rules and any(self._rules[native.uid].values())
+
     def shapes(self, shape: Shape) -> list[int]:
         """PyBullet's numbers for a shape: one, unless it is a large mesh."""
         if shape not in self._shapes:
@@ -163,7 +163,8 @@ class BulletWorld:
     def near(self, low: Vec, high: Vec) -> list[NativeBody]:
         """The native bodies whose boxes meet this one, in a repeatable order."""
         found = bullet.getOverlappingObjects(low, high, self.client) or ()
-        return [self.by_uid[uid] for uid, _ in sorted(found) if uid in self.by_uid]  # links are not
+        natives = map(self.by_uid.get, sorted([uid for uid, _ in found]))  # links are not among these
+        return [native for native in natives if native and native.body != NO_BODY]
 
     def tag_at(self, native: NativeBody, point: Vec) -> int:
         """The tag of the collider at a point on a native body. PyBullet does not report it."""
@@ -280,7 +281,6 @@ class BulletWorld:
             layers, mask = layers | 1 << collider.layer, mask | collider.mask
         group = layer_bits(layers, dynamic=dynamic, others=not dynamic)
         mask = layer_bits(mask, others=dynamic)
-        self.call("setCollisionFilterGroupMask", uid, -1, group, mask | _RAYS)
         # PyBullet multiplies the values of two surfaces, so their roots give the geometric mean.
         if colliders:
             friction = math.sqrt(sum(collider.friction for collider in colliders) / len(colliders))
@@ -288,6 +288,7 @@ class BulletWorld:
             self.call("changeDynamics", uid, -1, lateralFriction=friction, restitution=restitution)
         single_tag = len({collider.tag for collider in colliders}) == 1
         self.by_uid[uid] = NativeBody(uid, handle, frame, colliders, group, mask, single_tag)
+        self.set_filter(self.by_uid[uid])
         # PyBullet reuses uids, and a removed body's pair filter would override the new one's mask.
         for other in self._rules.get(uid, ()):
             if other in self.by_uid:
@@ -304,4 +305,5 @@ def _seamless(collider: ColliderDesc) -> dict[str, float]:
 
 def _is_smooth(kind: BodyKind, collider: ColliderDesc) -> bool:
     """Whether to hide a mesh's seams. Only a multibody does that, and it adds speed to bounces."""
-    return kind == "fixed" and isinstance(collider.shape, Triangles) and collider.restitution < _BOUNCY
+    is_solid_mesh = isinstance(collider.shape, Triangles) and collider.mask != 0
+    return kind == "fixed" and is_solid_mesh and collider.restitution < _BOUNCY

@@ -26,12 +26,10 @@ class Colliders:
 
     def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
         self.note(collider)
-        return self._builder(
-            collider, self.shape(collider.shape), collider.body_from_collider, collider.mask | _QUERIES
-        )
+        return self._builder(collider, self.shape(collider.shape), collider.body_from_collider)
 
     def patch(self, collider: ColliderDesc, world_from_body: Pose) -> rapier.ColliderBuilder:
-        """A collider of no body, which queries do not see."""
+        """A collider of no body."""
         self.compounds.pop(collider.tag, None)
         shape = collider.shape
         made = (
@@ -39,11 +37,12 @@ class Colliders:
             if isinstance(shape, Triangles)
             else self.shape(shape)
         )
-        return self._builder(collider, made, world_from_body @ collider.body_from_collider, collider.mask)
+        return self._builder(collider, made, world_from_body @ collider.body_from_collider)
 
     def _builder(
-        self, collider: ColliderDesc, shape: rapier.SharedShape, pose: Pose, mask: int
+        self, collider: ColliderDesc, shape: rapier.SharedShape, pose: Pose
     ) -> rapier.ColliderBuilder:
+        mask = collider.mask | (_QUERIES if collider.is_queried else 0)
         return (
             rapier.Collider.new(shape)
             .position(rapier.Isometry3(*pose))

@@ -12,6 +12,7 @@ import rapier3d as rapier
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.ccd import Ccd
 from cubelet_core.physics.engine import SLEEP_SPEED, ColliderDesc, Contact, RigidBodyDesc
+from cubelet_core.physics.flat_tops import with_caps
 from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.rapier import contacts
@@ -88,6 +89,7 @@ class RapierEngine:
             self._load(saved)
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
+        body = with_caps(body, pose)
         if body.kind == "dynamic":
             total, inertia, (center, axes) = body.mass
             builder = (
