@@ -93,6 +93,7 @@ _HOMES = {
     "render_file": "cubelet.batch",
     "save_film": "cubelet.batch",
     "turntable": "cubelet.batch",
+    "PyBulletCamera": "cubelet.pybullet_camera",
     "Clip": "cubelet_core.assets.rig",
     "VoxelColliderBuilder": "cubelet_core.voxel.colliders",
     "FabricCube": "cubelet_core.voxel.fabric",
@@ -105,6 +106,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
+    from cubelet.pybullet_camera import PyBulletCamera
     from cubelet_core.assets.rig import Clip
     from cubelet_core.voxel.colliders import VoxelColliderBuilder
     from cubelet_core.voxel.fabric import FabricCube
@@ -199,6 +201,7 @@ __all__ = [
     "Placement",
     "Pointer",
     "PointerMoved",
+    "PyBulletCamera",
     "RayHit",
     "RayHits",
     "Recording",

@@ -1,6 +1,7 @@
 """The code in the docs runs, and their links lead somewhere."""
 
 import re
+from importlib.util import find_spec
 
 import pytest
 
@@ -34,6 +35,8 @@ def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path):
         code.append(code.pop(1))  # the page says to keep this block last
     if page.name == "scenes.md":
         (tmp_path / "scene.json").write_text(blocks(page, "json")[0], "utf-8")
+    if page.name == "pybullet.md" and not find_spec("pybullet"):
+        pytest.skip("PyBullet is not installed")
     (script := tmp_path / "page.py").write_text("\n".join(code), "utf-8")
     done = run_script(script, folder=tmp_path)
     if page.name == "gpu.md":  # its drivers may chatter
@@ -41,7 +44,7 @@ def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path):
             pytest.skip("there is no GPU renderer")
         assert done.returncode == 0, done.stderr
     else:
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, re.sub(r"pybullet build time.*\n", "", done.stderr)) == (0, "")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
