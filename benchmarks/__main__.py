@@ -11,6 +11,7 @@ NAMES = (
     "spawning",
     "assets",
     "headless",
+    "robots",
     "batch",
     "physics",
     "floors",
