@@ -13,13 +13,15 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.diagnostics import warn_at
 
+_pivots: WeakKeyDictionary[Model, dict[OriginMode, Pivot]] = WeakKeyDictionary()  # of all worlds
+
 
 class CenterPivots:
     """An entity gets another `Pivot` object exactly when its model or its origin mode changes."""
 
     def __init__(self, world: World) -> None:
         self._changed = world.watch(Geometry)
-        self._pivots: WeakKeyDictionary[Model, dict[OriginMode, Pivot]] = WeakKeyDictionary()
+        self._warned: WeakKeyDictionary[Model, set[OriginMode]] = WeakKeyDictionary()
 
     def __call__(self, world: World, dt: float) -> None:
         if not self._changed:
@@ -39,22 +41,27 @@ class CenterPivots:
         self._changed.clear()
 
     def _pivot(self, world: World, entity: int, geometry: Geometry) -> Pivot:
-        known = self._pivots.setdefault(geometry.model, {})
-        if geometry.origin_mode not in known:
-            bounds = geometry.model.bounds
-            x, y, z = offset = pivot_offset(bounds, geometry.origin_mode).tolist()
-            if bounds is not None and np.isfinite(bounds.size).all():
-                boxes = []
-                for box in (geometry.model.tight_bounds, geometry.model.reported_bounds):
-                    # The entity keeps its extent while it has nothing to measure.
-                    box = box if box is not None and np.isfinite(box.size).all() else bounds
-                    boxes.append(Aabb(box.min + offset, box.max + offset))
-                known[geometry.origin_mode] = Pivot((x, y, z), *boxes)
-            else:
-                known[geometry.origin_mode] = Pivot((x, y, z), None)
-                cause = "is empty" if bounds is None else "has bounds that are not finite"
-                warn_at(world, entity, f"its model {cause}, so its origin stays raw")
-        return known[geometry.origin_mode]
+        model, mode = geometry.model, geometry.origin_mode
+        known = _pivots.setdefault(model, {})
+        pivot = known.get(mode) or known.setdefault(mode, _pivot_of(model, mode))
+        if pivot.bounds is None and mode not in (warned := self._warned.setdefault(model, set())):
+            cause = "is empty" if model.bounds is None else "has bounds that are not finite"
+            warn_at(world, entity, f"its model {cause}, so its origin stays raw")
+            warned.add(mode)
+        return pivot
+
+
+def _pivot_of(model: Model, mode: OriginMode) -> Pivot:
+    bounds = model.bounds
+    x, y, z = offset = pivot_offset(bounds, mode).tolist()
+    if bounds is None or not np.isfinite(bounds.size).all():
+        return Pivot((x, y, z), None)
+    boxes = []
+    for box in (model.tight_bounds, model.reported_bounds):
+        # The entity keeps its extent while it has nothing to measure.
+        box = box if box is not None and np.isfinite(box.size).all() else bounds
+        boxes.append(Aabb(box.min + offset, box.max + offset))
+    return Pivot((x, y, z), *boxes)
 
 
 def install(world: World, schedule: Schedule) -> None:

@@ -30,6 +30,8 @@ _NATURAL_COLLIDERS: dict[str, NaturalCollider] = {
     "capsule": "capsule",
     "cylinder": "cylinder",
 }
+# Equal instances share a model in all worlds, and with it a pivot and colliders' meshes.
+_instanced: WeakValueDictionary[tuple[Any, ...], Model] = WeakValueDictionary()
 
 
 class PrimitiveSource(Source):
@@ -137,7 +139,7 @@ def _terrain_model(terrain: Terrain) -> Model:
 
 def _instances(mesh: Mesh, instanced: Instanced) -> Model:
     """Two parts at most: the instances in the material's colour, and those with their own."""
-    parts = []
+    groups = []
     for tinted in (False, True):
         if group := [instance for instance in instanced.instances if (instance.color is not None) == tinted]:
             matrices = compose(
@@ -145,9 +147,18 @@ def _instances(mesh: Mesh, instanced: Instanced) -> Model:
                 np.array([Transform.rotation.coerce(instance.rotation) for instance in group]),
                 [instance.scale for instance in group],
             )
-            tints = np.array([instance.color for instance in group], np.float32) if tinted else None
-            parts.append(Part(mesh, model_from_mesh=matrices, tints=tints))
-    return Model.from_parts(parts)
+            tints = np.array([instance.color for instance in group], np.float32).tobytes() if tinted else None
+            groups.append((matrices.tobytes(), tints))
+    key = (mesh, *groups)
+    return _instanced.get(key) or _instanced.setdefault(
+        key, Model.from_parts(_part(mesh, *each) for each in groups)
+    )
+
+
+def _part(mesh: Mesh, matrices: bytes, tints: bytes | None) -> Part:
+    """Its arrays lie in the bytes that are its model's key, so the key takes no memory of its own."""
+    colors = None if tints is None else np.frombuffer(tints, np.float32).reshape(-1, 3)
+    return Part(mesh, model_from_mesh=np.frombuffer(matrices).reshape(-1, 4, 4), tints=colors)
 
 
 def _mesh_hint(mesh_id: str) -> str:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
@@ -34,10 +35,9 @@ def sized(kind: str, size: ColliderSize, center: Vec, body_from_entity: Floats) 
 
 
 class MeshShapes:
-    """Fits shapes to models. Entities that have the same model and scale share their meshes."""
+    """Fits shapes to models. Entities of any world that have the same model and scale share their meshes."""
 
-    def __init__(self) -> None:
-        self._known: WeakKeyDictionary[Model, _Surface] = WeakKeyDictionary()
+    _known: ClassVar["WeakKeyDictionary[Model, _Surface]"] = WeakKeyDictionary()
 
     def fitted(
         self, kind: str, model: Model, pivot: Pivot, center: Vec, body_from_entity: Floats
