@@ -34,6 +34,7 @@ from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
 from cubelet.opening import load_model
 from cubelet.snapshot import Snapshot
+from cubelet.stepping import step_many
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
 from cubelet_core.errors import (
@@ -245,6 +246,7 @@ __all__ = [
     "save_film",
     "save_voxels",
     "scene_schema",
+    "step_many",
     "traverse_faces_in_region",
     "turntable",
     "unpack_colors",
