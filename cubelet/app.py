@@ -217,9 +217,7 @@ class App:
         """Run `count` fixed steps."""
         if not isinstance(count, int | Integral) or count < 0:
             raise InvalidValueError(f"cannot run {count!r} steps; give a whole number of them, not seconds")
-        schedule = self._open_schedule()
-        for _ in range(count):
-            schedule.step()
+        self._open_schedule().step(count)
 
     def update(self) -> None:
         """Bring world matrices and bounds up to date with every change so far, without simulating."""

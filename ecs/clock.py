@@ -15,9 +15,10 @@ class Clock:
     time: float = 0.0
     _owed: float = 0.0
 
-    def tick(self) -> None:
-        self.steps += 1
-        self.time += self.timestep
+    def tick(self, steps: int = 1) -> None:
+        self.steps += steps
+        for _ in range(steps):  # a product would round otherwise than single steps do
+            self.time += self.timestep
 
     def steps_due(self, elapsed: float) -> int:
         """How many steps to run now that `elapsed` more seconds of real time have passed."""

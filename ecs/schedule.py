@@ -36,6 +36,16 @@ System = Callable[[World, float], object]
 _SETTLE: tuple[Phase, ...] = ("geometry", "animation", "pivots", "prepare", "transforms", "bounds")
 # "prepare" is where handlers and users' systems run, so it is the phase that can ask to settle.
 _SETTLE_WITHIN = tuple(phase for phase in _SETTLE if phase != "prepare")
+_STEP: tuple[Phase, ...] = ("input", "control", *_SETTLE, "regions", "physics", "react")
+_MOST_AT_ONCE = 8  # steps; an interruption leaves the velocities this far ahead of the poses
+
+
+class Batchable(ABC):
+    """A system that can tell when one call may serve several steps. `Schedule.step` asks every system."""
+
+    @abstractmethod
+    def can_batch(self) -> bool:
+        """Whether, having run, it would do nothing that a later call cannot, while only bodies move."""
 
 
 class Rebuildable(ABC):
@@ -63,6 +73,9 @@ class Schedule:
     def __init__(self, world: World) -> None:
         self.on_timed: Callable[[object, float], None] | None = None
         """If set, it is told each system that has run and the seconds that it took."""
+        self.steps_at_once = 1
+        """How many steps the running "physics" phase is to take."""
+        self._batchable: list[Batchable] | None = []  # the systems of a step; None unless all are such
         self._timing = False
         self._settling = 0  # how many calls of `settle` are under way
         self._interrupted: list[object] = []
@@ -76,10 +89,12 @@ class Schedule:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
         if _key(system) not in self._systems[phase]:  # a new dict, since the old one may be running
             self._systems[phase] = self._systems[phase] | {_key(system): _as_system(system)}
+            self._list_batchable()
 
     def remove(self, system: System | Processor) -> None:
         for phase, systems in self._systems.items():
             self._systems[phase] = {key: kept for key, kept in systems.items() if key != _key(system)}
+        self._list_batchable()
 
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
@@ -128,18 +143,36 @@ class Schedule:
         finally:
             self._settling = depth
 
-    def step(self) -> None:
-        """Advance the simulation by one fixed step."""
-        clock = self._world.resource(Clock)
-        dt = clock.timestep
-        self.run(("input", "control"), dt)
-        self.settle(dt)
-        self.run(("regions", "physics"), dt)
-        try:
-            self._world.events.flush()
-            self.run(("react",), dt)
-        finally:
-            clock.tick()  # the bodies have moved, whatever a handler or a system then raises
+    def step(self, count: int = 1) -> None:
+        """Advance the simulation by fixed steps. Where only bodies move, several share one pass."""
+        world = self._world
+        while count > 0:
+            clock = world.resource(Clock)
+            dt, steps = clock.timestep, 1
+            self.run(("input", "control"), dt)
+            self.settle(dt)
+            if count > 1 and self._can_batch():
+                steps = min(count, _MOST_AT_ONCE)
+            try:
+                self.steps_at_once = steps
+                self.run(("regions", "physics"), dt)
+            finally:
+                self.steps_at_once = 1
+            try:
+                world.events.flush()
+                self.run(("react",), dt)
+            finally:
+                clock.tick(steps)  # the bodies have moved, whatever a handler or a system then raises
+            count -= steps
+
+    def _can_batch(self) -> bool:
+        return self._batchable is not None and all(system.can_batch() for system in self._batchable)
+
+    def _list_batchable(self) -> None:
+        systems = [system for phase in _STEP for system in self._systems[phase].values()]
+        owners = [getattr(system, "__self__", system) for system in systems]
+        batchable = [owner for owner in owners if isinstance(owner, Batchable)]
+        self._batchable = batchable if len(batchable) == len(owners) else None
 
     def _recover(self) -> None:
         while self._interrupted:

@@ -10,7 +10,7 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.geometry.aabb import Aabb, transform_boxes
 from cubelet_core.placement import update_boxes
-from ecs.schedule import Rebuildable, Schedule
+from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.world import World
 from systems.transform import Motion
 
@@ -49,7 +49,7 @@ class LocalBoxes:
         (self.corners, self.tight_corners), self._count = corners, len(used)
 
 
-class UpdateBounds(Rebuildable):
+class UpdateBounds(Batchable, Rebuildable):
     def __init__(self, world: World) -> None:
         self._world = world
         self._changed = world.track(Pivot, Posed, Transform, among=(Pivot,))
@@ -76,6 +76,9 @@ class UpdateBounds(Rebuildable):
             self._changed.pop(entity, None)
             if world.has(entity, Bounds):
                 world.remove(entity, Bounds)
+
+    def can_batch(self) -> bool:
+        return not self._changed
 
     def rebuild(self) -> None:
         self._world.mark_holders(self._changed, Pivot, Bounds)

@@ -8,7 +8,7 @@ from components.physics import PhysicsSettings, RigidBody
 from components.transform import Transform
 from cubelet_core.physics.poses import Quat, Vec, add, cross, scaled, turned
 from ecs.clock import Clock
-from ecs.schedule import Schedule
+from ecs.schedule import Batchable, Schedule
 from ecs.world import World
 from systems.hud import Hud
 from systems.input import Input
@@ -34,7 +34,7 @@ class Thrusts:
     newtons: dict[int, float] = field(default_factory=dict)
 
 
-class Drones:
+class Drones(Batchable):
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._input, self._hud = world.ensure_resource(Input, world), world.ensure_resource(Hud)
         self._physics, self._thrusts = (
@@ -52,6 +52,9 @@ class Drones:
             self._thrusts.newtons[entity] = (
                 self._fly(world, entity, drone, body, transform, dt) if flies else 0.0
             )
+
+    def can_batch(self) -> bool:
+        return not (self._changed or self._drones)
 
     def show_status(self, world: World, dt: float) -> None:
         """A status line that a game has written stays."""

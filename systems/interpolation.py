@@ -31,8 +31,7 @@ class Interpolation:
         due = self._clock.steps_due(elapsed)
         if not due:
             return
-        for _ in range(due - 1):
-            schedule.step()
+        schedule.step(due - 1)
         schedule.settle()
         columns, began = self._columns, self._motion.tick
         before, entities = columns.world_from_local.copy(), columns.entities.copy()

@@ -9,19 +9,22 @@ from components.geometry import Geometry, Pivot
 from cubelet_core.assets.model import Model
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.pivot import OriginMode, pivot_offset
-from ecs.schedule import Schedule
+from ecs.schedule import Batchable, Schedule
 from ecs.world import World
 from systems.diagnostics import warn_at
 
 _pivots: WeakKeyDictionary[Model, dict[OriginMode, Pivot]] = WeakKeyDictionary()  # of all worlds
 
 
-class CenterPivots:
+class CenterPivots(Batchable):
     """An entity gets another `Pivot` object exactly when its model or its origin mode changes."""
 
     def __init__(self, world: World) -> None:
         self._changed = world.watch(Geometry)
         self._warned: WeakKeyDictionary[Model, set[OriginMode]] = WeakKeyDictionary()
+
+    def can_batch(self) -> bool:
+        return not self._changed
 
     def __call__(self, world: World, dt: float) -> None:
         if not self._changed:

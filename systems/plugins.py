@@ -1,7 +1,7 @@
 """Puts the engine's systems into a schedule. Their phases decide their order."""
 
 from components.physics import PhysicsSettings
-from ecs.schedule import Schedule
+from ecs.schedule import Batchable, Schedule
 from ecs.world import World
 from systems import (
     animation,
@@ -44,13 +44,18 @@ def install_systems(world: World) -> Schedule:
     world.set_resource(Voxels(world, schedule))
     sources = [world.ensure_resource(source, world) for source in GEOMETRY_SOURCES]
     schedule.add(ResolveGeometry(world, sources), "geometry")
-    schedule.add(deliver_events, "prepare")
+    schedule.add(DeliverEvents(), "prepare")
     controls = (inputs, animation, drone, character, vehicle)
     for system in (*controls, pivot, transform, bounds, regions, physics, camera, render):
         system.install(world, schedule)
     return schedule
 
 
-def deliver_events(world: World, dt: float) -> None:
+class DeliverEvents(Batchable):
     """Those of the "geometry" phase, such as `VoxelsChanged`. What their handlers do is then still placed."""
-    world.events.flush()
+
+    def __call__(self, world: World, dt: float) -> None:
+        world.events.flush()
+
+    def can_batch(self) -> bool:
+        return True

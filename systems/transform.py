@@ -8,7 +8,7 @@ from components.transform import ReadMatrices, Transform
 from cubelet_core.arrays import Ints
 from cubelet_core.placement import update_matrices
 from ecs.changes import Hierarchy
-from ecs.schedule import Rebuildable, Schedule
+from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.table import is_written, mark_written, take_written, untracked
 from ecs.world import World
 
@@ -24,7 +24,7 @@ class Motion:
     moved_rows: list[Ints] = field(default_factory=list)  # of each pass, until the bounds system takes them
 
 
-class PropagateTransforms(Rebuildable):
+class PropagateTransforms(Batchable, Rebuildable):
     def __init__(self, world: World) -> None:
         self._columns = world.columns(Transform)
         self._motion, self._read = world.ensure_resource(Motion), world.ensure_resource(ReadMatrices)
@@ -57,6 +57,9 @@ class PropagateTransforms(Rebuildable):
         if count:
             motion.tick += 1
             motion.moved_rows.append(moved[:count])
+
+    def can_batch(self) -> bool:
+        return True
 
     def rebuild(self) -> None:
         """A pass may have stamped rows without telling anyone, so those count as new."""

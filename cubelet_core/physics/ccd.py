@@ -5,7 +5,6 @@ moved back to the time of impact at full speed, and the next step resolves the c
 """
 
 import math
-import operator
 from collections.abc import Callable, Iterator
 from copy import copy
 
@@ -22,7 +21,6 @@ TimeOfImpact = Callable[[int, int, Vec, float], float]
 at which they first touch, or 1. Both bodies stand where the step left them."""
 
 _PAIRS_AT_ONCE = 4096
-_FEW = 8  # bodies; for no more, a loop is quicker than NumPy
 _CROWD = 16  # bodies whose centres lie within the reach of one; past that it is in a pile-up
 _ONES = np.ones(3)
 
@@ -43,7 +41,7 @@ class Ccd:
         # In metres: how far a body may sink into others, and how far others may sink into it. A pair
         # that closes by more than either in one step is cast.
         self._max_penetration, self._max_intrusion = np.zeros(0), np.zeros(0)
-        self._least_intrusion = math.inf
+        self._least_intrusion = self._least_limit = math.inf  # the second is the least of either kind
 
     def __copy__(self) -> "Ccd":
         other = object.__new__(Ccd)
@@ -66,6 +64,7 @@ class Ccd:
             ]
             self._centers[handle], self._halves[handle] = pose.apply(center), body.bounding_radius(center)
             self._max_penetration[handle] = min(min(thicknesses, default=math.inf) / 2, self._penetration_cap)
+            self._least_limit = min(self._least_limit, float(self._max_penetration[handle]))
         else:
             middle, halves = body.box
             self._centers[handle] = pose.apply(middle)
@@ -74,6 +73,7 @@ class Ccd:
     def limit_overlap(self, handle: int, metres: float) -> None:
         """Let nothing, however thick, get further than this into a body."""
         self._max_intrusion[handle], self._least_intrusion = metres, min(metres, self._least_intrusion)
+        self._least_limit = min(self._least_limit, metres)
 
     def remove(self, handle: int) -> None:
         if handle < len(self._max_penetration):
@@ -86,15 +86,14 @@ class Ccd:
 
         `driven` has the travel of each kinematic body, which must have been placed at its end.
         """
-        if len(handles) <= _FEW and self._all_slow(handles, positions):
-            self._centers[handles] = positions
-            return []
         rows = as_slice(handles)
-        own = positions - self._centers[rows]
+        own = positions - (self._centers.take(handles, axis=0) if rows is handles else self._centers[rows])
         self._centers[rows] = positions
+        if np.vdot(own, own) <= self._least_limit**2:  # even all the travels together are short
+            return []
         squares = (own * own) @ _ONES
         is_fast = squares > np.minimum(self._max_penetration[rows], self._least_intrusion) ** 2
-        if not is_fast.any():
+        if not np.count_nonzero(is_fast):
             return []
         travels, fast = np.zeros_like(self._centers), handles[is_fast]
         travels[handles] = own
@@ -116,12 +115,6 @@ class Ccd:
         changed = np.isin(handles, list(earliest)).nonzero()[0] if earliest else handles[:0]
         positions[changed] = self._centers[handles[changed]]
         return list(changed.tolist())
-
-    def _all_slow(self, handles: Ints, positions: Floats) -> bool:
-        travels = list(map(math.dist, positions.tolist(), self._centers.take(handles, axis=0).tolist()))
-        return max(travels, default=0) <= self._least_intrusion and all(
-            map(operator.le, travels, self._max_penetration.take(handles).tolist())
-        )
 
     def _skip_pile_ups(self, wanted: Bools, group: Ints, others: Ints, travels: Floats) -> None:
         """Bodies that began inside one another are cast only at walls, or the work would be quadratic."""

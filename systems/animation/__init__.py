@@ -7,7 +7,7 @@ it, a node's entity, or `App.bounds`.
 from typing import TYPE_CHECKING
 
 from components.animation import Animator, ImportFromModel, ModelNode
-from ecs.schedule import Rebuildable, Schedule
+from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.world import World
 from systems.animation.events import AnimationEnded
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["Animation", "AnimationEnded", "install"]
 
 
-class Animation(Rebuildable):
+class Animation(Batchable, Rebuildable):
     """A resource. It imports and starts the system when the first entity needs it."""
 
     def __init__(self, world: World, schedule: Schedule) -> None:
@@ -38,6 +38,9 @@ class Animation(Rebuildable):
             self.system = Animate(world, self._changed)
         if self.system:
             self.system.settle()
+
+    def can_batch(self) -> bool:
+        return not (self._changed or self.system)
 
     def tighten_bounds(self, entity: int | None = None) -> None:
         """Settle, and give one entity, or all, the exact box of the present pose."""

@@ -8,7 +8,7 @@ from components.drone import Drone
 from components.transform import Transform
 from components.vehicle import Vehicle
 from cubelet_core.physics.poses import add
-from ecs.schedule import Rebuildable, Schedule
+from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.world import World
 from systems.camera import following
 from systems.camera.cameras import Cameras
@@ -38,7 +38,7 @@ _TURN_SPEED = 90.0  # degrees a second
 _ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's would depend on rendering
 
 
-class MoveCameras(Rebuildable):
+class MoveCameras(Batchable, Rebuildable):
     def __init__(self, world: World, schedule: Schedule, cameras: Cameras) -> None:
         self._world, self._schedule, self._cameras = world, schedule, cameras
         self._camera_poses = world.ensure_resource(CameraPoses)
@@ -68,6 +68,10 @@ class MoveCameras(Rebuildable):
             camera_poses[entity] = mode, old or new, new
         if self._input.now.actions and self._main is not None:
             self._switch(world, self._main, world.get(self._main, Camera))
+
+    def can_batch(self) -> bool:
+        is_listed = not self._changed and self._listed_for == self._cameras.mode
+        return is_listed and not (self._moving or self._targets)
 
     def rebuild(self) -> None:
         self._list(self._world)

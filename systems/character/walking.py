@@ -13,7 +13,7 @@ from components.transform import Transform
 from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.poses import ZERO, Vec, add
 from ecs.changes import WHOLE
-from ecs.schedule import Schedule
+from ecs.schedule import Batchable, Schedule
 from ecs.table import untracked
 from ecs.world import World
 from systems.character.body import SHAPING_FIELDS, CharacterShape, fit_body, release_body
@@ -53,7 +53,7 @@ def knock_back(world: World, entity: int, velocity: ArrayLike, seconds: float = 
     world.resource(Physics).set_velocity(entity, thrown)
 
 
-class WalkCharacters:
+class WalkCharacters(Batchable):
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world = world
         self._schedule, self._physics = schedule, world.ensure_resource(Physics, world, schedule)
@@ -75,6 +75,9 @@ class WalkCharacters:
                 turning += [stride for stride in batch if stride.turn or stride.spin]
             if turning:
                 turn_bodies(self._simulation, self._schedule, self._columns, turning)
+
+    def can_batch(self) -> bool:
+        return not (self._changed or self._shapes)
 
     def shapes(self) -> dict[int, CharacterShape]:
         """The characters whose bodies are set up, and are not due to be set up again."""

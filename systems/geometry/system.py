@@ -14,6 +14,7 @@ from cubelet_core.assets.model import Model, Part, Surface
 from cubelet_core.errors import CubeletError, MissingAssetError
 from cubelet_core.geometry.mesh import Mesh
 from ecs.component import Component
+from ecs.schedule import Batchable
 from ecs.store import ByKind
 from ecs.world import World
 from systems.diagnostics import Notices
@@ -26,7 +27,7 @@ _APPEARANCE_FIELDS = frozenset(
 )
 
 
-class ResolveGeometry:
+class ResolveGeometry(Batchable):
     """An entity's geometry comes from the first of the `sources` that applies to it."""
 
     def __init__(self, world: World, sources: Sequence[Source]) -> None:
@@ -55,6 +56,9 @@ class ResolveGeometry:
         self._changed.clear()
         self._library.release()
         faults.raise_if_any()
+
+    def can_batch(self) -> bool:
+        return not self._changed
 
     def _groups(self, world: World) -> Iterable[list[int]]:
         """The changed entities. Those that have no geometry yet are grouped by the values of their inputs."""

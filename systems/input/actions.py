@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.text import did_you_mean
+from ecs.schedule import Batchable
 from ecs.warnings import Warnings
 from ecs.world import World
 from systems.input.bindings import DEFAULT_BINDINGS, MOUSE_AXES, is_known, spelling_hint, unsigned
@@ -15,7 +16,7 @@ from systems.input.recording import InputState, Pointer, Recording
 _HELD = 0.5  # the least value at which an action counts as held
 
 
-class Input:
+class Input(Batchable):
     """A resource. Its answers change only as a step begins, so ask in "control" or "react"."""
 
     def __init__(self, world: World) -> None:
@@ -137,6 +138,11 @@ class Input:
             if self.now != self.before:
                 recording.changes[recording.steps] = self.now
             recording.steps += 1
+
+    def can_batch(self) -> bool:
+        return self.before == self.now and not (
+            self.replaying or self._recording or self._stale or self._devices.stirred
+        )
 
     def _actions(self, levels: dict[str, float]) -> dict[str, float]:
         taken = {unsigned(control) for action in self._diverted for control in self._bindings.get(action, ())}

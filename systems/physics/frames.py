@@ -55,7 +55,7 @@ def write_poses(columns: Columns, rows: Ints, poses: Floats, propagate: Callable
     """Put rows at (N, 7) world poses. `propagate` brings the world matrices up to date."""
     position, rotation = untracked(columns, "position"), untracked(columns, "rotation")
     levels = columns.level[rows]
-    if not levels.any():
+    if not np.count_nonzero(levels):  # a fifth of the time of `any`
         run = as_slice(rows)
         mark_written(columns, rows)
         position[run], rotation[run] = poses[:, :3], poses[:, 3:]

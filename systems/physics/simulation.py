@@ -9,8 +9,9 @@ from components.physics import PhysicsSettings
 from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import PhysicsError
+from cubelet_core.physics.engine import Engine
 from cubelet_core.physics.poses import Pose, Vec, advanced
-from ecs.schedule import Rebuildable, Schedule
+from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.world import World
 from systems.diagnostics import warn_at
 from systems.physics import checks, piles
@@ -21,6 +22,8 @@ from systems.physics.contacts import ContactBegan, ContactEnded, Contacts
 from systems.physics.frames import pose_of, write_poses
 from systems.physics.joints import Joints, SavedJoint, SavedJoints
 from systems.physics.triggers import TriggerBegan, TriggerEnded, Triggers
+
+_EVENTS = ContactBegan, ContactEnded, TriggerBegan, TriggerEnded
 
 
 class SimulationState(NamedTuple):
@@ -41,7 +44,7 @@ class ExactState(NamedTuple):
     awake: Ints
 
 
-class Simulation(Rebuildable):
+class Simulation(Batchable, Rebuildable):
     def __init__(self, world: World, schedule: Schedule) -> None:
         self._world, self._schedule = world, schedule
         self._columns = world.columns(Transform)
@@ -66,6 +69,18 @@ class Simulation(Rebuildable):
         self._apply_changes()
         if bodies.started is None or dt <= 0:
             return
+        handles, poses = self._advance(bodies.started, dt)
+        for _ in range(self._schedule.steps_at_once - 1):
+            bodies.changed_entities.clear()
+            earlier, earlier_poses = handles, poses
+            handles, poses = self._advance(bodies.started, dt)
+            if handles is not earlier and handles.tobytes() != earlier.tobytes():  # some may have stopped
+                self._write_back(earlier, earlier_poses)
+        self._write_back(handles, poses)
+        self._report(handles, poses)
+
+    def _advance(self, engine: Engine, dt: float) -> tuple[Ints, Floats]:
+        bodies = self.bodies
         bodies.begin_step()
         if bodies.kinematic_velocities:
             self._integrate_kinematic(dt)
@@ -74,13 +89,15 @@ class Simulation(Rebuildable):
             self.joints.drive(self.awake, dt)
         for entity, push in self.forces.items():
             if (record := bodies.by_entity.get(entity)) and record.desc.kind == "dynamic":
-                bodies.started.push(record.handle, *push)
+                engine.push(record.handle, *push)
         self.forces.clear()
-        handles, poses = bodies.started.step(dt)
-        self.awake = handles
-        if len(handles):
-            self._write_back(handles, poses)
-        self._report(handles, poses)
+        self.awake, poses = engine.step(dt)
+        return self.awake, poses
+
+    def can_batch(self) -> bool:
+        if self.changes.pending or self.changes.nested or self.bodies.kinematic_velocities:
+            return False
+        return not any(map(self._world.events.has_subscribers, _EVENTS))
 
     def sync(self) -> None:
         """Bring the engine up to date with the world, without simulating."""
@@ -210,6 +227,8 @@ class Simulation(Rebuildable):
         self._apply_changes()
 
     def _write_back(self, handles: Ints, poses: Floats) -> None:
+        if not len(handles):
+            return
         rows = self.bodies.rows[handles]
         if self.changes.nested:  # a sleeping body stays where it is when a body above it moves
             nested = [

@@ -10,7 +10,7 @@ from components.transform import Transform
 from cubelet_core import limits
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
-from ecs.schedule import Rebuildable
+from ecs.schedule import Batchable, Rebuildable
 from ecs.world import World
 from systems.diagnostics import Notices
 from systems.physics.bodies import BodyRecord
@@ -25,7 +25,7 @@ _CHECK_EVERY = 32  # steps between two looks at whether a moving body has got in
 _WIDEST = round(limits.BODY_REGIONS.most ** (1 / 3)) - 1
 
 
-class Regions(Rebuildable):
+class Regions(Batchable, Rebuildable):
     """A resource, and the system of the "regions" phase."""
 
     def __init__(self, world: World, simulation: Simulation) -> None:
@@ -37,6 +37,9 @@ class Regions(Rebuildable):
     def rebuild(self) -> None:
         """The patches are in the engine, so both start again."""
         self._simulation.rebuild()
+
+    def can_batch(self) -> bool:
+        return not (self._patches or self._bodies.grounds.by_tag)
 
     def _reset(self) -> None:
         # What physics has reported stays in these three until it is dealt with, since a ground may raise.

@@ -12,7 +12,7 @@ from cubelet_core.physics.engine import ALL_LAYERS
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, cross, dot, scaled, turned
 from cubelet_core.physics.queries import Hit
 from ecs.changes import Hierarchy
-from ecs.schedule import Schedule
+from ecs.schedule import Batchable, Schedule
 from ecs.table import mark_written, untracked
 from ecs.world import World
 from systems.diagnostics import warn_at
@@ -49,7 +49,7 @@ class _Touch(NamedTuple):
     friction: float  # of the tyre on it
 
 
-class DriveVehicles:
+class DriveVehicles(Batchable):
     """All that lasts from step to step is in the components."""
 
     def __init__(self, world: World, schedule: Schedule) -> None:
@@ -81,6 +81,9 @@ class DriveVehicles:
             untracked(self._columns, "position")[rows] = table[:, :3]
             untracked(self._columns, "rotation")[rows] = table[:, 3:]
         self._changed.clear()
+
+    def can_batch(self) -> bool:
+        return not (self._changed or self._vehicles)
 
     def _list(self, world: World) -> None:
         found = list(world.query(Vehicle, RigidBody, Transform))

@@ -24,7 +24,9 @@ from cubelet_core.physics.rapier.seams import Seams
 _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
 # two words of header, the rotation and the position.
-_POSE_WORDS, _POSE_ORDER = 9, [6, 7, 8, 2, 3, 4, 5]
+_POSE_WORDS, _POSE_ORDER = 9, np.array([6, 7, 8, 2, 3, 4, 5])
+_FLOAT32 = np.dtype("<f4")
+_POSE_OF = attrgetter("position")
 
 
 # What an engine holds beside Rapier's world and views of it. `copy` makes each independent.
@@ -220,9 +222,9 @@ class RapierEngine:
         awake, bodies = self._awake()
         if not bodies:
             return awake, np.empty((0, 7))
-        words = b"".join(map(rapier.Isometry3.to_bytes, map(attrgetter("position"), bodies)))
+        words = b"".join(map(rapier.Isometry3.to_bytes, map(_POSE_OF, bodies)))
         poses = (
-            np.frombuffer(words, "<f4").reshape(-1, _POSE_WORDS).take(_POSE_ORDER, axis=1).astype(np.float64)
+            np.ndarray((len(bodies), _POSE_WORDS), _FLOAT32, words).take(_POSE_ORDER, 1).astype(np.float64)
         )
         for index in self._ccd.clamp_motion(awake, poses[:, :3], driven, self._time_of_impact):
             bodies[index].translation = rapier.Vec3(*poses[index, :3])
