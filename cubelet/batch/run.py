@@ -90,12 +90,13 @@ def render_batch(
         others = [old for old in others if not old.skipped]
         # From here on the manifest must not vouch for a file that may be overwritten.
         manifest.replace([*_apart_from(left, others), *settled.values()])
+        optional = {source.path for source in found if source.is_optional}
         try:
             for record in settled.values():
-                on_record(record, len(wanted))
+                on_record(_excused(record, optional), len(wanted))
             with closing(_here(left) if is_alone else pool.run(left)) as records:
                 for record in records:
-                    record.shot, settled[record.name] = settings, record
+                    record.shot, settled[record.name] = settings, _excused(record, optional)
                     manifest.append(record)
                     on_record(record, len(wanted))
         finally:
@@ -108,6 +109,14 @@ def render_batch(
 
             write_indexes(out, listed, formats)
     return in_order
+
+
+def _excused(record: RenderRecord, optional: set[str]) -> RenderRecord:
+    """The same record. If its source is `optional`, its errors become warnings."""
+    if record.source in optional:
+        record.warnings += [f"{error}; it is left out" for error in record.errors]
+        record.errors = []
+    return record
 
 
 def _folders(out: Path, jobs: list[Job], shot: Shot) -> set[Path]:

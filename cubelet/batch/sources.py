@@ -21,6 +21,7 @@ class Source(NamedTuple):
     path: str  # absolute, since a worker may stand in another folder
     name: str
     fault: str = ""  # why it cannot be rendered, if that is known already
+    is_optional: bool = False  # a mesh file in a folder of other things, whose failure is only a warning
 
 
 def find_sources(given: Iterable[str | os.PathLike[str]]) -> list[Source]:
@@ -32,9 +33,12 @@ def find_sources(given: Iterable[str | os.PathLike[str]]) -> list[Source]:
     found: dict[str, Source] = {}
     names = _Names()
     for path in paths:
-        for file, parts, fault in _search(path, is_alone=len(paths) == 1):
+        searched = list(_search(path, is_alone=len(paths) == 1))
+        # Such a folder was a good batch before mesh files were read.
+        is_mixed = not all(is_mesh_file(file) for file, _, _ in searched)
+        for file, parts, fault in searched:
             if (whole := str(file)) not in found:
-                found[whole] = Source(whole, names.claim(parts), fault)
+                found[whole] = Source(whole, names.claim(parts), fault, is_mixed and is_mesh_file(file))
     return list(found.values())
 
 

@@ -193,7 +193,8 @@ def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Names
         sum(record.skipped for record in records),
         sum(bool(record.errors) for record in records),
     )
-    remark(f"{len(records) - skipped - failed:,} rendered, {skipped:,} already done, {failed:,} failed")
+    rendered = sum(bool(record.outputs) and not record.skipped for record in records)
+    remark(f"{rendered:,} rendered, {skipped:,} already done, {failed:,} failed")
     for name in (name for record in records if not record.skipped for name in record.outputs):
         result(str(folder / name))
     for name in shot.labels:
