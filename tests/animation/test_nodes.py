@@ -31,6 +31,14 @@ def test_a_child_follows_its_node_through_clip_pivot_and_parent(crane):
     assert app.node(entity, "hook") == app.node(entity, 0) == app.find("hook")
 
 
+def test_a_z_up_model_plays_its_clip_upright(crane):
+    app, entity = stage(crane, Animator("Lift"))
+    app.world.get(entity, MeshRenderer).up = "z"  # the file's (x, y, z) becomes (x, z, -y)
+    app.step(30)
+    assert_allclose(where(app, entity, "hook"), (3, 0, -2), atol=1e-6)
+    assert_allclose([app.bounds(entity).min, app.bounds(entity).max], [(0, 0, -3), (3, 0, 0)], atol=1e-6)
+
+
 def test_moving_a_node_takes_its_children_and_adds_to_the_clip(crane):
     app, entity = stage(crane, Animator("Lift"))
     arm = app.world.get(app.node(entity, "arm"), Transform)

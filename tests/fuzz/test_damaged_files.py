@@ -5,13 +5,14 @@ import os
 import random
 import zlib
 from functools import partial
+from importlib.util import find_spec
 
 import pytest
 
 from cubelet import App, CubeBox, CubeletError
 from cubelet_core.physics.backends import installed_engines
 from cubelet_core.voxel.snapshot import MAGIC, encode_snapshot
-from tests.assets import gltf_mutations
+from tests.assets import gltf_mutations, mesh_samples
 from tests.scenes.making import entity, write_scene
 from tests.scenes.test_fuzz import damage
 from tests.voxel import file_mutations
@@ -58,10 +59,19 @@ def damaged_cubebox(rng):
     return MAGIC + zlib.compress(file_mutations.mutated(zlib.decompress(data[len(MAGIC) :]), rng))
 
 
+def damaged_among(samples, rng):
+    sample = rng.choice(samples)
+    return file_mutations.mutated(sample.encode() if isinstance(sample, str) else sample, rng)
+
+
 MAKERS = {
     ".glb": damaged_glb,
     ".gltf": damaged_gltf,
     **{suffix: partial(file_mutations.mutated, data) for suffix, data in file_mutations.SAMPLES.items()},
+    ".obj": partial(damaged_among, [mesh_samples.TEXTURED_OBJ]),
+    ".stl": partial(damaged_among, [mesh_samples.text_stl(), mesh_samples.binary_stl()]),
+    ".ply": partial(damaged_among, [mesh_samples.ply(), mesh_samples.ply("binary_little_endian")]),
+    **({".dae": partial(damaged_among, [mesh_samples.collada()])} if find_spec("collada") else {}),
     ".cubebox": damaged_cubebox,
     ".shape.json": partial(damaged_json, SHAPE),
 }
@@ -71,7 +81,7 @@ def scene_around(file, rng):
     """The model as a falling body, under a sun with shadows."""
     if file.suffix == ".json":
         shown = {"GeometryAsset": {"path": file.name, "options": {"recomputeNormals": rng.random() < 0.5}}}
-    elif file.suffix in (".glb", ".gltf"):
+    elif file.suffix in (".glb", ".gltf", ".obj", ".stl", ".ply", ".dae"):
         shown = {"MeshRenderer": {"meshId": "custom", "modelPath": file.name}}
     else:
         shown = {"CubeObject": {"modelPath": file.name}}

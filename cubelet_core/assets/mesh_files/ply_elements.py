@@ -100,6 +100,9 @@ def _declared(document: Document, header: list[str]) -> tuple[str, list[_Element
                 raise document.error(f"line {number}", f"{line.strip()!r:.80} is not valid PLY")
     if not format:
         raise document.error("", "its header has no format")
+    for element in elements:
+        if element.name in ("vertex", "face") and element.rows and not element.properties:
+            raise document.error(f"element {element.name}", "its header gives it no property")
     return format, [element for element in elements if element.rows and element.properties]
 
 
