@@ -1,13 +1,16 @@
-"""Short rays through voxels, by Amanatides and Woo's grid traversal over small dense blocks of cells."""
+"""Small dense blocks of voxels, for patches and for short rays (by Amanatides and Woo's grid traversal)."""
 
 import math
+import operator
+from itertools import product
 
 import numpy as np
 
+from cubelet_core.arrays import Bools
 from cubelet_core.physics.poses import Vec
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.colliders import solid_boxes
-from cubelet_core.voxel.coords import Cell, as_cell
+from cubelet_core.voxel.coords import Cell, moved
+from cubelet_core.voxel.reading import overlap, read_window
 
 _SIDE = 16  # cells; `cast_ray` has this as shifts by 4 and masks of 15
 _KEPT = 2048  # bricks, of 4 kB each
@@ -15,24 +18,38 @@ _EMPTY = bytes(_SIDE**3)
 
 
 class CellBricks(dict[Cell, bytes]):
-    """A byte for each cell of the bricks that rays have visited lately, by the brick's index."""
+    """A byte for each cell of the bricks that were visited lately, by the brick's index."""
 
     def __init__(self, box: CubeBox) -> None:
         self._box = box
 
     def __missing__(self, index: Cell) -> bytes:
-        low, brick = np.multiply(index, _SIDE), _EMPTY
-        high = np.minimum(low + _SIDE, self._box.size)
-        if (low >= 0).all() and (low < high).all():
-            cells = np.zeros((_SIDE,) * 3, np.uint8)
-            boxes = solid_boxes(self._box, as_cell(low.tolist()), as_cell(high.tolist())) - low
-            for (a, b, c), (x, y, z) in boxes.tolist():
-                cells[a:x, b:y, c:z] = 1
-            brick = cells.tobytes() if len(boxes) else _EMPTY
+        low, brick = moved((0, 0, 0), index, _SIDE), _EMPTY
+        if min(low) >= 0 and all(map(operator.lt, low, self._box.size)):
+            cells = read_window(self._box.cube.node, self._box.depth, low, moved(low, (_SIDE,) * 3))
+            brick = cells.astype(np.bool_).tobytes() if np.count_nonzero(cells) else _EMPTY
         if len(self) >= _KEPT:
             del self[next(iter(self))]
         self[index] = brick
         return brick
+
+    def has(self, cell: Cell) -> bool:
+        i, j, k = cell
+        return bool(self[i >> 4, j >> 4, k >> 4][(i & 15) << 8 | (j & 15) << 4 | k & 15])
+
+    def is_empty_around(self, cell: Cell) -> bool:
+        """Whether the whole brick that holds a cell is."""
+        return self[cell[0] >> 4, cell[1] >> 4, cell[2] >> 4] is _EMPTY
+
+    def window(self, low: Cell, high: Cell) -> Bools:
+        """Which of the cells from `low` up to `high` are solid."""
+        cells = np.zeros(moved(high, low, -1), np.bool_)
+        spans = (range(a // _SIDE, (b - 1) // _SIDE + 1) for a, b in zip(low, high, strict=True))
+        for i, j, k in product(*spans):
+            if (brick := self[i, j, k]) is not _EMPTY:
+                inside, outside = overlap((i * _SIDE, j * _SIDE, k * _SIDE), _SIDE, low, high)
+                cells[outside] = np.ndarray((_SIDE,) * 3, np.bool_, brick)[inside]
+        return cells
 
     def cast_ray(self, start: Vec, heading: Vec, most: float) -> tuple[float, Vec] | None:
         """How many headings away the first solid cell is, and its normal. None from inside one."""

@@ -110,6 +110,9 @@ class Engine(Protocol):
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         """Of a dynamic body's centre of mass, and about it, in world axes."""
 
+    def velocities(self, bodies: list[int]) -> Floats:
+        """As `velocity`, in an (N, 2, 3) array."""
+
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None: ...
 
     def push(self, body: int, force: Vec, torque: Vec) -> None:

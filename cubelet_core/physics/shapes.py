@@ -143,6 +143,12 @@ class Boxes:
             (Box(tuple(a)), tuple(b)) for a, b in zip(halves.round(9).tolist(), centers.tolist(), strict=True)
         ]
 
+    @cached_property
+    def centers_by_volume(self) -> list[Vec]:
+        """The largest box's comes first."""
+        order = (self.lows - self.highs).prod(axis=1).argsort(kind="stable")
+        return [self.each[index][1] for index in order.tolist()]
+
     def distance(self, point: Vec) -> float:
         return float(np.maximum(self.lows - point, point - self.highs).max(axis=1).min())
 

@@ -10,6 +10,7 @@ import numpy as np
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.physics.bitboards import Bitboard
 from cubelet_core.physics.bricks import CellBricks
 from cubelet_core.physics.ground import Ground, OneSidedSurface, QueryShape, Region
 from cubelet_core.physics.overlaps import cut_boxes, first_hit, half_extents
@@ -24,10 +25,12 @@ from cubelet_core.voxel.regions import IntersectionRegion, rim_cubes
 _MIN_CELLS = 8  # along a region's side
 _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
+_MAX_BITBOARD = 16  # cells along a region's side; for more, NumPy is quicker
 _TILES_KEPT = 256
 _MAX_TILES = 8  # for one query
 _SHORT_RAY = 96  # cells crossed, up to which stepping through them beats testing boxes in NumPy
 _FAR = 1 << 40  # cells; further out, a float cannot tell where in its cell a ray starts
+_ONES = (1, 1, 1)
 _NO_BOXES = np.zeros((0, 2, 3), np.int64)
 _OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
 _INNER_BOX_INSET = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
@@ -61,7 +64,6 @@ class VoxelGround:
         while self._side < CHUNK and self._side * max(self._cell) < _NARROWEST:
             self._side *= 2
         self._side = min(self._side, 1 << box.depth)
-        self._depth = box.depth - self._side.bit_length() + 1  # of the octants that are its regions
         self._tiles: dict[Cell, Ints] = {}
         self._bricks = CellBricks(self._box)
 
@@ -74,10 +76,11 @@ class VoxelGround:
         return scaled(self._cell, self._side)
 
     def patch(self, region: Region) -> Triangles | Boxes | OneSidedSurface | None:
-        octant = IntersectionRegion(CubeCoord(region, self._depth))
+        low = moved((0, 0, 0), region, self._side)
+        high = moved(low, _ONES, self._side)
         if not self._solid:
-            return self._faces(VoxelColliderBuilder.from_cube_region(self._box, octant))
-        boxes = self._boxes_near(*octant.cells(self._box.depth))
+            return self._faces(region, low, high)
+        boxes = self._boxes_near(low, high)
         return self._shrunk(boxes, _OFF_GRID) if boxes is not None and len(boxes) else None
 
     def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
@@ -111,8 +114,8 @@ class VoxelGround:
         return False
 
     def contains(self, points: Floats) -> Bools:
-        cells = np.floor((points - self._origin) / self._cell).clip(-1, self._box.size).astype(np.int64)
-        return np.array([self._box.get(cell) != 0 for cell in cells.tolist()], np.bool_)
+        cells = map(self._cells, points.tolist())
+        return np.array([self._bricks.has(as_cell(list(map(math.floor, cell)))) for cell in cells], np.bool_)
 
     def changes_since(self, older: Ground) -> Iterator[Aabb] | None:
         if not isinstance(older, VoxelGround) or older._layout != self._layout:
@@ -131,18 +134,23 @@ class VoxelGround:
     def _layout(self) -> object:
         return self._cell, self._origin, self._box.depth, self._box.size, self._solid
 
-    def _faces(self, builder: VoxelColliderBuilder) -> Triangles | OneSidedSurface | None:
-        points, faces, normals = builder.triangles()
-        if not len(faces):
+    def _faces(self, region: Region, low: Cell, high: Cell) -> Triangles | OneSidedSurface | None:
+        cells: Bitboard | VoxelColliderBuilder
+        if self._side <= _MAX_BITBOARD:
+            if self._bricks.is_empty_around(low):
+                return None
+            cells, first = Bitboard(self._bricks.window(moved(low, _ONES, -1), moved(high, _ONES))), low
+        else:
+            octant = IntersectionRegion(CubeCoord(region, self._box.depth - self._side.bit_length() + 1))
+            cells, first = VoxelColliderBuilder.from_cube_region(self._box, octant), (0, 0, 0)
+        if not (found := cells.triangles()) or not len(found[1]):
             return None
+        points, faces, normals = found
         # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
-        surface = Triangles(self._metres(points) + _OFF_GRID * normals, faces)
-        has_edges = (normals != normals[0]).any()
-        return (
-            OneSidedSurface(surface, self._shrunk(builder.boxes(), _INNER_BOX_INSET))
-            if has_edges
-            else surface
-        )
+        surface = Triangles(self._metres(points + first) + _OFF_GRID * normals, faces)
+        if not np.count_nonzero(normals != normals[0]):  # it has no edges
+            return surface
+        return OneSidedSurface(surface, self._shrunk(cells.boxes() + first, _INNER_BOX_INSET))
 
     def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
         corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))

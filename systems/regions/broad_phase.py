@@ -24,13 +24,15 @@ class BroadPhase:
         self._boxes = np.zeros((0, 2, 3))  # in its entity's space
         self._radii = np.zeros(0)  # its bounding radius about its centre of mass
         self._filters = np.zeros((0, 2), np.int64)  # its layers and its mask
+        self.gravity_scales = np.zeros(0)
+        self._known: set[int] = set()
 
     def measure(self, record: BodyRecord) -> None:
         handle, body = record.handle, record.desc
         if handle >= len(self._radii):
-            self._boxes, self._radii, self._filters = (
+            self._boxes, self._radii, self._filters, self.gravity_scales = (
                 np.resize(table, (2 * handle + 16, *table.shape[1:]))
-                for table in (self._boxes, self._radii, self._filters)
+                for table in (self._boxes, self._radii, self._filters, self.gravity_scales)
             )
         middle, halves = body.box
         entity_from_body = np.linalg.inv(np.vstack([record.members[record.entity], (0, 0, 0, 1)]))
@@ -39,7 +41,15 @@ class BroadPhase:
         layers = mask = 0
         for collider in body.colliders:
             layers, mask = layers | 1 << collider.layer, mask | collider.mask
-        self._filters[handle] = layers, mask
+        self._filters[handle], self.gravity_scales[handle] = (layers, mask), body.gravity_scale
+        self._known.add(handle)
+
+    def forget(self, handle: int) -> None:
+        self._known.discard(handle)
+
+    def measured(self, handles: set[int]) -> Ints:
+        """Those of some handles that have a row, in order."""
+        return np.array(sorted(handles & self._known), np.int64)
 
     def spans(
         self,
@@ -66,24 +76,33 @@ class BroadPhase:
         pads = MARGIN + np.minimum(angles, 2) * self._radii[handles]
         rebounds = np.minimum(lengths, _MAX_REBOUND)
 
-        low, high = transform_boxes(world_from_entity, lows, highs)
-        around = (pads + lengths)[:, None] * math.sqrt(3)
-        bodies, met = _meeting(low - around, high + around, ground_boxes)
-        if not len(bodies):
-            return
-        used, met = np.unique(met, return_inverse=True)
-        near = [grounds[index] for index in used.tolist()]
+        near, met = grounds, np.zeros(1, np.int64)  # a single ground is broadcast
+        if len(grounds) > 1:
+            low, high = transform_boxes(world_from_entity, lows, highs)
+            around = (pads + lengths)[:, None] * math.sqrt(3)
+            bodies, met = _meeting(low - around, high + around, ground_boxes)
+            if not len(bodies):
+                return
+            used, met = np.unique(met, return_inverse=True)
+            near = [grounds[index] for index in used.tolist()]
+            world_from_entity, lows, highs = world_from_entity[bodies], lows[bodies], highs[bodies]
+            handles, travels, pads, rebounds = (
+                handles[bodies],
+                travels[bodies],
+                pads[bodies],
+                rebounds[bodies],
+            )
         matrices = np.array([placed.matrix for placed in near])[met]
         origins, ends, sides = np.array([_grid(placed) for placed in near])[met].swapaxes(0, 1)
         tags, layers, masks = np.array(
             [(p.collider.tag, 1 << p.collider.layer, p.collider.mask) for p in near]
         )[met].T
 
-        low, high = transform_boxes(matrices @ world_from_entity[bodies], lows[bodies], highs[bodies])
-        travel = np.einsum("nij,nj->ni", matrices[:, :3, :3], travels[bodies])
-        pad, rebound = pads[bodies, None], rebounds[bodies, None]
+        low, high = transform_boxes(matrices @ world_from_entity, lows, highs)
+        travel = np.einsum("...ij,...j->...i", matrices[:, :3, :3], travels)
+        pad, rebound = pads[:, None], rebounds[:, None]
         low, high = low + np.minimum(travel, -rebound) - pad, high + np.maximum(travel, rebound) + pad
-        own_layers, own_masks = self._filters[handles[bodies]].T
+        own_layers, own_masks = self._filters[handles].T
         kept = (
             ((low <= ends) & (high >= origins)).all(axis=1)
             & (own_layers & masks > 0)
@@ -92,9 +111,8 @@ class BroadPhase:
         last = np.maximum(np.ceil((ends - origins) / sides - 1e-9) - 1, 0)
         corners = [np.floor((corner - origins) / sides).clip(0, last) for corner in (low, high)]
         spans = np.concatenate(corners, axis=1)[kept].astype(np.int64)
-        yield from zip(
-            handles[bodies[kept]].tolist(), tags[kept].tolist(), map(tuple, spans.tolist()), strict=True
-        )
+        tags = tags[kept] if len(tags) == len(kept) else tags.repeat(len(spans))
+        yield from zip(handles[kept].tolist(), tags.tolist(), map(tuple, spans.tolist()), strict=True)
 
     def _span(
         self, handle: int, world_from_entity: Floats, motion: list[list[float]], placed: PlacedGround

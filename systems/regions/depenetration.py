@@ -44,6 +44,5 @@ def separation_distance(body: RigidBodyDesc, pose: Pose, placed: PlacedGround, u
 
 def _inner_points(shape: Shape) -> list[Vec]:
     if isinstance(shape, Boxes):
-        largest = (shape.lows - shape.highs).prod(axis=1).argsort(kind="stable")[:_MAX_POINTS]
-        return [shape.each[index][1] for index in largest.tolist()]
+        return shape.centers_by_volume[:_MAX_POINTS]
     return [tuple(shape.points.mean(axis=0).tolist()) if isinstance(shape, Hull) else ZERO]

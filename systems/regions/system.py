@@ -1,14 +1,13 @@
 """The system itself: before each step, every body that may move gets the patches that it can reach."""
 
 import math
-from itertools import chain
 
 import numpy as np
 
 from components.physics import PhysicsSettings
 from components.transform import Transform
 from cubelet_core import limits
-from cubelet_core.arrays import Floats
+from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.poses import Pose, Vec, add, scaled
 from ecs.schedule import Batchable, Rebuildable
 from ecs.world import World
@@ -73,6 +72,7 @@ class Regions(Batchable, Rebuildable):
         if self._changed_grounds:
             self._follow_grounds()
         if not self._patches:
+            self._broad_phase = BroadPhase()
             self._placed.clear()
             self._due.clear()
             return
@@ -83,6 +83,8 @@ class Regions(Batchable, Rebuildable):
         for handle in placed:
             if record := self._dynamic(handle):
                 self._broad_phase.measure(record)
+            else:
+                self._broad_phase.forget(handle)
         if self._due:
             self._cover(dt)
         self._maybe_penetrating.update(n for n in self._due if (n + self._steps) % _CHECK_EVERY == 0)
@@ -147,7 +149,9 @@ class Regions(Batchable, Rebuildable):
         places = self._columns.world_from_local[bodies.rows[[record.handle for record in records]], :3, 3]
         gaps = np.maximum(placed.box.min - places, places - placed.box.max).max(axis=1)
         for record, gap in zip(records, gaps.tolist(), strict=True):
-            if len(self._patches) == 1:  # nothing is measured while there is no ground
+            if (
+                len(self._patches) == 1 and record.handle not in self._placed
+            ):  # nothing is measured while there is no ground
                 self._broad_phase.measure(record)
             if gap < 2 * record.desc.bounding_radius():
                 bodies.engine.wake(record.handle)
@@ -155,27 +159,24 @@ class Regions(Batchable, Rebuildable):
         return found
 
     def _cover(self, dt: float) -> None:
-        records = [record for handle in sorted(self._due) if (record := self._dynamic(handle))]
-        wanted: dict[int, dict[int, Span]] = {}
-        if records:
-            handles = np.array([record.handle for record in records], np.int64)
+        handles, wanted = self._broad_phase.measured(self._due), dict[int, dict[int, Span]]()
+        if len(handles):
             matrices = self._columns.world_from_local[self._bodies.rows[handles]]
             table = self._bodies.grounds.table()
             for handle, tag, span in self._broad_phase.spans(
-                handles, matrices, self._motions(records, dt), *table
+                handles, matrices, self._motions(handles, dt), *table
             ):
                 wanted.setdefault(handle, {})[tag] = span
-        for handle in sorted(wanted.keys() | (self._due & self._spans.keys())):
-            if (spans := wanted.get(handle, {})) != self._spans.get(handle):
-                self._hold(handle, spans)
+        held = self._spans.get
+        for handle in sorted([n for n in self._due if wanted.get(n) != held(n)]):
+            self._hold(handle, wanted.get(handle, {}))
 
-    def _motions(self, records: list[BodyRecord], dt: float) -> Floats:
-        velocity, gravity = self._bodies.engine.velocity, self._world.resource(PhysicsSettings).gravity
-        flat = chain.from_iterable(chain.from_iterable(velocity(record.handle) for record in records))
-        speeds = np.fromiter(flat, np.float64, 6 * len(records)).reshape(-1, 2, 3)
-        speeds[:, 0] += np.outer([record.desc.gravity_scale for record in records], scaled(gravity, dt))
+    def _motions(self, handles: Ints, dt: float) -> Floats:
+        bodies, gravity = self._bodies, self._world.resource(PhysicsSettings).gravity
+        speeds = bodies.engine.velocities(handles.tolist())
+        speeds[:, 0] += self._broad_phase.gravity_scales[handles, None] * scaled(gravity, dt)
         if forces := self._simulation.forces:
-            for index, record in enumerate(records):
+            for index, record in enumerate(map(bodies.by_handle.__getitem__, handles.tolist())):
                 if push := forces.get(record.entity):
                     mass = record.desc.mass
                     speeds[index] += np.array(push) * ((dt / mass.total,), (dt / min(mass.inertia),))

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from itertools import chain
 
 import numpy as np
 
@@ -125,6 +126,10 @@ class BulletEngine:
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         velocities: tuple[Vec, Vec] = bullet.getBaseVelocity(self._uid(body), self._world.client)
         return velocities
+
+    def velocities(self, bodies: list[int]) -> Floats:
+        flat = chain.from_iterable(chain.from_iterable(map(self.velocity, bodies)))
+        return np.fromiter(flat, np.float64, 6 * len(bodies)).reshape(-1, 2, 3)
 
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
         self.wake(body)

@@ -4,6 +4,7 @@ import math
 import os
 from copy import copy
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
@@ -26,7 +27,7 @@ _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits
 # two words of header, the rotation and the position.
 _POSE_WORDS, _POSE_ORDER = 9, np.array([6, 7, 8, 2, 3, 4, 5])
 _FLOAT32 = np.dtype("<f4")
-_POSE_OF = attrgetter("position")
+_POSE_OF, _VELOCITIES_OF = attrgetter("position"), attrgetter("linvel", "angvel")
 
 
 # What an engine holds beside Rapier's world and views of it. `copy` makes each independent.
@@ -178,6 +179,11 @@ class RapierEngine:
 
     def velocity(self, body: int) -> tuple[Vec, Vec]:
         return self._bodies[body].linvel.to_tuple(), self._bodies[body].angvel.to_tuple()
+
+    def velocities(self, bodies: list[int]) -> Floats:
+        vectors = chain.from_iterable(map(_VELOCITIES_OF, map(self._bodies.__getitem__, bodies)))
+        flat = chain.from_iterable(map(rapier.Vec3.to_tuple, vectors))
+        return np.fromiter(flat, np.float64, 6 * len(bodies)).reshape(-1, 2, 3)
 
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
         moving = self._bodies[body]
