@@ -126,9 +126,9 @@ class Mirror:
                 self._read(link, [shape.link_from_shape for shape in own], place)
             else:
                 link.unread.append(f"{place} is soft, and is left out: PyBullet does not give back its faces")
-        if body_type == _RIGID_BODY and is_from_file:
+        if body_type == _RIGID_BODY and (is_from_file or len(visuals) > 1):
             self._warnings.add(
-                "PyBullet gives neither the links nor the inertial frame of a file that was loaded with "
+                "PyBullet gives neither the links nor the inertial frame of a body that was made with "
                 "useMaximalCoordinates, so all its shapes are drawn about the base's centre of mass"
             )
         if is_from_file and not visuals:
