@@ -1,4 +1,4 @@
-"""Builds the compiled modules. The rasterizer's are built for any processor, and on x86-64 for AVX2 too."""
+"""Builds the compiled modules. The rasterizer's are built for any processor, AVX2 and AVX-512."""
 
 import os
 import platform
@@ -15,7 +15,15 @@ SMALL_MODULES = (
     "cubelet_core.raster._processor",
     "cubelet_core.display.terminal._kernels",
 )
-FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-Wno-psabi"]
+FLAGS = [
+    "-O3",
+    "-g0",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-strict-aliasing",
+    "-fwrapv",
+    "-Wno-psabi",
+]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,  # every index is checked once, on the way in
@@ -35,7 +43,8 @@ if not LAYOUTS.is_file() or LAYOUTS.read_text("utf-8") != layouts:
 
 variants = {"_baseline": []}
 if platform.machine().lower() in ("x86_64", "amd64") and "arm64" not in os.environ.get("ARCHFLAGS", ""):
-    variants["_avx2"] = ["-mavx2", "-mfma"]
+    variants["_avx2"] = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
+    variants["_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", "-mbmi", "-mbmi2"]
 
 extensions = [
     Extension(

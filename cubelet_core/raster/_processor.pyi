@@ -1,1 +1,2 @@
 HAS_AVX2: bool
+HAS_AVX512: bool

@@ -1,20 +1,21 @@
-"""Chooses between the two builds of the kernels, once, at import."""
+"""Chooses among the builds of the kernels, once, at import."""
 
 import os
 from importlib import import_module
 from typing import Any
 
-from cubelet_core.raster._processor import HAS_AVX2
+from cubelet_core.raster._processor import HAS_AVX2, HAS_AVX512
 
 
 def load(variant: str) -> Any:
-    """The extension module for "baseline" or "avx2"."""
+    """The extension module for "baseline", "avx2" or "avx512"."""
     return import_module(f"cubelet_core.raster._{variant}")
 
 
 def variants() -> list[str]:
     """The builds that this processor can run, fastest last."""
-    return ["baseline", "avx2"] if HAS_AVX2 else ["baseline"]
+    return ["baseline", *["avx2"] * HAS_AVX2, *["avx512"] * HAS_AVX512]
 
 
-DEFAULT_VARIANT = "baseline" if os.environ.get("CUBELET_KERNELS") == "baseline" else variants()[-1]
+_asked_for = os.environ.get("CUBELET_KERNELS", "")
+DEFAULT_VARIANT = _asked_for if _asked_for in variants() else variants()[-1]

@@ -18,8 +18,8 @@ cdef void clip_triangle(
     for index in range(3):
         if not load_corner(job, draw, cluster, corners, index, &polygon[index]):
             return
-        if not vertices[corners[8 * index]].needs_clipping:
-            polygon[index].projected = &vertices[corners[8 * index]]
+        if not vertices[corners[LANES * index]].needs_clipping:
+            polygon[index].projected = &vertices[corners[LANES * index]]
     for plane in range(5):
         count = clip_polygon(picture, plane, polygon, count, polygons[~plane & 1])
         polygon = polygons[~plane & 1]
@@ -38,7 +38,7 @@ cdef void draw_lines(Pass* picture, Job* job, const Draw* draw, const Cluster* c
     cdef int number, index, side
     cdef bint level
     for number in range(cluster.first_triangle, cluster.first_triangle + cluster.triangle_count):
-        corners = draw.mesh.corners + <Py_ssize_t>(number // 8) * 24 + number % 8
+        corners = draw.mesh.corners + <Py_ssize_t>(number // LANES) * 3 * LANES + number % LANES
         if not (
             load_corner(job, draw, cluster, corners, 0, &quad[0])
             and load_corner(job, draw, cluster, corners, 1, &quad[1])
@@ -66,7 +66,7 @@ cdef bint load_corner(
     const Job* job, const Draw* draw, const Cluster* cluster, const unsigned char* corners, int index, Corner* out
 ) noexcept nogil:
     """False if the corner is not finite."""
-    cdef Py_ssize_t source = draw.mesh.sources[cluster.first_vertex + corners[8 * index]]
+    cdef Py_ssize_t source = draw.mesh.sources[cluster.first_vertex + corners[LANES * index]]
     cdef float spare[3]
     cdef const float* position = position_of(draw, source, spare)
     cdef int axis

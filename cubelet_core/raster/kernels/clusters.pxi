@@ -34,8 +34,8 @@ cdef class CompiledMesh:
     cdef gather(self, const float[:, ::1] positions, const int[:, ::1] indices, const int64_t[::1] order):
         """Returns the mesh's row for each vertex of the clusters."""
         cdef Py_ssize_t count = order.shape[0], most = count // 64 + 8, start = 0, end, slot
-        cdef int[::1] sources = np.zeros(3 * count + 8 * most, np.int32)
-        cdef unsigned char[::1] corners = np.zeros(3 * (count + 8 * most), np.uint8)
+        cdef int[::1] sources = np.zeros(3 * count + LANES * most, np.int32)
+        cdef unsigned char[::1] corners = np.zeros(3 * (count + LANES * most), np.uint8)
         cdef int[::1] latest = np.full(positions.shape[0], -1, np.int32)  # a vertex's last place in `sources`
         cdef Cluster* clusters = <Cluster*>self.keep(np.zeros(most * sizeof(Cluster), np.uint8))
         cdef Cluster* cluster = clusters
@@ -49,30 +49,30 @@ cdef class CompiledMesh:
                 and vertex_count - cluster.first_vertex <= CLUSTER_VERTICES - 3
                 and order[end] >> 60 == order[start] >> 60
             ):
-                slot = triangle_count // 8 * 24 + triangle_count % 8
+                slot = triangle_count // LANES * 3 * LANES + triangle_count % LANES
                 for corner in range(3):
                     source = indices[<int>order[end], min(corner, self.data.corner_count - 1)]
                     if latest[source] < cluster.first_vertex:
                         latest[source] = vertex_count
                         sources[vertex_count] = source
                         vertex_count += 1
-                    corners[slot + 8 * corner] = latest[source] - cluster.first_vertex
+                    corners[slot + LANES * corner] = latest[source] - cluster.first_vertex
                 triangle_count += 1
                 end += 1
             cluster.vertex_count = vertex_count - cluster.first_vertex
             cluster.triangle_count = end - start
             cluster.box = box_around(&positions[0, 0], &sources[cluster.first_vertex], cluster.vertex_count)
             fit_cone(cluster, positions, indices, &order[start])
-            while vertex_count & 7:  # repeating a neighbour adds no joint to the last eight
+            while vertex_count % LANES:  # repeating a neighbour adds no joint to the last block
                 sources[vertex_count] = sources[vertex_count - 1]
                 vertex_count += 1
-            triangle_count = (triangle_count + 7) & ~7
+            triangle_count = (triangle_count + LANES - 1) // LANES * LANES
             cluster += 1
             start = end
 
         used = np.array(sources[:vertex_count])
-        points = np.asarray(positions).take(used, axis=0).reshape(-1, 8, 3).transpose(0, 2, 1)
-        self.data.points = <const Triple*>self.keep(np.ascontiguousarray(points))
+        points = np.asarray(positions).take(used, axis=0).reshape(-1, LANES, 3).transpose(0, 2, 1)
+        self.data.points = <const float*>self.keep(np.ascontiguousarray(points))
         self.data.sources = <const int*>self.keep(used)
         self.data.corners = <const unsigned char*>self.keep(np.array(corners[: 3 * triangle_count]))
         self.data.clusters = clusters
@@ -81,15 +81,15 @@ cdef class CompiledMesh:
 
     cdef gather_deformation(self, mesh, used):
         cdef MeshData* data = &self.data
-        data.vertex_count, data.block_count = len(mesh.positions), len(used) // 8
+        data.vertex_count, data.block_count = len(mesh.positions), len(used) // LANES
         data.joint_count, data.influence_count = mesh.joint_count, mesh.joints.shape[1]
         data.target_count = len(mesh.morph_positions)
         data.joints = <const int*>self.keep(mesh.joints)
         data.weights = <const float*>self.keep(mesh.weights)
         data.morph_positions = <const float*>self.keep(mesh.morph_positions)
         data.morph_normals = <const float*>self.keep(mesh.morph_normals)
-        blocks = used.reshape(-1, 8)
-        data.morph_points = <const Triple*>self.keep(np.ascontiguousarray(mesh.morph_positions[:, blocks].swapaxes(2, 3)))
+        blocks = used.reshape(-1, LANES)
+        data.morph_points = <const float*>self.keep(np.ascontiguousarray(mesh.morph_positions[:, blocks].swapaxes(2, 3)))
 
         weights = mesh.weights[blocks].swapaxes(1, 2)
         counts = weights.any(axis=2)
@@ -97,8 +97,8 @@ cdef class CompiledMesh:
         # A lane without weight takes the heaviest lane's joint, so that more influences are uniform.
         joints = np.where(weights != 0, joints, np.take_along_axis(joints, np.abs(weights).argmax(axis=1)[:, None], 1))
         records = np.zeros((len(joints), sizeof(Influence) // 4), np.int32)
-        records[:, :8], records[:, 8:16] = weights.view(np.int32), 12 * joints
-        records[:, 16] = (joints == joints[:, :1]).all(axis=1)
+        records[:, :LANES], records[:, LANES : 2 * LANES] = weights.view(np.int32), 12 * joints
+        records[:, 2 * LANES] = (joints == joints[:, :1]).all(axis=1)
         data.influences = <const Influence*>self.keep(records)
         data.influence_starts = <const int*>self.keep(np.append(0, counts.sum(axis=1).cumsum()).astype(np.int32))
 

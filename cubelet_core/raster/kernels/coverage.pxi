@@ -1,165 +1,243 @@
-# Stage 4. Takes a triangle and a tile; gives the pixels where it is nearest so far.
+# Stage 4. Takes a tile's triangles; gives a fragment for each block in which one is nearest so far, and at
+# last only those that still show.
 #
 # Edge functions are exact integers and follow the top-left rule, so triangles that share an edge
 # cover each pixel along it exactly once.
 
-cdef struct EdgeSetup:  # a triangle's blocks in a tile, with its edge functions and key at the first pixel
-    int first_block, across, down
-    float key
-    int edges[3]  # negative outside
-    float key_per_x
-    int edge_per_x[3]
-    float key_per_y
-    int edge_per_y[3]
-    int is_small
+cdef struct Setups:  # a triangle in each lane: its blocks in the tile, and its edge functions at their first pixel
+    int first_block[LANES]
+    int across[LANES]
+    int down[LANES]
+    int edges[3][LANES]  # negative outside
+    int edge_per_x[3][LANES]
+    int edge_per_y[3][LANES]
+    float x[LANES]  # from the key's origin to that pixel
+    float y[LANES]
+    float key[LANES]
+    float key_per_x[LANES]
+    float key_per_y[LANES]
+    int edge_to_sample[SAMPLES][3][LANES]  # from a pixel's centre
+    float key_to_sample[SAMPLES][LANES]
 
-cdef enum:
-    SMALL = 1 << 14  # subpixels; the edge functions of a triangle within this fit 32 bits unrounded
+cdef struct Corners:  # of a triangle in each lane
+    vi x[3]
+    vi y[3]
+    vf key[3]
+    vi left, top, right, bottom
+
+cdef struct Area:  # twice a triangle's, in square subpixels. It is exactly high * 2 ** 24 + low
+    vi high, low
 
 
-cdef inline void set_up_eight(const Pass* picture, const Scratch* tile, const Entry* entries, EdgeSetup* setups) noexcept nogil:
-    """As `set_up_edges`, for eight entries at once. It is right only for those that it marks as small."""
-    cdef const float* records[8]
+cdef inline void gather_corners(const Triangle** triangles, Corners* out) noexcept nogil:
     cdef vf fields[12]
-    cdef vi x[3]
-    cdef vi y[3]
-    cdef vi values[3]
-    cdef vi per_x[3]
-    cdef vi per_y[3]
-    cdef vi biased[3]
-    cdef vi zero = splat_int(0), span = zero, low_half = splat_int(0xFFFF)
     cdef int index
-    for index in range(8):
-        records[index] = <const float*>entries[index].triangle
     for index in range(3):
-        load_quads(records, 4 * index, fields + 4 * index)
-    cdef vi first = as_int(fields[9]), last = as_int(fields[10])
-    cdef vi left = first & low_half, top = first >> 16, right = last & low_half, bottom = last >> 16
+        gather_quads(<const float**>triangles, 4 * index, fields + 4 * index)
     for index in range(3):
-        x[index] = as_int(fields[index])
-        y[index] = as_int(fields[3 + index])
-    if picture.sample_reach:  # the triangle's own box is for all samples together
-        for index in range(3):
-            x[index] -= splat_int(tile.shift_x)
-            y[index] -= splat_int(tile.shift_y)
-        left, right = first_pixel(x, 0), last_pixel(x, 0, picture.width)
-        top, bottom = first_pixel(y, 0), last_pixel(y, 0, picture.height)
-        bottom |= ((right - left) | (bottom - top)) >> 31
-    left = larger_int(left - splat_int(tile.left), zero) >> 2
-    top = larger_int(top - splat_int(tile.top), zero) >> 1
-    right = smaller_int(right - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
-    bottom = smaller_int(bottom - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> 1
-    for index in range(3):
-        x[index] -= splat_int(tile.left) + (left << 2) << SUBPIXEL_BITS
-        y[index] -= splat_int(tile.top) + (top << 1) << SUBPIXEL_BITS
-        span |= x[index] + splat_int(SMALL) | y[index] + splat_int(SMALL)
-    for index in range(3):
-        per_x[index] = y[index] - y[(index + 1) % 3]
-        per_y[index] = x[(index + 1) % 3] - x[index]
-        values[index] = x[index] * y[(index + 1) % 3] - y[index] * x[(index + 1) % 3]
-        biased[index] = values[index] + fill_rule_bias(per_x[index], per_y[index]) >> SUBPIXEL_BITS
+        out.x[index], out.y[index], out.key[index] = as_int(fields[index]), as_int(fields[3 + index]), fields[6 + index]
+    out.left = as_int(fields[9]) & splat_int(0xFFFF)
+    out.top = as_int(fields[9]) >> 16
+    out.right = as_int(fields[10]) & splat_int(0xFFFF)
+    out.bottom = as_int(fields[10]) >> 16
 
-    cdef vf inverse_area = splat(1) / to_float(values[0] + values[1] + values[2])
-    cdef vf second = (fields[7] - fields[6]) * inverse_area, third = (fields[8] - fields[6]) * inverse_area
-    store_quads(
-        <float*>setups, 16,
-        as_float(top * BLOCKS_ACROSS + left), as_float(right - left + splat_int(1)), as_float(bottom - top + splat_int(1)),
-        fields[6] + to_float(values[2]) * second + to_float(values[0]) * third,
-    )
-    store_quads(
-        <float*>setups + 4, 16, as_float(biased[0]), as_float(biased[1]), as_float(biased[2]),
-        (to_float(per_x[2]) * second + to_float(per_x[0]) * third) * splat(SUBPIXELS),
-    )
-    store_quads(
-        <float*>setups + 8, 16, as_float(per_x[0]), as_float(per_x[1]), as_float(per_x[2]),
-        (to_float(per_y[2]) * second + to_float(per_y[0]) * third) * splat(SUBPIXELS),
-    )
-    store_quads(
-        <float*>setups + 12, 16, as_float(per_y[0]), as_float(per_y[1]), as_float(per_y[2]),
-        as_float(equal_int(span & splat_int(-2 * SMALL), zero)),
-    )
+
+cdef inline Area area_between(vi ax, vi ay, vi bx, vi by) noexcept nogil:
+    """Floats give the high bits, and integers that wrap around give the low ones."""
+    cdef Area area
+    area.high = truncate_to_int((to_float(ax) * to_float(by) - to_float(ay) * to_float(bx)) * splat(1.0 / (1 << 24)))
+    area.low = ax * by - ay * bx - (area.high << 24)
+    return area
+
+
+cdef inline vf rounded(Area area) noexcept nogil:
+    return to_float(area.high) * splat(1 << 24) + to_float(area.low)
+
+
+cdef inline Area area_opposite(const Corners* corners, int corner, vi x, vi y) noexcept nogil:
+    """Between a point and the edge opposite a corner. Over the whole area, it is that corner's weight there."""
+    cdef int after = (corner + 1) % 3, last = (corner + 2) % 3
+    return area_between(corners.x[after] - x, corners.y[after] - y, corners.x[last] - x, corners.y[last] - y)
+
+
+cdef inline vi area_per_x(const Corners* corners, int corner) noexcept nogil:
+    return corners.y[(corner + 1) % 3] - corners.y[(corner + 2) % 3]
+
+
+cdef inline vi area_per_y(const Corners* corners, int corner) noexcept nogil:
+    return corners.x[(corner + 2) % 3] - corners.x[(corner + 1) % 3]
+
+
+cdef inline vf inverse_area(const Corners* corners) noexcept nogil:
+    return splat(1) / rounded(area_opposite(corners, 0, corners.x[0], corners.y[0]))
+
+
+cdef void set_up_edges(const Pass* picture, const Scratch* tile, const Triangle** triangles, Setups* out) noexcept nogil:
+    cdef Corners corners
+    gather_corners(triangles, &corners)
+    cdef vi left = larger_int(corners.left - splat_int(tile.left), splat_int(0)) >> 2
+    cdef vi top = larger_int(corners.top - splat_int(tile.top), splat_int(0)) >> BLOCK_HEIGHT_BITS
+    cdef vi right = smaller_int(corners.right - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
+    cdef vi bottom = smaller_int(corners.bottom - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> BLOCK_HEIGHT_BITS
+    store_int(out.first_block, top * splat_int(BLOCKS_ACROSS) + left)
+    store_int(out.across, right - left + splat_int(1))
+    store_int(out.down, bottom - top + splat_int(1))
+
+    left = splat_int(tile.left) + (left << 2)
+    top = splat_int(tile.top) + (top << BLOCK_HEIGHT_BITS)
+    # The origin is the same with multisampling and without, and so the depths are, to the last bit.
+    cdef vi x = larger_int(first_pixel(corners.x, 0), splat_int(tile.left)), y = larger_int(first_pixel(corners.y, 0), splat_int(tile.top))
+    store(out.x, to_float(left - x))
+    store(out.y, to_float(top - y))
+    # Measured from the least key, nothing cancels far out on a large triangle, and equal keys stay exact.
+    cdef vf least = smaller(smaller(corners.key[0], corners.key[1]), corners.key[2]), scale = inverse_area(&corners)
+    cdef vf key = splat(0), key_per_x = key, key_per_y = key, rise
+    cdef vi per_x, per_y, low, high
+    cdef Area area
+    cdef int edge, number
+    for edge in range(3):
+        area = area_opposite(&corners, edge, x << SUBPIXEL_BITS, y << SUBPIXEL_BITS)
+        per_x, per_y = area_per_x(&corners, edge), area_per_y(&corners, edge)
+        low = area.low + fill_rule_bias(per_x, per_y)
+        high = smaller_int(larger_int(area.high, splat_int(-FAR_EDGE)), splat_int(FAR_EDGE))
+        store_int(out.edges[edge], (high << 24 - SUBPIXEL_BITS) + (low >> SUBPIXEL_BITS) + per_x * (left - x) + per_y * (top - y))
+        store_int(out.edge_per_x[edge], per_x)
+        store_int(out.edge_per_y[edge], per_y)
+        for number in range(SAMPLES if picture.sample_reach else 0):
+            store_int(out.edge_to_sample[number][edge], (
+                (low & splat_int(SUBPIXELS - 1)) + per_x * splat_int(sample_x(number)) + per_y * splat_int(sample_y(number))
+            ) >> SUBPIXEL_BITS)
+        rise = (corners.key[edge] - least) * scale
+        key += rounded(area) * rise
+        key_per_x += to_float(per_x) * rise
+        key_per_y += to_float(per_y) * rise
+    store(out.key, least + key)
+    store(out.key_per_x, key_per_x * splat(SUBPIXELS))
+    store(out.key_per_y, key_per_y * splat(SUBPIXELS))
+    for number in range(SAMPLES if picture.sample_reach else 0):
+        store(out.key_to_sample[number], key_per_x * splat(sample_x(number)) + key_per_y * splat(sample_y(number)))
 
 
 cdef inline vi fill_rule_bias(vi per_x, vi per_y) noexcept nogil:
-    """The fill rule's bias: 0 on top and left edges, which own the pixels exactly on them, and else -1."""
-    return less_int(per_x + per_x - less_int(splat_int(0), per_y), splat_int(1))
+    """0 on top and left edges, which own the pixels exactly on them, and else -1."""
+    return per_x + per_x - (-per_y >> 31) - splat_int(1) >> 31
 
 
-cdef bint set_up_edges(const Scratch* tile, const Triangle* triangle, EdgeSetup* setup) noexcept nogil:
-    """False if the triangle misses the tile."""
-    cdef const int* xs = &triangle.x[0]
-    cdef const int* ys = &triangle.y[0]
-    cdef int left = min(xs[0], xs[1], xs[2]) - tile.shift_x + SUBPIXELS - 1 >> SUBPIXEL_BITS
-    cdef int top = min(ys[0], ys[1], ys[2]) - tile.shift_y + SUBPIXELS - 1 >> SUBPIXEL_BITS
-    left, top = max(left - tile.left, 0) >> 2, max(top - tile.top, 0) >> 1
-    setup.first_block = top * BLOCKS_ACROSS + left
-    setup.across = (min(triangle.right - tile.left, TILE_WIDTH - 1) >> 2) - left + 1
-    setup.down = (min(triangle.bottom - tile.top, TILE_HEIGHT - 1) >> 1) - top + 1
-    if setup.across <= 0 or setup.down <= 0:
-        return False
-    cdef int x = (tile.left + 4 * left << SUBPIXEL_BITS) + tile.shift_x
-    cdef int y = (tile.top + 2 * top << SUBPIXEL_BITS) + tile.shift_y
+cdef inline bint misses_tile(const Setups* setups, int lane) noexcept nogil:
+    """Whether all of its blocks lie outside one edge. It looks only at triangles with many."""
+    cdef int across = setups.across[lane], down = setups.down[lane], edge, per_x, per_y
+    for edge in range(3 if across * down > 8 else 0):
+        per_x, per_y = setups.edge_per_x[edge][lane], setups.edge_per_y[edge][lane]
+        if setups.edges[edge][lane] + max(-per_x, per_x * 4 * across) + max(-per_y, per_y * BLOCK_HEIGHT * down) < 0:
+            return True
+    return False
 
-    cdef int64_t values[3]
-    cdef int64_t value
-    cdef int edge, per_x, per_y
+
+cdef struct Cursor:  # a triangle at one of its blocks
+    vi edges[3]
+    vf key
+
+
+cdef inline vi edge_at(const Setups* setups, int lane, int edge, vi x, vi y) noexcept nogil:
+    return (
+        splat_int(setups.edges[edge][lane])
+        + x * splat_int(setups.edge_per_x[edge][lane]) + y * splat_int(setups.edge_per_y[edge][lane])
+    )
+
+
+cdef inline Cursor cursor_at(const Setups* setups, int lane, int across, int down) noexcept nogil:
+    cdef vi x = block_x() + splat_int(4 * across), y = block_y() + splat_int(BLOCK_HEIGHT * down)
+    cdef Cursor cursor
+    cdef int edge
     for edge in range(3):
-        per_x = triangle.y[edge] - triangle.y[(edge + 1) % 3]
-        per_y = triangle.x[(edge + 1) % 3] - triangle.x[edge]
-        values[edge] = <int64_t>per_x * (x - triangle.x[edge]) + <int64_t>per_y * (y - triangle.y[edge])
-        value = (values[edge] - (2 * per_x + (per_y > 0) <= 0)) >> SUBPIXEL_BITS
-        if value + max(per_x, 0) * (4 * setup.across - 1) + max(per_y, 0) * (2 * setup.down - 1) < 0:
-            return False
-        setup.edges[edge] = min(value, 1 << 30)
-        setup.edge_per_x[edge] = per_x
-        setup.edge_per_y[edge] = per_y
-
-    # The edge opposite a corner, over the area, is that corner's weight.
-    cdef double inverse_area = 1.0 / (values[0] + values[1] + values[2])
-    cdef double second = (<double>triangle.key[1] - triangle.key[0]) * inverse_area
-    cdef double third = (<double>triangle.key[2] - triangle.key[0]) * inverse_area
-    setup.key = triangle.key[0] + values[2] * second + values[0] * third
-    setup.key_per_x = (setup.edge_per_x[2] * second + setup.edge_per_x[0] * third) * SUBPIXELS
-    setup.key_per_y = (setup.edge_per_y[2] * second + setup.edge_per_y[0] * third) * SUBPIXELS
-    return True
+        cursor.edges[edge] = edge_at(setups, lane, edge, x, y)
+    cursor.key = (to_float(x) + setups.x[lane]) * setups.key_per_x[lane] + (
+        (to_float(y) + setups.y[lane]) * setups.key_per_y[lane] + setups.key[lane]
+    )
+    return cursor
 
 
-cdef inline vi edge_at(const EdgeSetup* setup, int edge, vi x, vi y) noexcept nogil:
-    return splat_int(setup.edges[edge]) + x * setup.edge_per_x[edge] + y * setup.edge_per_y[edge]
+cdef inline Cursor at_sample(const Cursor* center, const Setups* setups, int lane, int number) noexcept nogil:
+    cdef Cursor cursor
+    cdef int edge
+    for edge in range(3):
+        cursor.edges[edge] = center.edges[edge] + splat_int(setups.edge_to_sample[number][edge][lane])
+    cursor.key = center.key + setups.key_to_sample[number][lane]
+    return cursor
 
 
-cdef inline vf key_at(const EdgeSetup* setup, vf x, vf y) noexcept nogil:
-    return x * setup.key_per_x + (y * setup.key_per_y + setup.key)
+cdef inline vm is_nearest(Cursor cursor, vf nearest_key) noexcept nogil:
+    return less_unless_negative(nearest_key, cursor.key, cursor.edges[0] | cursor.edges[1] | cursor.edges[2])
 
 
-cdef inline vi nearest_pixels(const Scratch* tile, const EdgeSetup* setup, int across, int down, vf* key) noexcept nogil:
-    """The mask of one block's pixels that the triangle covers and is nearest in; also gives its key there."""
-    cdef vi x = block_x() + splat_int(4 * across), y = block_y() + splat_int(2 * down)
-    cdef vi outside = edge_at(setup, 0, x, y) | edge_at(setup, 1, x, y) | edge_at(setup, 2, x, y)
-    key[0] = key_at(setup, to_float(x), to_float(y))
-    return less(tile.keys[setup.first_block + down * BLOCKS_ACROSS + across], key[0]) & ~(outside >> 31)
+cdef inline int claim(Cursor cursor, vf* nearest_key) noexcept nogil:
+    """The depth test. Gives a bit for each pixel that passes."""
+    cdef vm wins = is_nearest(cursor, nearest_key[0])
+    nearest_key[0] = choose(wins, cursor.key, nearest_key[0])
+    return bits_of(wins)
 
 
-cdef inline void fill(Scratch* tile, const EdgeSetup* setup, int number) noexcept nogil:
-    """Writes an opaque triangle into the visibility buffer."""
+cdef inline Fragment* fill(
+    Scratch* tile, const Setups* setups, int lane, int entry, Fragment* out, bint multisampled, bint depth_only
+) noexcept nogil:
+    """Draws an opaque triangle's keys, and writes its fragments from `out` on. Returns their end."""
     cdef vi starts[3]
-    cdef vi edges[3]
-    cdef vi wins
-    cdef vf key, x, y = to_float(block_y())
-    cdef int row, block, edge
+    cdef vi steps[3]
+    cdef Cursor cursor
+    cdef vf x, y = to_float(block_y()) + setups.y[lane], row_key, key_per_x = splat(setups.key_per_x[lane])
+    cdef int row = setups.first_block[lane], end = row + BLOCKS_ACROSS * setups.down[lane], across = setups.across[lane]
+    cdef int block, edge, number, center
+    cdef uint64_t samples
     for edge in range(3):
-        starts[edge] = edge_at(setup, edge, block_x(), block_y())
-    for row in range(setup.first_block, setup.first_block + setup.down * BLOCKS_ACROSS, 16):
-        x = to_float(block_x())
+        starts[edge] = edge_at(setups, lane, edge, block_x(), block_y())
+        steps[edge] = splat_int(setups.edge_per_x[edge][lane]) << 2
+    while True:
+        x, row_key, block = to_float(block_x()) + setups.x[lane], y * setups.key_per_y[lane] + setups.key[lane], row
         for edge in range(3):
-            edges[edge] = starts[edge]
-            starts[edge] += splat_int(2 * setup.edge_per_y[edge])
-        for block in range(row, row + setup.across):
-            key = key_at(setup, x, y)
-            wins = less(tile.keys[block], key) & ~((edges[0] | edges[1] | edges[2]) >> 31)
-            tile.keys[block] = choose(wins, key, tile.keys[block])
-            tile.visibility[block] = choose_int(wins, splat_int(number), tile.visibility[block])
+            cursor.edges[edge] = starts[edge]
+        while True:
+            cursor.key = x * key_per_x + row_key
+            center, samples = claim(cursor, &tile.keys[block]), 0
+            for number in range(SAMPLES if multisampled else 0):
+                samples |= <uint64_t>claim(at_sample(&cursor, setups, lane, number), &tile.sample_keys[block][number]) << 16 * number
+            if not depth_only:
+                out[0] = Fragment(entry, block, center, samples)
+                out += (center | samples) != 0
+            block += 1
+            if block == row + across:
+                break
             for edge in range(3):
-                edges[edge] += splat_int(4 * setup.edge_per_x[edge])
+                cursor.edges[edge] += steps[edge]
             x += splat(4)
-        y += splat(2)
+        row += BLOCKS_ACROSS
+        if row == end:
+            return out
+        for edge in range(3):
+            starts[edge] += splat_int(setups.edge_per_y[edge][lane]) << BLOCK_HEIGHT_BITS
+        y += splat(BLOCK_HEIGHT)
+
+
+cdef void keep_visible(const Pass* picture, Scratch* tile) noexcept nogil:
+    """Takes from each fragment what later ones hide, drops those with nothing left, and notes what stays bare."""
+    cdef Fragment* end = tile.fragments + tile.fragment_count
+    memset(tile.bare_centers, -1, sizeof(tile.bare_centers))
+    memset(tile.bare_samples, -1, sizeof(tile.bare_samples) if picture.sample_reach else 0)
+    cdef Fragment* first = gather_at_end(tile, end, True) if picture.sample_reach else gather_at_end(tile, end, False)
+    tile.fragment_count = end - first
+    memmove(tile.fragments, first, tile.fragment_count * sizeof(Fragment))
+
+
+cdef inline Fragment* gather_at_end(Scratch* tile, Fragment* end, bint multisampled) noexcept nogil:
+    cdef Fragment* first = end
+    cdef Fragment fragment
+    while end > tile.fragments:
+        end -= 1
+        fragment = end[0]
+        fragment.centers &= tile.bare_centers[fragment.block]
+        tile.bare_centers[fragment.block] ^= fragment.centers
+        if multisampled:
+            fragment.samples &= tile.bare_samples[fragment.block]
+            tile.bare_samples[fragment.block] ^= fragment.samples
+        (first - 1)[0] = fragment
+        first -= (fragment.centers | fragment.samples) != 0
+    return first

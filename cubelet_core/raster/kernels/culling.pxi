@@ -65,17 +65,20 @@ cdef inline void draw_item(
     multiply(picture.view_from_world, world_from_mesh, job.view_from_mesh)
     for index in range(4):
         frustum[index] = (
-            picture.frustum[0] * splat(job.view_from_mesh[index])
-            + picture.frustum[1] * splat(job.view_from_mesh[4 + index])
-            + picture.frustum[2] * splat(job.view_from_mesh[8 + index])
+            load(picture.frustum[0]) * splat(job.view_from_mesh[index])
+            + load(picture.frustum[1]) * splat(job.view_from_mesh[4 + index])
+            + load(picture.frustum[2]) * splat(job.view_from_mesh[8 + index])
         )
-    frustum[3] += picture.frustum[3]
+    frustum[3] += load(picture.frustum[3])
     if not is_in_frustum(picture, job, frustum, box):
         return
 
     orient(picture, job.view_from_mesh, draw, eye)
     draw.depth = apply_double_row(job.view_from_mesh + 8, box.center)
-    draw.shader_key = 4 * part.surface + (part.flags & RECEIVES_SHADOW) + is_colored(draw)
+    draw.shader_key = (
+        8 * part.surface + NOT_OPAQUE * (draw.material.factors.alpha_mode != OPAQUE)
+        + (part.flags & RECEIVES_SHADOW) + is_colored(draw)
+    )
     job.draws.count += 1
     projection(picture, job.view_from_mesh, screen_from_mesh)
     for index in range(first, end):
@@ -99,7 +102,7 @@ cdef inline bint is_in_frustum(const Pass* picture, const Job* job, const vf* fr
     cdef int axis
     for axis in range(3):
         farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
-    if sign_bits(less(farthest_in, splat(0))):
+    if bits_of(less(farthest_in, splat(0))):
         return False
     return picture.stale == NULL or touches_stale_tile(picture, job.view_from_mesh, box)
 
@@ -124,6 +127,7 @@ cdef inline void orient(const Pass* picture, const double* rows, Draw* draw, dou
         draw.normal_axes[axis][0] = x
         draw.normal_axes[axis][1] = y
         draw.normal_axes[axis][2] = z
+        draw.normal_axes[axis][3] = 0
         eye[axis] = -(x * rows[3] + y * rows[7] + z * rows[11]) if picture.perspective else -z
     eye[3] = determinant * factor if picture.perspective else 0
 

@@ -1,17 +1,20 @@
 # Stage 8. Takes linear light; gives packed sRGB pixels, tone-mapped and fogged.
 # As in Three.js, fog and blending work on the encoded values.
 
-cdef inline Triple display_color(const Pass* picture, const Pixels* pixels) noexcept nogil:
-    """From 0 to 255."""
-    cdef Triple color = encoded(picture, pixels.color)
+cdef void encode_batch(const Pass* picture, const Material* material, const Pixels* batch, int count, int* out) noexcept nogil:
+    cdef Triple color
     cdef vf fog
-    if picture.settings.fog_rate:
-        fog = saturate((pixels.position.z - picture.settings.fog_start) * picture.settings.fog_rate)
-        color = mixed(color, splat_triple(picture.settings.fog_color), fog * fog * (splat(3) - splat(2) * fog))
-    return color
+    cdef int index
+    for index in range(count):
+        color = encoded(picture, batch[index].color if material.factors.unlit else batch[index].light)
+        if picture.settings.fog_rate:
+            fog = saturate((batch[index].position.z - picture.settings.fog_start) * picture.settings.fog_rate)
+            color = mixed(color, splat_triple(picture.settings.fog_color), fog * fog * (splat(3) - splat(2) * fog))
+        store_int(out + index * LANES, packed(color, splat_int(-1)))
 
 
 cdef inline Triple encoded(const Pass* picture, Triple color) noexcept nogil:
+    """From 0 to 255."""
     if picture.settings.tone_mapping != TONE_NONE:
         color = tone_mapped(picture.settings.tone_mapping, scaled(color, splat(picture.settings.exposure)))
     return triple(srgb(color.x), srgb(color.y), srgb(color.z))
@@ -20,7 +23,7 @@ cdef inline Triple encoded(const Pass* picture, Triple color) noexcept nogil:
 cdef inline vf srgb(vf linear) noexcept nogil:
     """The curve's power is a polynomial in the square root, within 0.2 of a level."""
     linear = saturate(linear)
-    cdef vf s = root(linear)
+    cdef vf s = rough_root(linear)
     cdef vf curve = (splat(-78.9535) * s + splat(214.9425)) * s + splat(-240.9644)
     curve = (curve * s + splat(369.222)) * s + splat(-9.4369)
     return choose(less(linear, splat(0.0031308)), linear * splat(12.92 * 255), curve)

@@ -22,7 +22,7 @@ cdef const int* checked_environment(const int[::1] texels) except? NULL:
     return &texels[0]
 
 
-cdef void apply_environment(const Pass* picture, const Pixels* batch, int count, Lit* lit) noexcept nogil:
+cdef void apply_environment(const Pass* picture, Pixels* batch, int count) noexcept nogil:
     cdef Triple irradiance[BATCH]
     cdef Triple radiance[BATCH]
     cdef Spot spots[BATCH]
@@ -35,40 +35,40 @@ cdef void apply_environment(const Pass* picture, const Pixels* batch, int count,
         irradiance[index] = level_at(picture.environment, ENVIRONMENT_LEVELS - 1, spots[index])
     for index in range(count):
         normal, roughness = batch[index].normal, batch[index].roughness
-        mirrored = minus(scaled(normal, splat(2) * lit[index].cos_eye), lit[index].toward_eye)
+        mirrored = minus(scaled(normal, splat(2) * batch[index].cos_eye), batch[index].toward_eye)
         spots[index] = spot_toward(picture, mixed(mirrored, normal, roughness * roughness))  # a rough lobe leans
     for index in range(count):
         radiance[index] = blurred_at(picture.environment, batch[index].roughness, spots[index])
     for index in range(count):
-        lit[index].total = plus(lit[index].total, scaled(
-            scattered(&lit[index], batch[index].roughness, radiance[index], irradiance[index]),
+        batch[index].light = plus(batch[index].light, scaled(
+            scattered(&batch[index], radiance[index], irradiance[index]),
             batch[index].occlusion * picture.settings.environment_intensity,
         ))
 
 
-cdef inline Triple scattered(const Lit* lit, vf roughness, Triple radiance, Triple irradiance) noexcept nogil:
-    cdef vf one = splat(1), gloss = one - roughness
-    cdef vf edge = smaller(gloss * gloss, two_to(splat(-9.28) * saturate(lit.cos_eye))) * gloss
+cdef inline Triple scattered(const Pixels* pixels, Triple radiance, Triple irradiance) noexcept nogil:
+    cdef Triple specular = specular_color(pixels)
+    cdef vf one = splat(1), roughness = pixels.roughness, gloss = one - roughness
+    cdef vf edge = smaller(gloss * gloss, two_to(splat(-9.28) * saturate(pixels.cos_eye))) * gloss
     edge = splat(1.04) * (edge + splat(0.0425) - splat(0.0275) * roughness)
     cdef vf scale = splat(1.04) - splat(0.572) * roughness - edge, bias = splat(0.022) * roughness - splat(0.04) + edge
     cdef vf lost = one - scale - bias
-    cdef Triple once = plus(scaled(lit.specular, scale), triple(bias, bias, bias))
+    cdef Triple once = plus(scaled(specular, scale), triple(bias, bias, bias))
     cdef Triple again = times(once, triple(
-        bounced(lit.specular.x, lost), bounced(lit.specular.y, lost), bounced(lit.specular.z, lost)
+        bounced(specular.x, lost), bounced(specular.y, lost), bounced(specular.z, lost)
     ))
     cdef Triple both = plus(once, again)
-    cdef Triple diffuse = scaled(lit.diffuse, one - larger(larger(both.x, both.y), both.z))
+    cdef Triple diffuse = scaled(pixels.color, (one - pixels.metalness) * (one - larger(larger(both.x, both.y), both.z)))
     return plus(times(radiance, once), times(irradiance, plus(again, diffuse)))
 
 
 cdef inline vf bounced(vf specular, vf lost) noexcept nogil:
     """The geometric series of further bounces among the microfacets, at the mean Fresnel factor."""
     cdef vf share = lost * (specular * splat(20.0 / 21) + splat(1.0 / 21))
-    return share / (splat(1) - share)
+    return share * rough_inverse(splat(1) - share)
 
 
-cdef vi environment_background(const Pass* picture, vf x, vf y) noexcept nogil:
-    cdef Triple sight = sight_line(picture, x, y) if picture.perspective else triple(splat(0), splat(0), splat(1))
+cdef vi environment_background(const Pass* picture, Triple sight) noexcept nogil:
     cdef Triple light = level_at(picture.environment, 0, spot_toward(picture, sight))
     return packed(encoded(picture, scaled(light, splat(picture.settings.environment_intensity))), splat_int(-1))
 
@@ -94,7 +94,7 @@ cdef inline Triple blurred_at(const int* texels, vf roughness, Spot spot) noexce
     cdef vi table[2]
     look_up_pairs(texels, <int*>&index, table)
     cdef Triple light = bilinear_light(texels, table[0], table[1], spot)
-    if sign_bits(less(splat(0), share)):
+    if bits_of(less(splat(0), share)):
         index = smaller_int(index + splat_int(2), splat_int(2 * ENVIRONMENT_LEVELS - 2))
         look_up_pairs(texels, <int*>&index, table)
         light = mixed(light, bilinear_light(texels, table[0], table[1], spot), share)

@@ -6,14 +6,23 @@
 cdef extern from "lanes.h" nogil:
     ctypedef float vf
     ctypedef int vi
+    ctypedef int vm  # it takes &, | and ~, but only with another mask
+    ctypedef float Quad  # four floats
 
-    vf lanes(float, float, float, float, float, float, float, float)
+    enum:
+        LANES
+        ALL_LANES  # a bit for each
+        BLOCK_HEIGHT  # on the screen, lanes lie as a block that is four pixels wide
+
+    Quad quad(float, float, float, float)
     vf splat(float)
     vi splat_int(int)
-    float lane(vf, int)
-    int lane_int(vi, int)
     vi block_x()
     vi block_y()
+    vf load(const float*)  # these four need no alignment, which a pointer to a vector does
+    vi load_int(const int*)
+    void store(float*, vf)
+    void store_int(int*, vi)
 
     vf to_float(vi)
     vi truncate_to_int(vf)
@@ -23,28 +32,40 @@ cdef extern from "lanes.h" nogil:
 
     vf absolute(vf)
     vf root(vf)
+    vf rough_inverse(vf)  # these two are within 0.04%
+    vf rough_inverse_root(vf)
     vf round_down(vf)
+    vf fraction(vf)  # from 0 to 1, or NaN
     vf smaller(vf, vf)  # these two give their second argument where the first is NaN
     vf larger(vf, vf)
     vi smaller_int(vi, vi)
     vi larger_int(vi, vi)
 
-    vi less(vf, vf)
-    vi at_most(vf, vf)
-    vi less_int(vi, vi)
-    vi equal_int(vi, vi)
-    vf choose(vi, vf, vf)
-    vi choose_int(vi, vi, vi)
+    vm less(vf, vf)
+    vm at_most(vf, vf)
+    vm less_int(vi, vi)
+    vm equal_int(vi, vi)
+    vm less_unless_negative(vf, vf, vi signs)
+    vf choose(vm, vf yes, vf no)
+    vi choose_int(vm, vi yes, vi no)
+    vf where(vm, vf)  # 0 elsewhere
+    int bits_of(vm)
+    vm mask_of(int bits)
     int sign_bits(vi)
-    vi mask_from_bits(int)
     int first_bit(unsigned)
+    int count_bits(unsigned)
 
     vi look_up(const int* table, vi index)
-    void look_up_pairs(const int* table, const int* index, vi* out)
+    vf pick(const float* table, vi index)  # quicker, for a table of LANES
+    vi pick_of_16(const int* table, vi index)
+    void look_up_pairs(const int* table, const int* index, vi* out)  # out[k] has table[index[lane] + k]
     void look_up_quads(const float* table, const int* index, vf* out)
-    void load_quads(const float** records, int start, vf* out)
-    void store_quads(float* records, int stride, vf, vf, vf, vf)
-    void store_block_pair(int* top, int* bottom, vi left, vi right)
+    void gather_quads(const float** records, int start, vf* out)  # out[k] has records[lane][start + k]
+    void load_quads(const float* records, int stride, vf* out)  # out[k] has records[lane * stride + k]
+    void store_quads(float* records, int stride, vf, vf, vf, vf)  # the other way
+    void compress(int* out, int bits, vi)  # the lanes with a bit, one after another; it may write LANES values
+    vi expand(const int* values, int bits, vi others)  # the other way
+    void rows_of(const vi* blocks, vi* rows)  # of BLOCK_HEIGHT blocks side by side
     void prefetch(const void*)
 
     int atomic_add(int*, int)
@@ -53,7 +74,7 @@ cdef extern from "lanes.h" nogil:
     void yield_processor()
 
 
-cdef struct Triple:  # eight vectors or colours
+cdef struct Triple:  # a vector or a colour in each lane
     vf x, y, z
 
 
@@ -67,6 +88,10 @@ cdef inline Triple triple(vf x, vf y, vf z) noexcept nogil:
 
 cdef inline Triple splat_triple(const float* values) noexcept nogil:
     return triple(splat(values[0]), splat(values[1]), splat(values[2]))
+
+
+cdef inline Triple load_triple(const float* values) noexcept nogil:
+    return triple(load(values), load(values + LANES), load(values + 2 * LANES))
 
 
 cdef inline Triple scaled(Triple a, vf factor) noexcept nogil:
@@ -89,7 +114,7 @@ cdef inline Triple mixed(Triple a, Triple b, vf share_of_b) noexcept nogil:
     return plus(a, scaled(minus(b, a), share_of_b))
 
 
-cdef inline Triple chosen(vi mask, Triple yes, Triple no) noexcept nogil:
+cdef inline Triple chosen(vm mask, Triple yes, Triple no) noexcept nogil:
     return triple(choose(mask, yes.x, no.x), choose(mask, yes.y, no.y), choose(mask, yes.z, no.z))
 
 
@@ -101,8 +126,19 @@ cdef inline Triple cross(Triple a, Triple b) noexcept nogil:
     return triple(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
+cdef inline vf rough_root(vf a) noexcept nogil:
+    """Of a positive number, within 0.04%."""
+    return a * rough_inverse_root(a)
+
+
+cdef inline vf inverse_root(vf a) noexcept nogil:
+    """Of a positive number, to nearly the last bit: one step of Newton's method is quicker than the divider."""
+    cdef vf rough = rough_inverse_root(a)
+    return rough * splat(-0.5) * (a * rough * rough - splat(3))
+
+
 cdef inline Triple unit(Triple a) noexcept nogil:
-    return scaled(a, splat(1) / root(dot(a, a) + splat(1e-36)))
+    return scaled(a, inverse_root(a.x * a.x + (a.y * a.y + (a.z * a.z + splat(1e-36)))))
 
 
 cdef inline vf saturate(vf a) noexcept nogil:

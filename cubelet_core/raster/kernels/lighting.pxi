@@ -3,49 +3,50 @@
 # The model is Three.js's standard material: Lambert plus GGX, with Smith's height-correlated masking
 # and Schlick's Fresnel. It differs in one thing: metals reflect ambient light too.
 
-cdef struct Lit:
-    Triple toward_eye, diffuse, specular, total
-    vf cos_eye, alpha_squared, eye_masking
-
-
-cdef inline void apply_lights(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
-    cdef Lit lit[BATCH]
+cdef void apply_lights(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
     cdef Triple toward[BATCH]
     cdef vf strength[BATCH]
+    cdef Triple color = splat_triple(picture.settings.ambient), direction
     cdef const Light* light
     cdef int index, number
     for index in range(count):
-        prepare(picture, &batch[index], &lit[index])
+        prepare(picture, color, &batch[index])
     if picture.environment:
-        apply_environment(picture, batch, count, lit)
+        apply_environment(picture, batch, count)
     for number in range(picture.settings.light_count):
         light = &picture.lights[number]
+        color = splat_triple(light.color)
+        if light.kind == DIRECTIONAL and not (shadowed and light.shadow_count):
+            direction = splat_triple(light.toward)
+            for index in range(count):
+                reflect(color, direction, splat(1), &batch[index])
+            continue
         for index in range(count):
             strength[index] = reach(light, batch[index].position, &toward[index])
         if shadowed and light.shadow_count:
             apply_shadows(picture, light, batch, toward, count, strength)
         for index in range(count):
-            reflect(light, toward[index], strength[index], batch[index].normal, &lit[index])
-    for index in range(count):
-        batch[index].color = lit[index].total
+            reflect(color, toward[index], strength[index], &batch[index])
 
 
-cdef inline void prepare(const Pass* picture, Pixels* pixels, Lit* lit) noexcept nogil:
-    cdef vf roughness = larger(pixels.roughness, splat(0.0525)), plain = splat(0.04)
-    pixels.normal = unit(pixels.normal)
-    lit.toward_eye = triple(splat(0), splat(0), splat(-1))
+cdef inline void prepare(const Pass* picture, Triple ambient, Pixels* pixels) noexcept nogil:
+    cdef vf roughness = larger(pixels.roughness, splat(0.0525))
+    cdef vf alpha_squared = (roughness * roughness) * (roughness * roughness)
+    cdef Triple normal = unit(pixels.normal), toward_eye = triple(splat(0), splat(0), splat(-1))
     if picture.perspective:
-        lit.toward_eye = scaled(pixels.position, splat(-1) / root(dot(pixels.position, pixels.position)))
-    lit.cos_eye = dot(pixels.normal, lit.toward_eye)
-    lit.alpha_squared = (roughness * roughness) * (roughness * roughness)
-    lit.eye_masking = masking(lit.alpha_squared, lit.cos_eye)
-    lit.diffuse = scaled(pixels.color, splat(1) - pixels.metalness)
-    lit.specular = mixed(triple(plain, plain, plain), pixels.color, pixels.metalness)
-    lit.total = plus(pixels.emissive, times(pixels.color, scaled(splat_triple(picture.settings.ambient), pixels.occlusion)))
+        toward_eye = scaled(pixels.position, -inverse_root(dot(pixels.position, pixels.position)))
+    cdef vf cos_eye = dot(normal, toward_eye)
+    pixels.light = plus(pixels.emissive, times(pixels.color, scaled(ambient, pixels.occlusion)))
+    pixels.normal, pixels.toward_eye, pixels.cos_eye = normal, toward_eye, cos_eye
+    pixels.alpha_squared, pixels.eye_masking = alpha_squared, masking(alpha_squared, cos_eye)
 
 
 cdef inline vf masking(vf alpha_squared, vf cosine) noexcept nogil:
-    return root(alpha_squared + (splat(1) - alpha_squared) * cosine * cosine)
+    return rough_root(alpha_squared + (splat(1) - alpha_squared) * cosine * cosine)
+
+
+cdef inline Triple specular_color(const Pixels* pixels) noexcept nogil:
+    return mixed(triple(splat(0.04), splat(0.04), splat(0.04)), pixels.color, pixels.metalness)
 
 
 cdef inline vf reach(const Light* light, Triple position, Triple* toward) noexcept nogil:
@@ -54,7 +55,7 @@ cdef inline vf reach(const Light* light, Triple position, Triple* toward) noexce
         toward[0] = splat_triple(light.toward)
         return splat(1)
     cdef Triple offset = minus(splat_triple(light.position), position)
-    cdef vf squared = dot(offset, offset) + splat(1e-30), inverse = splat(1) / root(squared)
+    cdef vf squared = dot(offset, offset) + splat(1e-30), inverse = inverse_root(squared)
     cdef vf window = squared * light.inverse_range_squared, share, cone
     toward[0] = scaled(offset, inverse)
     window = saturate(splat(1) - window * window)
@@ -66,7 +67,7 @@ cdef inline vf reach(const Light* light, Triple position, Triple* toward) noexce
 
 
 cdef inline vf power(vf base, float exponent) noexcept nogil:
-    cdef float values[8]
+    cdef float values[LANES]
     cdef int index
     if exponent == 0:
         return splat(1)
@@ -74,28 +75,28 @@ cdef inline vf power(vf base, float exponent) noexcept nogil:
         return base
     if exponent == 2:
         return base * base
-    for index in range(8):
-        values[index] = powf(lane(base, index), exponent)
-    return (<vf*>values)[0]
+    store(values, base)
+    for index in range(LANES):
+        values[index] = powf(values[index], exponent)
+    return load(values)
 
 
-cdef inline void reflect(const Light* light, Triple toward, vf strength, Triple normal, Lit* lit) noexcept nogil:
-    cdef vf cos_light = dot(normal, toward), one = splat(1)
+cdef inline void reflect(Triple color, Triple toward, vf strength, Pixels* pixels) noexcept nogil:
+    cdef vf cos_light = dot(pixels.normal, toward), one = splat(1)
     strength *= cos_light
-    if not sign_bits(less(splat(0), strength)):
+    if not bits_of(less(splat(0), strength)):
         return
+    strength = larger(strength, splat(0))
     # The half vector is never formed: its length and cosines follow from the dot products.
-    cdef vf half_squared = larger(splat(2) + splat(2) * dot(toward, lit.toward_eye), splat(1e-6))
-    cdef vf cos_half = cos_light + lit.cos_eye
-    cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (one - lit.alpha_squared)
-    cdef vf visible = (
-        cos_light * lit.eye_masking + larger(lit.cos_eye, splat(0)) * masking(lit.alpha_squared, cos_light)
-    )
-    cdef vf gloss = (
-        splat(0.5) * lit.alpha_squared * half_squared * half_squared / (lobe * lobe * larger(visible, splat(1e-6)))
-    )
-    cdef vf grazing = one - splat(0.5) * root(half_squared)
-    grazing *= (grazing * grazing) * (grazing * grazing)
-    cdef Triple fresnel = mixed(lit.specular, triple(one, one, one), grazing)
-    cdef Triple arriving = scaled(splat_triple(light.color), larger(strength, splat(0)))
-    lit.total = plus(lit.total, times(arriving, plus(lit.diffuse, scaled(fresnel, gloss))))
+    cdef vf half_squared = larger(splat(2) + splat(2) * dot(toward, pixels.toward_eye), splat(1e-6))
+    cdef vf cos_half = cos_light + pixels.cos_eye, alpha_squared = pixels.alpha_squared
+    cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (one - alpha_squared)
+    cdef vf visible = cos_light * pixels.eye_masking + larger(pixels.cos_eye, splat(0)) * masking(alpha_squared, cos_light)
+    cdef vf gloss = splat(0.5) * alpha_squared * half_squared * half_squared * strength
+    gloss *= rough_inverse(lobe * lobe * larger(visible, splat(1e-6)))
+    cdef vf grazing = one - splat(0.5) * rough_root(half_squared)
+    grazing *= (grazing * grazing) * (grazing * grazing) * gloss
+    # What is reflected has a part in the surface's colour and a part in the light's alone.
+    cdef vf facing = gloss - grazing, metalness = pixels.metalness
+    cdef vf tinted = strength + (facing - strength) * metalness, white = grazing + splat(0.04) * (facing - facing * metalness)
+    pixels.light = plus(pixels.light, times(color, plus(scaled(pixels.color, tinted), triple(white, white, white))))

@@ -1,6 +1,6 @@
 # The way in from Python. Takes a draw list, a view and arrays to fill; checks every index and size,
 # and hands a Pass to the pool. The stages, in order: culling, projection and clipping, binning; then
-# for each tile coverage, interpolation, sampling, lighting and encoding.
+# for each tile coverage, interpolation, materials, lighting and encoding.
 
 from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock,
@@ -9,9 +9,9 @@ from cpython.pythread cimport (
 from libc.float cimport FLT_MAX
 from libc.limits cimport INT_MAX
 from libc.math cimport INFINITY, fabs, floor, fmax, fmin, hypot, powf, sqrt, sqrtf
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport abs, calloc, free, qsort, realloc
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy, memmove, memset
 
 import numpy as np
 
@@ -31,8 +31,11 @@ include "projection.pxi"
 include "clipping.pxi"
 include "binning.pxi"
 include "coverage.pxi"
+include "queue.pxi"
+include "planes.pxi"
 include "interpolation.pxi"
 include "sampling.pxi"
+include "materials.pxi"
 include "lighting.pxi"
 include "environment.pxi"
 include "shadowing.pxi"
@@ -41,6 +44,7 @@ include "shading.pxi"
 include "transparency.pxi"
 include "tiles.pxi"
 include "multisampling.pxi"
+include "output.pxi"
 include "thread_pool.pxi"
 
 cdef enum:
@@ -101,7 +105,6 @@ cdef class Pipeline:
             picture.meshes[index] = NULL if meshes[index] is None else &(<CompiledMesh?>meshes[index]).data
         for index in range(len(surfaces)):
             picture.materials[index] = NULL if surfaces[index] is None else &(<CompiledSurface?>surfaces[index]).data
-        picture.shader_key_count = 4 * len(surfaces)
         picture.items = <const Item*>&items[0]
         picture.parts = <const Part*>&parts[0]
         picture.order = &order[0]
@@ -171,6 +174,7 @@ cdef class Pipeline:
         self.set_view(view, size, size)
         picture.sample_reach = 0
         picture.depth = <int*>pixels_of(depths, size * size)
+        picture.color = picture.ids = NULL
         picture.depth_only = True
         if kept:
             picture.stale = stale = <unsigned char*>self.reserve_or_raise(&self.stale, picture.tile_count, 1)
@@ -182,7 +186,7 @@ cdef class Pipeline:
         """Any of the planes may be None."""
         cdef Pass* picture = &self.picture
         self.set_view(view, size[0], size[1])
-        picture.sample_reach = SAMPLE_REACH if antialias else 0
+        picture.sample_reach = SAMPLE_REACH if antialias and color is not None else 0
         picture.color = <int*>pixels_of(color, picture.width * picture.height)
         picture.depth = <int*>pixels_of(depth, picture.width * picture.height)
         picture.ids = <int*>pixels_of(ids, picture.width * picture.height)
@@ -240,15 +244,14 @@ cdef class Pipeline:
             SUBPIXELS / picture.focal_x, -picture.center_x / picture.focal_x,
             SUBPIXELS / picture.focal_y, -picture.center_y / picture.focal_y,
         ]
-        cdef vf sides = lanes(
-            half_width * (1 + shift[0]), half_width * (1 - shift[0]),
-            half_height * (1 + shift[1]), half_height * (1 - shift[1]), 0, 0, 0, 0,
-        )
-        picture.frustum[0] = lanes(1, -1, 0, 0, 0, 0, 0, 0)
-        picture.frustum[1] = lanes(0, 0, 1, -1, 0, 0, 0, 0)
-        picture.frustum[2] = lanes(0, 0, 0, 0, 1, -1, 0, 0)
-        picture.frustum[3] = lanes(0, 0, 0, 0, -picture.near, picture.far, 0, 0)
-        picture.frustum[2 if picture.perspective else 3] += sides
+        memset(picture.frustum, 0, sizeof(picture.frustum))
+        for index in range(6):  # left, right, bottom, top, near and far
+            picture.frustum[index // 2][index] = -1 if index & 1 else 1
+        for index in range(4):
+            picture.frustum[2 if picture.perspective else 3][index] = (
+                (half_width if index < 2 else half_height) * (1 + shift[index // 2] * (-1 if index & 1 else 1))
+            )
+        picture.frustum[3][4], picture.frustum[3][5] = -picture.near, picture.far
 
     cdef set_frame_data(self, frame_data):
         cdef Pass* picture = &self.picture

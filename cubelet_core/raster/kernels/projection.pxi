@@ -1,4 +1,4 @@
-# Stage 2. Takes a cluster; gives its triangles on the screen, eight at a time, less those that face
+# Stage 2. Takes a cluster; gives its triangles on the screen, a vector at a time, less those that face
 # away or fall between samples. Those that cross the near plane or the guard band go to clipping.
 
 cdef struct Vertex:
@@ -14,17 +14,17 @@ cdef void draw_cluster(
     cdef const unsigned char* corners = draw.mesh.corners + 3 * <Py_ssize_t>cluster.first_triangle
     cdef int start, kept, to_clip, index
     cdef Triple deformed_points[CLUSTER_BLOCKS]
-    cdef const Triple* points = draw.mesh.points + cluster.first_vertex // 8
+    cdef const float* points = draw.mesh.points + 3 * <Py_ssize_t>cluster.first_vertex
     if is_deformed(draw.part, draw.pose):
         deform_cluster(draw, cluster, deformed_points)
-        points = deformed_points
-    for start in range(0, cluster.vertex_count, 8):
-        project(picture, screen_from_mesh, points[start // 8], vertices + start)
-    for start in range(0, cluster.triangle_count, 8):
+        points = <const float*>deformed_points
+    for start from 0 <= start < cluster.vertex_count by LANES:
+        project(picture, screen_from_mesh, load_triple(points + 3 * start), vertices + start)
+    for start from 0 <= start < cluster.triangle_count by LANES:
         kept = cull_triangles(picture, draw, vertices, corners, &to_clip)
-        if cluster.triangle_count - start < 8:
+        if cluster.triangle_count - start < LANES:
             kept &= (1 << cluster.triangle_count - start) - 1
-        if kept and reserve(&job.triangles, 8, sizeof(Triangle), picture) == NULL:
+        if kept and reserve(&job.triangles, LANES, sizeof(Triangle), picture) == NULL:
             return
         to_clip &= kept
         kept &= ~to_clip
@@ -33,12 +33,12 @@ cdef void draw_cluster(
             kept &= kept - 1
             emit(
                 picture, job, draw, cluster, corners + index,
-                &vertices[corners[index]], &vertices[corners[index + 8]], &vertices[corners[index + 16]], -1,
+                &vertices[corners[index]], &vertices[corners[index + LANES]], &vertices[corners[index + 2 * LANES]], -1,
             )
         while to_clip:
             clip_triangle(picture, job, draw, cluster, corners + first_bit(to_clip), vertices)
             to_clip &= to_clip - 1
-        corners += 24
+        corners += 3 * LANES
 
 
 cdef inline void project(const Pass* picture, const float* rows, Triple points, Vertex* out) noexcept nogil:
@@ -51,26 +51,29 @@ cdef inline void project(const Pass* picture, const float* rows, Triple points, 
     x += splat(picture.center_x)
     y += splat(picture.center_y)
     # Every test fails on NaN, which so goes to clipping, and is dropped there.
-    cdef vi safe = (
+    cdef vm safe = (
         at_most(splat(picture.near), z) & less(z, splat(FLT_MAX))
         & at_most(absolute(x), splat(GUARD)) & at_most(absolute(y), splat(GUARD))
     )
-    cdef vi flags = ~safe << 31 | less(z, splat(picture.near)) & splat_int(1 << 30)
-    store_quads(<float*>out, 4, as_float(round_to_int(x) & safe), as_float(round_to_int(y) & safe), key, as_float(flags))
+    cdef vi flags = choose_int(less(z, splat(picture.near)), splat_int(-1 << 30), splat_int(-1 << 31))
+    store_quads(
+        <float*>out, 4, as_float(round_to_int(where(safe, x))), as_float(round_to_int(where(safe, y))), key,
+        where(~safe, as_float(flags)),
+    )
 
 
 cdef inline int cull_triangles(
     const Pass* picture, const Draw* draw, const Vertex* vertices, const unsigned char* corners, int* to_clip
 ) noexcept nogil:
-    """A bit for each of eight triangles that may show. It may keep too many, never too few."""
+    """A bit for each of LANES triangles that may show. It may keep too many, never too few."""
     cdef vf fields[3][4]
-    cdef int offsets[8]
+    cdef int offsets[LANES]
     cdef vi x[3]
     cdef vi y[3]
     cdef int corner, index, reach = picture.sample_reach
     for corner in range(3):
-        for index in range(8):
-            offsets[index] = 4 * corners[8 * corner + index]
+        for index in range(LANES):
+            offsets[index] = 4 * corners[LANES * corner + index]
         look_up_quads(<const float*>vertices, offsets, fields[corner])
         x[corner] = as_int(fields[corner][0])
         y[corner] = as_int(fields[corner][1])
@@ -79,7 +82,7 @@ cdef inline int cull_triangles(
 
     cdef vi left = first_pixel(x, -reach), right = last_pixel(x, reach, picture.width)
     cdef vi top = first_pixel(y, -reach), bottom = last_pixel(y, reach, picture.height)
-    cdef int kept = ~(sign_bits((right - left) | (bottom - top)) | unsafe) & 255
+    cdef int kept = ~(sign_bits((right - left) | (bottom - top)) | unsafe) & ALL_LANES
     if not kept:
         return to_clip[0]
 
@@ -87,11 +90,11 @@ cdef inline int cull_triangles(
     cdef vf ahead = to_float(x[1] - x[0]) * to_float(y[2] - y[0])
     cdef vf behind = to_float(x[2] - x[0]) * to_float(y[1] - y[0])
     if not draw.material.factors.double_sided:
-        kept &= sign_bits(at_most(behind, ahead) if draw.mirrored else at_most(ahead, behind))
+        kept &= bits_of(at_most(behind, ahead) if draw.mirrored else at_most(ahead, behind))
 
     # Most small triangles have one pixel centre in their box, and most of those miss it.
-    cdef int single = kept & sign_bits(equal_int(left, right) & equal_int(top, bottom))
-    cdef vi some_below = splat_int(0), some_above = splat_int(0)
+    cdef int single = kept & bits_of(equal_int(left, right) & equal_int(top, bottom))
+    cdef vm some_below = mask_of(0), some_above = mask_of(0)
     if single and not reach:
         for corner in range(3):
             x[corner] -= left << SUBPIXEL_BITS
@@ -101,7 +104,7 @@ cdef inline int cull_triangles(
             behind = to_float(y[corner]) * to_float(x[(corner + 1) % 3])
             some_below |= less(ahead, behind)
             some_above |= less(behind, ahead)
-        kept &= ~(single & sign_bits(some_below & some_above))
+        kept &= ~(single & bits_of(some_below & some_above))
     return kept | to_clip[0]
 
 
@@ -133,8 +136,8 @@ cdef inline void emit(
     cdef int second = 1 if area > 0 else 2
     job.triangles.count += 1
     set_corner(triangle, 0, a, corners[0])
-    set_corner(triangle, second, b, corners[8])
-    set_corner(triangle, 3 - second, c, corners[16])
+    set_corner(triangle, second, b, corners[LANES])
+    set_corner(triangle, 3 - second, c, corners[2 * LANES])
     triangle.left = left
     triangle.top = top
     triangle.right = right
@@ -142,7 +145,7 @@ cdef inline void emit(
     triangle.draw = job.draws.count - 1
     triangle.first_vertex = cluster.first_vertex
     triangle.from_behind = from_behind
-    triangle.opaque = draw.material.factors.alpha_mode == OPAQUE
+    triangle.shader_key = draw.shader_key
     triangle.clip = clip
     if clip >= 0 and second == 2:
         swap_last_corners(<Clip*>job.clips.data + clip)

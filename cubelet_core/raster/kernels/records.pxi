@@ -10,18 +10,28 @@ cdef enum:
     GUARD = 1 << 22  # subpixels; within it, edge functions across a tile fit 32 bits
     TILE_WIDTH = 64
     TILE_HEIGHT = 32
-    BLOCKS_ACROSS = 16  # a block is 4 x 2 pixels
-    TILE_BLOCKS = 256
     TILE_PIXELS = 2048
+    BLOCKS_ACROSS = 16
+    BLOCK_HEIGHT_BITS = LANES >> 3
+    TILE_BLOCKS = TILE_PIXELS >> 2 + BLOCK_HEIGHT_BITS
+    FAR_EDGE = 1 << 14  # of an Area's `high`; an edge so far off does not cross the tile
     CLUSTER_TRIANGLES = 128
     CLUSTER_VERTICES = 256
-    CLUSTER_BLOCKS = 32  # of eight vertices
+    CLUSTER_BLOCKS = CLUSTER_VERTICES >> 2 + BLOCK_HEIGHT_BITS
     MAX_JOBS = 64
     MAX_SHARES = 16
-    BATCH = 16  # blocks that go through each shading stage together
+    BATCH = 128 >> 2 + BLOCK_HEIGHT_BITS  # vectors that go through each shading stage together
+    QUEUE_PIXELS = TILE_PIXELS
+    QUEUE_TRIANGLES = 256
+    CANDIDATES = 256
     SKY_STEPS = 1024
     SAMPLES = 4  # of a pixel, with multisampling
     SAMPLE_REACH = 96  # subpixels from its centre, along either axis
+    MANY_FRAGMENTS = (SAMPLES + 2) * TILE_PIXELS  # more than can show; time to drop the hidden ones
+    NOT_OPAQUE = 4  # a bit of a shader key
+
+cdef enum:  # the groups of attributes, of up to four each
+    NORMALS, UVS, COLORS, TANGENTS, GROUPS
 
 cdef enum Wrap:
     REPEAT, CLAMP, MIRROR
@@ -40,12 +50,12 @@ cdef struct Cluster:  # neighbouring triangles that are culled together
     float radius
     float axis[3]  # every normal is within a cone about this axis
     float spread  # the sine of the cone's half-angle; above 1 if it is too wide to cull by
-    int first_vertex, vertex_count  # the firsts are multiples of 8
+    int first_vertex, vertex_count  # the firsts are multiples of LANES
     int first_triangle, triangle_count
 
-cdef struct Influence:  # one joint for each of eight vertices
-    vf weights
-    int offsets[8]  # of the joints' matrices
+cdef struct Influence:  # one joint for each of LANES vertices
+    float weights[LANES]
+    int offsets[LANES]  # of the joints' matrices
     int is_uniform  # whether they are all the same
 
 cdef struct MeshData:
@@ -53,9 +63,9 @@ cdef struct MeshData:
     int corner_count  # 3, 2 or 1: triangles, lines or points
     int cluster_count
     const Cluster* clusters
-    const Triple* points  # the clusters' vertices, eight at a time
+    const float* points  # the clusters' vertices, in blocks that are laid out as Triples
     const int* sources  # for each of those, its row in the arrays below
-    const unsigned char* corners  # for each eight triangles: their first corners, second, third
+    const unsigned char* corners  # for each LANES triangles: their first corners, second, third
     const float* positions
     const float* normals  # these six may be NULL
     const float* uvs
@@ -63,15 +73,15 @@ cdef struct MeshData:
     const float* colors
     const float* tangents
     const float* handedness  # of each tangent
-    int vertex_count, block_count  # the second counts `points`
+    int vertex_count, block_count  # the second counts the blocks of `points`
     int joint_count, influence_count, target_count  # all 0 unless it is deformable
     const int* joints  # these four are the DeformableMesh's
     const float* weights
     const float* morph_positions
     const float* morph_normals
-    const Influence* influences  # those of each eight `points`, from its `influence_starts` to the next
+    const Influence* influences  # those of each block, from its `influence_starts` to the next
     const int* influence_starts
-    const Triple* morph_points  # for each target, laid out as `points`
+    const float* morph_points  # for each target, laid out as `points`
 
 cdef struct Sampler:
     const int* texels  # NULL where a material has no such texture
@@ -81,6 +91,7 @@ cdef struct Sampler:
     int filter  # MAGNIFY_NEAREST and the other bits
     int uv_set
     float transform[6]
+    bint is_transformed
 
 cdef struct Material:
     Factors factors
@@ -89,7 +100,7 @@ cdef struct Material:
 
 
 cdef struct Draw:  # an item as this view sees it. There is one for each item that covers a pixel, so it is small
-    float normal_axes[3][3]  # the view-space images of the mesh's normal axes
+    float normal_axes[3][4]  # the view-space images of the mesh's normal axes, and zeros
     int entity
     const Part* part
     const MeshData* mesh
@@ -108,7 +119,7 @@ cdef struct Triangle:  # snapped to subpixels, and ordered so that its area is p
     int first_vertex
     unsigned char corner[3]
     unsigned char from_behind
-    bint opaque
+    int shader_key
     int clip  # its index among the job's clips, or -1 if its corners are the mesh's own
 
 cdef struct Clip:  # each corner of a clipped triangle, as weights of the mesh triangle's corners
@@ -139,7 +150,7 @@ cdef struct Pass:  # everything about one picture
     double focal_x, focal_y, center_x, center_y  # screen = center + focal * view / (z or 1)
     float sight[4]  # the other way, from pixels: scale and offset in x, then in y
     double near, far
-    vf frustum[4]  # a view-space plane in each lane; inside is positive
+    float frustum[4][LANES]  # a view-space plane in each lane; inside is positive
 
     const Item* items
     const Part* parts
@@ -152,7 +163,6 @@ cdef struct Pass:  # everything about one picture
     int hidden_count
     const MeshData** meshes
     const Material** materials
-    int shader_key_count
 
     Settings settings
     const Light* lights
@@ -178,55 +188,63 @@ cdef struct Pass:  # everything about one picture
 
 cdef struct Entry:  # a triangle that touches the tile
     const Triangle* triangle
-    const Draw* draw
     const Job* job
-    int slot  # of its planes; -1 while it shows nowhere
-    int shader_key, entity  # beside the slot, so that one lookup gets all three
-    int order
 
-cdef struct Planes:  # attribute / z as a function of the pixel: its value at (x, y), and its slopes
-    vf value, per_x, per_y  # lanes: normal x, y, z; 1; u, v; second u, v
-    vf color, color_per_x, color_per_y  # lanes: r, g, b, a; tangent x, y, z and handedness
-    float x, y
-    const Draw* draw
-    char padding[16]
+cdef struct Fragment:  # what one triangle has of one block
+    int entry
+    unsigned short block
+    unsigned short centers  # a bit for each pixel
+    uint64_t samples  # with multisampling, 16 such bits for each sample; else 0
 
-cdef struct Fragment:  # the pixels of one block that share a shader key
-    short block
-    short bits
-    int slot  # of the one triangle that they show, or -1 where Scratch.visibility must tell
-    int following  # the next fragment with the same shader key, or -1
+cdef struct Plane:  # an attribute over z, for each triangle: its value at the origin, and its slopes in x and y
+    float terms[3][QUEUE_TRIANGLES + LANES]
+
+cdef struct Queue:  # pixels of one shader key
+    int codes[QUEUE_PIXELS + LANES]
+    int colors[QUEUE_PIXELS + LANES]
+    float alphas[QUEUE_PIXELS + LANES]
+    float origin_x[QUEUE_TRIANGLES + LANES]  # pixels from the tile's corner
+    float origin_y[QUEUE_TRIANGLES + LANES]
+    Plane depth  # 1 / z in perspective, and else z
+    Plane planes[GROUPS][4]
+    const Entry* entries[QUEUE_TRIANGLES]
+    const Draw* draw  # the first triangle's
+    int pixel_count, triangle_count
 
 cdef struct Uv:
     vf u, v, u_per_x, v_per_x, u_per_y, v_per_y
 
-cdef struct Pixels:  # a fragment on its way through the shading stages
-    vf key
-    vi covered  # the other lanes hold any numbers
+cdef struct Pixels:  # a vector of them on its way through the shading stages
     Triple position, normal, color, emissive
-    vf alpha, metalness, roughness, occlusion
+    vf metalness, roughness, occlusion
+    Triple toward_eye, light  # the second is what leaves the surface
+    vf cos_eye, alpha_squared, eye_masking
     Uv uvs[2]
     Triple tangent  # these two only under a normal map; they are 0 where the mesh has none
     vf handedness
+    vf alpha  # only where the mesh has colours
+
+cdef struct Tap:  # a bilinear lookup
+    vi upper, lower
+    vf across, down, weight
+    Triple* total
 
 cdef struct Scratch:  # one thread's tile
-    vf keys[TILE_BLOCKS]
-    vf shown_keys[TILE_BLOCKS]  # with blended surfaces, which hide nothing while drawing
-    vi visibility[TILE_BLOCKS]  # the visibility buffer: entry numbers, and later their slots
+    vf keys[TILE_BLOCKS]  # of what is nearest at the pixels' centres
     vi colors[TILE_BLOCKS]
-    vi ids[TILE_BLOCKS]
     Pixels pixels[BATCH]
-    Planes planes[TILE_PIXELS]
-    Fragment fragments[TILE_PIXELS]
-    Fragment batch[BATCH]
-    int shader_keys[TILE_PIXELS]  # those that show in the tile
-    int spare_row[TILE_WIDTH]  # takes what falls below a frame of odd height
-    int left, top, batch_size
-    int shift_x, shift_y  # subpixels from the pixels' centres to the sample that is being drawn
-    vi sample_entries[SAMPLES + 1][TILE_BLOCKS]  # these two begin with the centre's
-    vi opaque_colors[SAMPLES + 1][TILE_BLOCKS]
-    vi blended_colors[SAMPLES][TILE_BLOCKS]
-    Vector entries, transparent, first_fragments
+    Tap taps[BATCH * (MAX_ANISOTROPY + (MAX_ANISOTROPY >> 1))]
+    Queue queue
+    vf sample_keys[TILE_BLOCKS][SAMPLES]
+    vi sample_colors[TILE_BLOCKS][SAMPLES]
+    vf candidate_keys[CANDIDATES]
+    Fragment candidates[CANDIDATES]  # of triangles whose alpha matters
+    Fragment fragments[MANY_FRAGMENTS + LANES * TILE_BLOCKS + 1]
+    Fragment sorted_fragments[MANY_FRAGMENTS]
+    unsigned short bare_centers[TILE_BLOCKS]  # what no fragment has
+    uint64_t bare_samples[TILE_BLOCKS]
+    int left, top, fragment_count, candidate_count, key_changes, prefetched_rows
+    Vector entries, transparent  # the second points into the first
 
 
 cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pass* picture) noexcept nogil:

@@ -1,155 +1,87 @@
-# Stage 6. Takes a batch of interpolated pixels; gives their surface's values, with textures applied.
-
-cdef inline void apply_textures(const Material* material, Pixels* batch, int count) noexcept nogil:
-    cdef Triple texels[BATCH]
-    cdef int index
-    if sample(&material.color_map, batch, count, texels):
-        for index in range(count):
-            batch[index].color = times(batch[index].color, texels[index])
-    if material.factors.unlit:
-        return
-    for index in range(count):
-        batch[index].metalness = splat(material.factors.metalness)
-        batch[index].roughness = splat(material.factors.roughness)
-        batch[index].occlusion = splat(1)
-        batch[index].emissive = splat_triple(material.factors.emissive)
-    if sample(&material.emissive_map, batch, count, texels):
-        for index in range(count):
-            batch[index].emissive = times(batch[index].emissive, texels[index])
-    if sample(&material.metalness_map, batch, count, texels):
-        for index in range(count):
-            batch[index].metalness *= texels[index].z
-    if sample(&material.roughness_map, batch, count, texels):
-        for index in range(count):
-            batch[index].roughness *= texels[index].y
-    if sample(&material.occlusion_map, batch, count, texels):
-        for index in range(count):
-            batch[index].occlusion += (texels[index].x - splat(1)) * material.factors.occlusion_strength
-
-
-cdef inline void apply_alpha_map(const Material* material, Pixels* batch, int count) noexcept nogil:
-    cdef Triple texels[BATCH]
-    cdef int index
-    if sample(&material.alpha_map, batch, count, texels):
-        for index in range(count):
-            batch[index].alpha *= texels[index].x
-
-
-cdef void apply_normal_map(const Pass* picture, const Material* material, Pixels* batch, int count) noexcept nogil:
-    """Bends the normals. Where the mesh has no tangents, they come from how the texture lies on the screen."""
-    cdef Triple texels[BATCH]
-    cdef Triple normal, sight, right, down, across_right, across_down, tangent, bitangent
-    cdef Uv uv
-    cdef vf facing, size
-    cdef vi given
-    cdef int index
-    if not sample(&material.normal_map, batch, count, texels):
-        return
-    for index in range(count):
-        uv = transformed(&material.normal_map, &batch[index])
-        normal = unit(batch[index].normal)
-        sight = batch[index].position if picture.perspective else triple(splat(0), splat(0), splat(1))
-        # A step of one pixel, slid along the line of sight into the surface. Its length does not matter.
-        facing = dot(normal, sight)
-        right = minus(triple(facing, splat(0), splat(0)), scaled(sight, normal.x))
-        right = scaled(right, splat(-picture.sight[0] / picture.sight[2]))  # a pixel need not be square
-        down = minus(scaled(sight, normal.y), triple(splat(0), facing, splat(0)))
-        across_down = cross(down, normal)
-        across_right = cross(normal, right)
-        tangent = plus(scaled(across_down, uv.u_per_x), scaled(across_right, uv.u_per_y))
-        bitangent = plus(scaled(across_down, uv.v_per_x), scaled(across_right, uv.v_per_y))
-        size = root(larger(dot(tangent, tangent), dot(bitangent, bitangent)) + splat(1e-36))
-        size = splat(material.factors.normal_scale) / choose(less(facing, splat(0)), -size, size)
-        right = minus(batch[index].tangent, scaled(normal, dot(normal, batch[index].tangent)))
-        given = less(splat(1e-8), dot(right, right))
-        if sign_bits(given):
-            right = unit(right)
-            down = scaled(cross(normal, right), choose(less(batch[index].handedness, splat(0)), splat(1), splat(-1)))
-            tangent = chosen(given, right, tangent)
-            bitangent = chosen(given, down, bitangent)
-            size = choose(given, splat(material.factors.normal_scale), size)
-        batch[index].normal = plus(
-            scaled(normal, texels[index].z * splat(2) - splat(1)),
-            plus(
-                scaled(tangent, (texels[index].x * splat(2) - splat(1)) * size),
-                scaled(bitangent, (splat(1) - texels[index].y * splat(2)) * size),  # green is up, and v is down
-            ),
-        )
-
-
-cdef struct Tap:  # a bilinear lookup
-    vi upper, lower
-    vf across, down
-
+# Part of stage 6. Takes a texture and a batch of pixels; gives its filtered, linear colour at each.
+#
+# All of a batch's bilinear lookups are aimed before any is fetched, so that their waits for memory overlap.
 
 cdef struct Footprint:  # of a pixel on a texture: a row of taps along its longer axis
-    vf u, v, step_u, step_v, taps
-    vi level, nearest
+    vf u, v, step_u, step_v, taps  # u and v are the row's middle
     vf coarse  # the next level's share
+    vi level
+    vm nearest
+    Triple* total
+
+cdef struct Level:
+    vf width, height
+    vi start, stride
 
 
-cdef bint sample(const Sampler* sampler, const Pixels* batch, int count, Triple* out) noexcept nogil:
-    """False if there is no texture. Only blocks that need more than one bilinear lookup pay for more."""
-    cdef Tap taps[BATCH]
+cdef inline bint sample(const Sampler* sampler, Scratch* tile, int count, Triple* out) noexcept nogil:
+    """False if there is no texture."""
+    if sampler.texels:
+        fetch(sampler.texels, tile.taps, aim_batch(sampler, tile.pixels, count, tile.taps, out), count, out)
+    return sampler.texels != NULL
+
+
+cdef Tap* aim_batch(const Sampler* shared, const Pixels* batch, int count, Tap* tap, Triple* totals) noexcept nogil:
+    """Returns the end of the taps. Only vectors that need more than one bilinear lookup pay for more."""
+    cdef Sampler own = shared[0]  # which no store can change
+    cdef const Sampler* sampler = &own
     cdef Footprint footprints[BATCH]
     cdef Footprint* footprint
+    cdef Level finest = level_of(sampler, splat_int(0))
+    cdef vf wide = splat(sampler.width * sampler.width), tall = splat(sampler.height * sampler.height), along_x, along_y
+    cdef vm nearest = mask_of(ALL_LANES if sampler.filter & MAGNIFY_NEAREST else 0)
     cdef Uv uv
-    cdef int index
-    if sampler.texels == NULL:
-        return False
+    cdef int index, minified = 0
     for index in range(count):
+        totals[index] = triple(splat(0), splat(0), splat(0))
         uv = transformed(sampler, &batch[index])
-        measure(sampler, &uv, batch[index].covered, &footprints[index])
-    for index in range(count):
+        along_x = uv.u_per_x * uv.u_per_x * wide + uv.v_per_x * uv.v_per_x * tall
+        along_y = uv.u_per_y * uv.u_per_y * wide + uv.v_per_y * uv.v_per_y * tall
+        if bits_of(less(splat(1.001), larger(along_x, along_y))):
+            measure(sampler, &uv, along_x, along_y, wide * tall, &footprints[minified])
+            footprints[minified].total = &totals[index]
+            minified += 1
+        else:
+            aim(sampler, &finest, uv.u, uv.v, nearest, splat(1), &totals[index], tap)
+            tap += 1
+    for index in range(minified):
         footprint = &footprints[index]
-        aim(sampler, footprint.u, footprint.v, footprint.level, footprint.nearest, &taps[index])
-    for index in range(count):
-        out[index] = fetch(sampler, &taps[index])
-    for index in range(count):
-        footprint = &footprints[index]
-        if sign_bits(less(splat(1), footprint.taps)):
-            out[index] = mean_of_taps(sampler, footprint, out[index])
-    for index in range(count):
-        if sign_bits(less(splat(0), footprints[index].coarse)):
-            out[index] = mixed(out[index], from_next_level(sampler, &footprints[index]), footprints[index].coarse)
-    return True
+        tap = aim_row(sampler, footprint, footprint.level, footprint.taps, splat(1), splat(1) - footprint.coarse, tap)
+        if bits_of(less(splat(0), footprint.coarse)):  # its texels are twice as long, so half as many taps cover the pixel
+            tap = aim_row(
+                sampler, footprint, smaller_int(footprint.level + splat_int(1), splat_int(sampler.last_level)),
+                choose(less(splat(0), footprint.coarse), round_down(footprint.taps * splat(0.5) + splat(0.5)), splat(1)),
+                splat(2), footprint.coarse, tap,
+            )
+    return tap
 
 
-cdef inline void measure(const Sampler* sampler, const Uv* uv, vi covered, Footprint* out) noexcept nogil:
+cdef inline void measure(const Sampler* sampler, const Uv* uv, vf along_x, vf along_y, vf texels_squared, Footprint* out) noexcept nogil:
     """The pixel's width on the texture chooses the level, and its length the number of taps."""
-    cdef vf wide = splat(sampler.width * sampler.width), tall = splat(sampler.height * sampler.height), one = splat(1)
-    cdef vf along_x = uv.u_per_x * uv.u_per_x * wide + uv.v_per_x * uv.v_per_x * tall
-    cdef vf along_y = uv.u_per_y * uv.u_per_y * wide + uv.v_per_y * uv.v_per_y * tall
-    cdef vf length_squared = as_float(covered & as_int(larger(along_x, along_y))), width_squared = length_squared
+    cdef vf length_squared = larger(along_x, along_y), width_squared = length_squared, one = splat(1)
     cdef vf area, ratio, spread, level
-    cdef vi is_x, minified
-    out.u = uv.u
-    out.v = uv.v
-    out.taps = one
+    cdef vm is_x = less(along_y, along_x), minified
+    out.u, out.v, out.taps, out.level = uv.u, uv.v, one, splat_int(0)
     out.coarse = out.step_u = out.step_v = splat(0)
-    out.level = splat_int(0)
-    out.nearest = splat_int(-1 if sampler.filter & MAGNIFY_NEAREST else 0)
-    if not sign_bits(less(splat(1.001), length_squared)):
-        return
     if sampler.filter & TRILINEAR:
         area = uv.u_per_x * uv.v_per_y - uv.u_per_y * uv.v_per_x
-        width_squared = larger(area * area * wide * tall / length_squared, length_squared * splat(1.0 / (MAX_ANISOTROPY * MAX_ANISOTROPY)))
-        width_squared = as_float(covered & as_int(width_squared))
-        ratio = smaller(larger(root(length_squared / larger(width_squared, one)), one), splat(MAX_ANISOTROPY))
+        width_squared = larger(
+            area * area * texels_squared * rough_inverse(length_squared), length_squared * splat(1.0 / (MAX_ANISOTROPY * MAX_ANISOTROPY))
+        )
+        ratio = length_squared * rough_inverse_root(length_squared * larger(width_squared, one))
+        ratio = smaller(larger(ratio, one), splat(MAX_ANISOTROPY))
         out.taps = round_down(ratio + splat(0.5))
-        if sign_bits(less(one, out.taps)):
-            is_x = less(along_y, along_x)
-            spread = as_float(less(one, out.taps) & as_int((ratio - one) / (ratio * (out.taps - one))))
-            out.step_u = choose(is_x, uv.u_per_x, uv.u_per_y) * spread
-            out.step_v = choose(is_x, uv.v_per_x, uv.v_per_y) * spread
-            out.u -= out.step_u * (out.taps - one) * splat(0.5)
-            out.v -= out.step_v * (out.taps - one) * splat(0.5)
-    minified = less(splat(1.001), width_squared) & less(splat(1.001), length_squared)
-    out.nearest = choose_int(minified, splat_int(-1 if sampler.filter & MINIFY_NEAREST else 0), out.nearest)
+        spread = (ratio - one) * rough_inverse(ratio * (out.taps - one))
+        out.step_u = where(less(one, out.taps), choose(is_x, uv.u_per_x, uv.u_per_y) * spread)
+        out.step_v = where(less(one, out.taps), choose(is_x, uv.v_per_x, uv.v_per_y) * spread)
+    minified = less(splat(1.001), smaller(width_squared, length_squared))
+    out.nearest = mask_of(
+        (bits_of(minified) if sampler.filter & MINIFY_NEAREST else 0) | (~bits_of(minified) if sampler.filter & MAGNIFY_NEAREST else 0)
+    )
     if sampler.filter & MIPMAPPED:
         # A float's bits are its logarithm, exactly at the powers of two and on a straight line between them.
-        level = to_float(as_int(width_squared) - as_int(one) & minified) * splat(1.0 / 16777216)
-        level = smaller(level, splat(sampler.last_level))
+        level = where(minified, to_float(as_int(width_squared) - as_int(one))) * splat(1.0 / 16777216)
+        level = smaller(larger(level, splat(0)), splat(sampler.last_level))
         if sampler.filter & TRILINEAR:
             # As on GPUs, only the middle half between two levels is blended.
             out.level = truncate_to_int(level + splat(0.25))
@@ -158,71 +90,76 @@ cdef inline void measure(const Sampler* sampler, const Uv* uv, vi covered, Footp
             out.level = truncate_to_int(level + splat(0.5))
 
 
-cdef inline Triple from_next_level(const Sampler* sampler, const Footprint* fine) noexcept nogil:
-    """Its texels are twice as long, so half as many taps cover the pixel."""
-    cdef Footprint coarse
-    cdef Tap tap
-    coarse.level = smaller_int(fine.level + splat_int(1), splat_int(sampler.last_level))
-    coarse.taps = choose(less(splat(0), fine.coarse), round_down(fine.taps * splat(0.5) + splat(0.5)), splat(1))
-    cdef vf inward = fine.taps * splat(0.5) + splat(0.5) - coarse.taps
-    coarse.u, coarse.v = fine.u + fine.step_u * inward, fine.v + fine.step_v * inward
-    coarse.step_u, coarse.step_v = fine.step_u + fine.step_u, fine.step_v + fine.step_v
-    coarse.nearest = fine.nearest
-    aim(sampler, coarse.u, coarse.v, coarse.level, coarse.nearest, &tap)
-    cdef Triple first = fetch(sampler, &tap)
-    return mean_of_taps(sampler, &coarse, first) if sign_bits(less(splat(1), coarse.taps)) else first
+cdef inline Tap* aim_row(const Sampler* sampler, const Footprint* footprint, vi number, vf taps, vf steps, vf share, Tap* tap) noexcept nogil:
+    """The taps lie `steps` of the footprint's apart, and together weigh `share`. Returns their end."""
+    cdef Level level = level_of(sampler, number)
+    cdef vf step_u = footprint.step_u * steps, step_v = footprint.step_v * steps
+    cdef vf place = splat(0.5) - splat(0.5) * taps, weight = share / taps
+    cdef vm remaining
+    while True:
+        aim(sampler, &level, footprint.u + step_u * place, footprint.v + step_v * place, footprint.nearest, weight, footprint.total, tap)
+        tap += 1
+        remaining = less(splat(1), taps)
+        if not bits_of(remaining):
+            return tap
+        weight = where(remaining, weight)
+        taps -= splat(1)
+        place += splat(1)
 
 
-cdef Triple mean_of_taps(const Sampler* sampler, const Footprint* footprint, Triple total) noexcept nogil:
-    """`total` begins as the first tap's value. All are aimed before any is fetched, so that they overlap."""
-    cdef Tap taps[MAX_ANISOTROPY]
-    cdef int count = 1, index
-    while count < MAX_ANISOTROPY and sign_bits(less(splat(count), footprint.taps)):
-        aim(
-            sampler, footprint.u + footprint.step_u * splat(count), footprint.v + footprint.step_v * splat(count),
-            footprint.level, footprint.nearest, &taps[count],
-        )
-        count += 1
-    for index in range(1, count):
-        total = plus(total, scaled(fetch(sampler, &taps[index]), saturate(footprint.taps - splat(index))))
-    return scaled(total, splat(1) / footprint.taps)
+cdef inline Level level_of(const Sampler* sampler, vi number) noexcept nogil:
+    cdef vi width = larger_int(splat_int(sampler.width) >> number, splat_int(1))
+    cdef Level level
+    level.width, level.height = to_float(width), to_float(larger_int(splat_int(sampler.height) >> number, splat_int(1)))
+    level.start, level.stride = pick_of_16(sampler.level_starts, number), width + splat_int(2)
+    return level
 
 
-cdef inline void aim(const Sampler* sampler, vf u, vf v, vi level, vi nearest, Tap* tap) noexcept nogil:
-    cdef vi width = larger_int(splat_int(sampler.width) >> level, splat_int(1))
-    cdef vi height = larger_int(splat_int(sampler.height) >> level, splat_int(1))
-    cdef vf x = wrapped(u, sampler.wrap_u) * to_float(width) + splat(0.5)  # less half a texel, plus the border
-    cdef vf y = wrapped(v, sampler.wrap_v) * to_float(height) + splat(0.5)
-    cdef vi column = truncate_to_int(x), row = truncate_to_int(y)
-    tap.across = x - to_float(column)
-    tap.down = y - to_float(row)
-    if sign_bits(nearest):
-        tap.across = choose(nearest, round_down(tap.across + splat(0.5)), tap.across)
-        tap.down = choose(nearest, round_down(tap.down + splat(0.5)), tap.down)
-    tap.upper = row * (width + splat_int(2)) + column
-    if sign_bits(equal_int(level, splat_int(lane_int(level, 0)))) == 255:
-        tap.upper += splat_int(sampler.level_starts[lane_int(level, 0)])
-    else:
-        tap.upper += look_up(sampler.level_starts, level)
-    tap.lower = tap.upper + width + splat_int(2)
+cdef inline void aim(const Sampler* sampler, const Level* level, vf u, vf v, vm nearest, vf weight, Triple* total, Tap* tap) noexcept nogil:
+    cdef vf x = wrapped(u, sampler.wrap_u) * level.width + splat(0.5)  # less half a texel, plus the border
+    cdef vf y = wrapped(v, sampler.wrap_v) * level.height + splat(0.5)
+    cdef vf across = fraction(x), down = fraction(y)
+    cdef vi upper = truncate_to_int(y) * level.stride + (truncate_to_int(x) + level.start)
+    if sampler.filter & (MAGNIFY_NEAREST | MINIFY_NEAREST):
+        across = choose(nearest, round_down(across + splat(0.5)), across)
+        down = choose(nearest, round_down(down + splat(0.5)), down)
+    tap.upper, tap.lower = upper, upper + level.stride
+    tap.across, tap.down, tap.weight, tap.total = across, down, weight, total
 
 
-cdef inline Triple fetch(const Sampler* sampler, const Tap* tap) noexcept nogil:
+cdef void fetch(const int* texels, const Tap* tap, const Tap* end, int count, Triple* totals) noexcept nogil:
     cdef vi top[2]
     cdef vi bottom[2]
-    look_up_pairs(sampler.texels, <const int*>&tap.upper, top)
-    look_up_pairs(sampler.texels, <const int*>&tap.lower, bottom)
-    return triple(
-        filtered(top, bottom, 0, tap.across, tap.down),
-        filtered(top, bottom, 10, tap.across, tap.down),
-        filtered(top, bottom, 20, tap.across, tap.down),
+    cdef vf upper, lower, upper_right, lower_right, unit = splat(1.0 / (1023 * 1023))
+    cdef Triple total
+    cdef int index
+    while tap < end:
+        look_up_pairs(texels, <const int*>&tap.upper, top)
+        look_up_pairs(texels, <const int*>&tap.lower, bottom)
+        lower = tap.weight * tap.down
+        upper = tap.weight - lower
+        upper_right, lower_right = upper * tap.across, lower * tap.across
+        total = with_texel(with_texel(tap.total[0], top[0], upper - upper_right), top[1], upper_right)
+        tap.total[0] = with_texel(with_texel(total, bottom[0], lower - lower_right), bottom[1], lower_right)
+        tap += 1
+    for index in range(count):
+        totals[index] = times(totals[index], triple(unit, unit * splat(1.0 / (1 << 20)), unit * splat(1.0 / (<int64_t>1 << 40))))
+
+
+cdef inline Triple with_texel(Triple total, vi texel, vf weight) noexcept nogil:
+    """Green and blue are still shifted up."""
+    cdef Triple roots = triple(
+        to_float(texel & splat_int(1023)), to_float(texel & splat_int(1023 << 10)), to_float(texel & splat_int(1023 << 20))
     )
+    return plus(total, times(scaled(roots, weight), roots))
 
 
 cdef inline Uv transformed(const Sampler* sampler, const Pixels* pixels) noexcept nogil:
     cdef const Uv* given = &pixels.uvs[sampler.uv_set]
     cdef const float* m = &sampler.transform[0]
     cdef Uv uv
+    if not sampler.is_transformed:
+        return given[0]
     uv.u = given.u * m[0] + (given.v * m[1] + m[2])
     uv.v = given.u * m[3] + (given.v * m[4] + m[5])
     uv.u_per_x = given.u_per_x * m[0] + given.v_per_x * m[1]
@@ -235,19 +172,7 @@ cdef inline Uv transformed(const Sampler* sampler, const Pixels* pixels) noexcep
 cdef inline vf wrapped(vf coordinate, Wrap mode) noexcept nogil:
     """Always within [0, 1], whatever comes in."""
     if mode == REPEAT:
-        coordinate -= round_down(coordinate)
-    elif mode == MIRROR:
+        return larger(fraction(coordinate), splat(0))
+    if mode == MIRROR:
         coordinate = absolute(coordinate - splat(2) * round_down(coordinate * splat(0.5) + splat(0.5)))
     return saturate(coordinate)
-
-
-cdef inline vf filtered(const vi* top, const vi* bottom, int shift, vf across, vf down) noexcept nogil:
-    cdef vf upper = decoded(top[0], shift), lower = decoded(bottom[0], shift)
-    upper += (decoded(top[1], shift) - upper) * across
-    lower += (decoded(bottom[1], shift) - lower) * across
-    return (upper + (lower - upper) * down) * splat(1.0 / (1023.0 * 1023.0 * (<int64_t>1 << 2 * shift)))
-
-
-cdef inline vf decoded(vi texel, int shift) noexcept nogil:
-    cdef vf value = to_float(texel & splat_int(1023 << shift))
-    return value * value

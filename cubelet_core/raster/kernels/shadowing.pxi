@@ -17,7 +17,7 @@ cdef inline void apply_shadows(
     cdef const float* depths
     cdef int number, index, found, line
     for index in range(count):
-        undecided[index] = as_float(less(splat(0), dot(batch[index].normal, toward[index])) & as_int(strength[index]))
+        undecided[index] = where(less(splat(0), dot(batch[index].normal, toward[index])), strength[index])
     for number in range(light.first_shadow, light.first_shadow + light.shadow_count):
         shadow, depths, found = &picture.shadows[number], picture.shadow_maps[number], 0
         for index in range(count):
@@ -25,8 +25,8 @@ cdef inline void apply_shadows(
                 lookups[found].index = index
                 undecided[index] -= lookups[found].strength
                 for line in range(4):  # the map is too large for the cache
-                    prefetch(depths + lane_int(lookups[found].starts, 0) + line * shadow.size)
-                    prefetch(depths + lane_int(lookups[found].starts, 7) + line * shadow.size)
+                    prefetch(depths + (<int*>&lookups[found].starts)[0] + line * shadow.size)
+                    prefetch(depths + (<int*>&lookups[found].starts)[LANES - 1] + line * shadow.size)
                 found += 1
         for index in range(found):
             strength[lookups[index].index] -= lookups[index].strength * (splat(1) - lit_share(shadow, depths, &lookups[index]))
@@ -36,11 +36,11 @@ cdef inline bint locate(const Shadow* shadow, const Pixels* pixels, vf undecided
     """False if all of the pixels are decided or off the map."""
     cdef const float* rows = &shadow.texels_from_view[0]
     cdef vf one = splat(1), texel = splat(shadow.texel_size)
-    cdef vi on_map = less(splat(0), undecided)
+    cdef vm on_map = less(splat(0), undecided)
     if shadow.perspective:
         texel *= apply_row(rows + 8, pixels.position)
         on_map &= less(splat(0), texel)
-    if not sign_bits(on_map):
+    if not bits_of(on_map):
         return False
     # Normal bias: just enough that the point's own surface shadows none of those texels. That depends on
     # the surface's slope against the map, which in perspective is not its slope against the ray.
@@ -53,11 +53,11 @@ cdef inline bint locate(const Shadow* shadow, const Pixels* pixels, vf undecided
         y /= depth
     cdef vf end = splat(shadow.size - 2)
     on_map &= at_most(one, x) & less(x, end) & at_most(one, y) & less(y, end)
-    if not sign_bits(on_map):
+    if not bits_of(on_map):
         return False
     if shadow.fade:
         undecided *= saturate(smaller(smaller(x, y) - one, end - larger(x, y)) * splat(1 / shadow.fade))
-    lookup.strength = as_float(on_map & as_int(undecided))
+    lookup.strength = where(on_map, undecided)
     x = choose(on_map, x, one)
     y = choose(on_map, y, one)
     cdef vi column = truncate_to_int(x), row = truncate_to_int(y)
@@ -83,4 +83,4 @@ cdef inline vf lit_share(const Shadow* shadow, const float* depths, const Lookup
 
 
 cdef inline vf where_lit(const Lookup* lookup, vf nearest_caster, vf weight) noexcept nogil:
-    return as_float(at_most(lookup.depth, nearest_caster) & as_int(weight))
+    return where(at_most(lookup.depth, nearest_caster), weight)

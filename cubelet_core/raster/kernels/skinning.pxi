@@ -1,6 +1,6 @@
 # Skins and morph targets. Takes a mesh in its bind pose and an item's pose; gives deformed vertices.
 #
-# Nothing deformed is stored. Positions are worked out eight at a time just before projection, and normals
+# Nothing deformed is stored. Positions are worked out a vector at a time just before projection, and normals
 # only for the corners of triangles that show.
 
 cdef inline const float* pose_of(const Pass* picture, const Item* item) noexcept nogil:
@@ -31,17 +31,17 @@ cdef inline void place_mesh(const double* world_from_local, const Part* part, co
 
 cdef void deform_cluster(const Draw* draw, const Cluster* cluster, Triple* points) noexcept nogil:
     cdef const MeshData* mesh = draw.mesh
-    cdef Py_ssize_t first = cluster.first_vertex // 8
-    cdef int count = (cluster.vertex_count + 7) // 8, block, target
-    cdef const Triple* moves
+    cdef Py_ssize_t first = cluster.first_vertex // LANES
+    cdef int count = (cluster.vertex_count + LANES - 1) // LANES, block, target
+    cdef const float* moves
     cdef float weight
-    memcpy(points, mesh.points + first, count * sizeof(Triple))
+    memcpy(points, mesh.points + 3 * LANES * first, count * sizeof(Triple))
     for target in range(mesh.target_count):
         weight = draw.pose[draw.part.pose_weights + target]
         if weight != 0:
-            moves = mesh.morph_points + <Py_ssize_t>target * mesh.block_count + first
+            moves = mesh.morph_points + 3 * LANES * (<Py_ssize_t>target * mesh.block_count + first)
             for block in range(count):
-                points[block] = plus(points[block], scaled(moves[block], splat(weight)))
+                points[block] = plus(points[block], scaled(load_triple(moves + 3 * LANES * block), splat(weight)))
     for block in range(count if mesh.influence_count else 0):
         points[block] = skinned_block(mesh, draw.pose + draw.part.pose_joints, first + block, points[block])
 
@@ -62,7 +62,7 @@ cdef inline Triple skinned_block(const MeshData* mesh, const float* joints, Py_s
                 apply_rows(joints + 4, influence.offsets, point),
                 apply_rows(joints + 8, influence.offsets, point),
             )
-        total = plus(total, scaled(moved, influence.weights))
+        total = plus(total, scaled(moved, load(influence.weights)))
     return total
 
 

@@ -106,4 +106,5 @@ cdef class CompiledSurface:
         sampler.filter = filter_bits(texture)
         sampler.uv_set = texture.uv_set != 0
         sampler.transform = texture.uv_transform
+        sampler.is_transformed = tuple(texture.uv_transform) != (1, 0, 0, 0, 1, 0)
         self.data.uv_sets = max(self.data.uv_sets, sampler.uv_set + 1)

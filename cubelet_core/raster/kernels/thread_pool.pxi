@@ -44,7 +44,6 @@ cdef class ThreadPool:
             if worker.scratch:
                 free(worker.scratch.entries.data)
                 free(worker.scratch.transparent.data)
-                free(worker.scratch.first_fragments.data)
             if worker.wakeup:
                 PyThread_free_lock(worker.wakeup)
             free(worker.memory)
@@ -111,12 +110,6 @@ cdef void work(Pass* picture, Scratch* tile, int worker) noexcept nogil:
         run_job(picture, &picture.jobs[number])
         atomic_add(&picture.jobs_done.value, 1)
         number = atomic_add(&picture.next_job.value, 1)
-
-    cdef Py_ssize_t new_keys = picture.shader_key_count - tile.first_fragments.count
-    cdef void* unqueued = reserve(&tile.first_fragments, max(new_keys, 0), sizeof(int), picture)
-    if unqueued and new_keys > 0:
-        memset(unqueued, -1, new_keys * sizeof(int))
-        tile.first_fragments.count += new_keys
     while atomic_read(&picture.jobs_done.value) < picture.job_count:
         yield_processor()
 

@@ -1,0 +1,3 @@
+# The kernels, as compiled for processors with AVX-512.
+
+include "kernels/pipeline.pxi"
