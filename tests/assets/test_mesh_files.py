@@ -101,10 +101,23 @@ def test_a_ply_may_mix_triangles_and_quads(load, format):
     assert areas(model).tolist() == [[0, 0, 1]] * 4
 
 
-def test_a_concave_polygon_is_not_covered_over(load):
+def test_a_binary_ply_may_mix_faces_whose_mean_length_is_the_first_ones(load):
+    model = load("a.ply", ply("binary_big_endian", faces=[(0, 1, 2, 3), (0, 1, 2), (0, 1, 2, 3, 3)]))
+    assert areas(model).sum(axis=0).tolist() == [0, 0, 2 + 1 + 2]
+
+
+def test_a_concave_polygon_among_triangles_is_not_covered_over(load):
     corners = [(2, 1), (1, 1), (1, 2), (0, 2), (0, 0), (2, 0)]  # an L, whose fan would fold
-    found = areas(load("a.obj", "".join(f"v {x} {y} 0\n" for x, y in corners) + "f 1 2 3 4 5 6"))[:, 2]
-    assert (found.min() >= 0, found.sum()) == (True, 3)
+    vertices = "".join(f"v {x} {y} 0\n" for x, y in corners)
+    found = areas(load("a.obj", f"{vertices}f 4 5 6\nf 1 2 3 4 5 6"))[:, 2]
+    assert (found.min() >= 0, found.sum()) == (True, 2 + 3)
+
+
+def test_negative_indices_count_back_from_their_face(load):
+    model = load("a.obj", f"{VERTICES}f -4 -3 -2\nv 0 0 1\nv 0 3 1\nv 2 0 1\nf -3 -2 -1\nl -1 1 2\n")
+    assert areas(model).tolist() == [[0, 0, 1], [0, 0, -3]]
+    lines = model.parts[1].mesh
+    assert lines.positions[lines.indices].tolist() == [[[2, 0, 1], [0, 0, 0]], [[0, 0, 0], [2, 0, 0]]]
 
 
 @pytest.mark.parametrize(
@@ -216,18 +229,19 @@ FAULTS = [
     ("a.obj", f"{VERTICES}f 1 2 9", "line 5: there is no vertex 9"),
     ("a.obj", f"{VERTICES}f 0 1 2", "line 5: there is no vertex 0"),
     ("a.obj", f"{VERTICES}f 1 2 -5", "line 5: there is no vertex -5"),
-    ("a.obj", OBJ.replace("v 2 1", "v 2,5 1"), "line 3: '2,5' is not a number"),
-    ("a.obj", OBJ.replace("v 2 1", "v 2"), "line 3: v has too few numbers"),
+    ("a.obj", OBJ.replace("v 2 1", "v 2,5 1"), "line 3: 'v 2,5 1 0' is not valid"),
+    ("a.obj", OBJ.replace("v 2 1", "v 2"), "line 3: 'v 2 0' is not valid"),
     ("a.stl", binary_stl()[:-10], "cut off"),
     ("a.stl", binary_stl(count=2**32 - 1), "cut off"),
     ("a.stl", text_stl()[:-40], "cut off"),
     ("a.ply", OBJ, "not a PLY file"),
     ("a.ply", ply()[:40], "cut off inside its header"),
     ("a.ply", ply("binary_little_endian")[:-3], "element face: the file is cut off"),
+    ("a.ply", ply().removesuffix(b"4 0 1 2 3\n"), "element face: the file is cut off"),
     ("a.ply", ply("binary_little_endian", vertex_count=10**12), "element vertex: the file is cut off"),
     ("a.ply", ply(faces=[(0, 1, 4)]), "there is no vertex 4"),
     ("a.ply", ply(faces=[(0, 1, -1)]), "there is no vertex -1"),
-    ("a.ply", ply().replace(b"float x", b"real x"), "line 4: 'property real x' is not valid"),
+    ("a.ply", ply().replace(b"float x", b"real x"), "unknown type 'real'"),
     ("a.ply", ply().replace(b"property list", b"propery list"), "element face: .* no property"),
     ("a.dae", collada()[:300], "damaged DAE"),
     ("a.dae", collada().replace("0 2 3</p>", "0 2 -1</p>"), "index -1"),

@@ -6,60 +6,46 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from trimesh.exchange.obj import load_obj
 
+from cubelet_core import limits
 from cubelet_core.assets.mesh_files import mtl
 from cubelet_core.assets.mesh_files.document import Document
+from cubelet_core.assets.mesh_files.obj_text import Form, sorted_text
 from cubelet_core.assets.mesh_files.polygons import Piece, mesh_of, triangulated
 from cubelet_core.assets.mesh_files.surfaces import plain_surface, vertex_colors
 from cubelet_core.assets.model import Part
+from cubelet_core.errors import AssetError
 
-_LIBRARY = re.compile(r"^[ \t]*mtllib[ \t]+(.*\S)", re.MULTILINE | re.IGNORECASE)
+_LIBRARY = re.compile(r"\n[ \t]*mtllib[ \t]+(.*\S)", re.IGNORECASE)
 _BETWEEN_LIBRARIES = re.compile(r"(?<=\.mtl)\s+", re.IGNORECASE)  # a name may hold spaces too
-_ZERO_INDEX = re.compile(r" 0+(?![^ /\n])")
+_ZERO_INDEX = re.compile(r" 0+(?![^ /\n])")  # which trimesh would take for 1
 _LEAST_CORNERS = {"f": 3, "l": 2, "p": 1}
-
-
-class _Form(NamedTuple):
-    """What the elements of one run have in common."""
-
-    material: str
-    keyword: str  # "f", "l" or "p"
-    corners: int
-    has_uvs: bool
-    has_normals: bool
+_NUMBER = r" [-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
+_MALFORMED = re.compile(rf"v(?= )(?!(?:{_NUMBER}){{3,}}$)|v[tn](?= )(?!(?:{_NUMBER})+$)|[flp] .*[^-\d/ ]")
 
 
 def read(document: Document) -> list[Part]:
     text = document.text(document.data)
-    vertices, runs = _sorted_statements(document, text)
-    if not vertices["v"]:
+    rest, runs = sorted_text(text)
+    if not (vertex_count := rest.count("\nv ")):
         if runs or not re.match(r"\s*(#|mtllib|[og]\s)", text):
             raise document.error("", "not an OBJ file: it has no vertices")
         return []
-    if not runs:  # a point cloud
-        paired = len(vertices["vn"]) == len(vertices["v"])
-        numbers = range(1, len(vertices["v"]) + 1)
-        runs[_Form("", "p", 1, False, paired)] = [f"f {n}//{n}" if paired else f"f {n}" for n in numbers]
-    document.budget.spend(9 * len(vertices["v"]) * len(runs), "its materials")  # trimesh's work for each run
-    lines = [line for kind in vertices.values() for line in kind]
-    for number, run in enumerate(runs.values(), 1):
-        lines += [f"o {number}", *run]
+    if "\ncurv " in rest or "\nsurf " in rest:
+        document.warn("", "free-form curves and surfaces are left out")
+    for form in [form for form in runs if form.corners < _LEAST_CORNERS[form.keyword]]:
+        document.warn("", "elements with too few corners are left out")
+        del runs[form]
+    limits.TRIANGLES.check(sum(map(len, runs.values())), str(document.path))
+    document.budget.spend(9 * vertex_count * len(runs), "its materials")  # trimesh's work for each run
     try:
-        if _ZERO_INDEX.search(tidy := "\n".join(lines), tidy.index("\no 1\n")):
-            raise IndexError
-        loaded = load_obj(io.StringIO(tidy), group_material=False, skip_materials=True, split_objects=True)
-        pieces: defaultdict[tuple[str, str], list[Piece]] = defaultdict(list)
-        for number, form in enumerate(runs, 1):
-            pieces[form.material, form.keyword].append(
-                _piece(document, form, loaded["geometry"][str(number)])
-            )
-    except (ValueError, IndexError):
-        _raise_at_faulty_line(document, text, len(vertices["v"]))
-        raise
+        pieces = _pieces(document, rest, runs)
+    except (ValueError, IndexError) as error:
+        raise _fault(document, text, vertex_count) or error from None
     surfaces = mtl.surfaces(document, _libraries(text), {material for material, _ in pieces})
     parts = []
     for (material, _), own in pieces.items():
@@ -78,102 +64,59 @@ def named_files(document: Document) -> Iterator[Path]:
 
 
 def _libraries(text: str) -> list[str]:
-    names = (name for line in _LIBRARY.findall(text) for name in _BETWEEN_LIBRARIES.split(line))
+    names = (name for line in _LIBRARY.findall(f"\n{text}") for name in _BETWEEN_LIBRARIES.split(line))
     return list(dict.fromkeys(name for name in names if not name.startswith("#")))
 
 
-def _statements(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """Each one's line number, keyword and arguments."""
-    begun = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.endswith("\\") and "#" not in line:
-            begun += line[:-1] + " "
-            continue
-        # A material's name may hold a "#", as 3ds Max's do.
-        words = (begun + (line if "usemtl" in line else line.partition("#")[0])).split()
-        begun = ""
-        if words:
-            yield number, words[0].lower(), words[1:]
+def _pieces(document: Document, rest: str, runs: dict[Form, list[str]]) -> dict[tuple[str, str], list[Piece]]:
+    """By material and keyword. trimesh is given each run as an object, and lines and points as faces."""
+    objects = "".join(f"\no run{number}\n" + "\n".join(run) for number, run in enumerate(runs.values()))
+    if _ZERO_INDEX.search(objects):
+        raise IndexError("a corner has the index 0")
+    text = rest.replace("\no ", "\n# ") + objects.replace("\nl ", "\nf ").replace("\np ", "\nf ")
+    loaded = load_obj(io.StringIO(text), group_material=False, skip_materials=True, split_objects=True)
+    if not runs:  # a point cloud
+        points = loaded | {"faces": np.arange(len(loaded["vertices"]))}
+        return {("", "p"): [_piece(points, "p")]}
+    pieces: defaultdict[tuple[str, str], list[Piece]] = defaultdict(list)
+    for number, form in enumerate(runs):
+        piece = _piece(loaded["geometry"][f"run{number}"], form.keyword)
+        if form.slashes and not form.skips_uvs and piece.uvs is None:
+            document.warn("", "faces name a vt that is not there, and are drawn without any")
+        pieces[form.material, form.keyword].append(piece)
+    return pieces
 
 
-def _sorted_statements(document: Document, text: str) -> tuple[dict[str, list[str]], dict[_Form, list[str]]]:
-    """The vertices' lines by keyword, and the elements' as runs of faces of one form, with absolute indices.
-
-    That is what trimesh reads rightly. It counts relative indices from the end of the file, takes a run's
-    form from its first face, and knows no tabs, indents, lines or points.
-    """
-    vertices: dict[str, list[str]] = {"v": [], "vt": [], "vn": []}
-    runs: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list)
-    material = ""
-    for number, keyword, words in _statements(text):
-        if keyword in vertices:
-            if len(words) < (1 if keyword == "vt" else 3):
-                raise document.error(f"line {number}", f"{keyword} has too few numbers")
-            vertices[keyword].append(f"{keyword} {' '.join([*words, '0'][:2] if keyword == 'vt' else words)}")
-        elif keyword in _LEAST_CORNERS:
-            if len(words) < _LEAST_CORNERS[keyword]:
-                document.warn("", "elements with too few corners are left out")
-                continue
-            corners, first = " ".join(words), words[0].rstrip("/").split("/")
-            if "-" in corners:
-                counts = [len(lines) for lines in vertices.values()]
-                corners = " ".join(_absolute(word, counts) for word in words)
-            if corners.count("/") != len(words) * (len(first) - 1) or corners.count("//") % len(words):
-                corners, first = _common_indices(corners.split())
-            form = material, keyword, len(words), len(first) > 1 and first[1] != "", len(first) > 2
-            runs[form].append(f"f {corners}")
-        elif keyword == "usemtl":
-            material = " ".join(words)
-        elif keyword in ("curv", "surf"):
-            document.warn("", "free-form curves and surfaces are left out")
-    return vertices, {_Form(*form): lines for form, lines in runs.items()}
-
-
-def _absolute(corner: str, counts: list[int]) -> str:
-    """An index before the first vertex becomes 0, which is refused later."""
-    return "/".join(
-        str(max(count + 1 - int(index[1:]), 0)) if index[:1] == "-" and index[1:].isdecimal() else index
-        for index, count in zip(corner.split("/"), counts, strict=False)
-    )
-
-
-def _common_indices(corners: list[str]) -> tuple[str, list[str]]:
-    """The corners with only the kinds of index that all of them have, and the first one's indices."""
-    table = [[*corner.split("/"), "", ""][:3] for corner in corners]
-    whole = [all(column) for column in zip(*table, strict=True)]
-    kept = ["/".join(index * has for index, has in zip(row, whole, strict=True)).rstrip("/") for row in table]
-    return " ".join(kept), kept[0].split("/")
-
-
-def _piece(document: Document, form: _Form, loaded: dict[str, Any]) -> Piece:
+def _piece(loaded: dict[str, Any], keyword: str) -> Piece:
     positions, faces = loaded["vertices"], loaded["faces"]
-    if form.keyword == "f":
+    if positions.shape[1] != 3:
+        raise ValueError("a vertex has too few numbers")
+    if keyword == "f":
         indices = triangulated(positions, faces)
-    elif form.keyword == "l":
+    elif keyword == "l":
         indices = np.stack([faces[:, :-1], faces[:, 1:]], axis=-1).reshape(-1, 2)
     else:
         indices = faces.reshape(-1, 1)
-    normals, colors = loaded.get("vertex_normals"), loaded.get("vertex_colors")
-    uvs = loaded["visual"].uv if loaded["visual"] is not None else None
-    for name, wanted, found in (("vt", form.has_uvs, uvs), ("vn", form.has_normals, normals)):
-        if wanted and found is None:
-            document.warn("", f"faces name a {name} that is not there, and are drawn without any")
-    return Piece(positions, indices, normals, uvs, None if colors is None else vertex_colors(colors))
+    normals, colors, visual = loaded.get("vertex_normals"), loaded.get("vertex_colors"), loaded.get("visual")
+    return Piece(
+        positions,
+        indices,
+        normals if np.shape(normals) == positions.shape else None,
+        visual.uv if visual and visual.uv.shape[1] == 2 else None,
+        None if colors is None else vertex_colors(colors),
+    )
 
 
-def _raise_at_faulty_line(document: Document, text: str, vertex_count: int) -> None:
-    """trimesh has failed, and does not say where."""
+def _fault(document: Document, text: str, vertex_count: int) -> AssetError | None:
+    """The line to blame, since trimesh names none."""
     so_far = 0
-    for number, keyword, words in _statements(text):
-        so_far += keyword == "v"
-        for word in words if keyword in ("v", "vt", "vn", *_LEAST_CORNERS) else ():
-            try:
-                if keyword not in _LEAST_CORNERS:
-                    float(word)
-                    continue
-                index, *_ = (int(part or "0") for part in word.split("/"))
-            except ValueError:
-                raise document.error(f"line {number}", f"{word!r:.40} is not a number") from None
+    for number, whole in enumerate(text.lower().split("\n"), 1):
+        line = " ".join(whole.partition("#")[0].split())
+        so_far += line.startswith("v ")
+        if _MALFORMED.match(line) and not line.endswith("\\"):
+            return document.error(f"line {number}", f"{line!r:.80} is not valid OBJ")
+        for index in map(int, re.findall(r" (-?\d{1,18})", line) if line[:2] in ("f ", "l ", "p ") else ()):
             if not (0 < index <= vertex_count or 0 < -index <= so_far):
                 cause = f"there is no vertex {index}; the file has {vertex_count:,}, counted from 1"
-                raise document.error(f"line {number}", cause)
+                return document.error(f"line {number}", cause)
+    return None

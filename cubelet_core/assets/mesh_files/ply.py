@@ -14,7 +14,7 @@ from cubelet_core.assets.mesh_files.polygons import Piece, mesh_of, triangulated
 from cubelet_core.assets.mesh_files.surfaces import plain_surface, vertex_colors
 from cubelet_core.assets.model import Part, Texture
 
-_TEXTURE = re.compile(r"\s*comment\s+TextureFile\s+(.*\S)", re.IGNORECASE)
+_TEXTURE = re.compile(r"\n[ \t]*comment[ \t]+TextureFile[ \t]+(.*\S)", re.IGNORECASE)
 # The spellings of each attribute.
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
 _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
@@ -39,7 +39,7 @@ def read(document: Document) -> list[Part]:
     )
     if "tristrips" in elements:
         document.warn("element tristrips", "strips are left out")
-    names, parts = _textures(header), []
+    names, parts = _TEXTURE.findall(header), []
     for number, pieces in sorted(_faces(document, cloud, elements.get("face", [])).items()):
         mesh = mesh_of(pieces, str(document.path))
         surface = plain_surface(mesh)
@@ -59,11 +59,7 @@ def read(document: Document) -> list[Part]:
 
 
 def named_files(document: Document) -> Iterator[Path]:
-    return document.existing(_textures(split_header(document)[0]))
-
-
-def _textures(header: list[str]) -> list[str]:
-    return [found[1] for line in header if (found := _TEXTURE.match(line))]
+    return document.existing(_TEXTURE.findall(split_header(document)[0]))
 
 
 def _faces(document: Document, cloud: Piece, runs: list[Run]) -> dict[int, list[Piece]]:
