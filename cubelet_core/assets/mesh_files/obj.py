@@ -101,7 +101,7 @@ def _piece(loaded: dict[str, Any], keyword: str) -> Piece:
     return Piece(
         positions,
         indices,
-        normals if np.shape(normals) == positions.shape else None,
+        None if normals is None or normals.shape != positions.shape else normals,
         visual.uv if visual and visual.uv.shape[1] == 2 else None,
         None if colors is None else vertex_colors(colors),
     )

@@ -98,7 +98,7 @@ def _evened(
     """A binary file with an element for each shape of row. Blender mixes triangles and quads by default."""
     order: Literal["big", "little"] = "big" if "big" in format else "little"
     layouts = _tables(document, "ascii", [element._replace(rows=0) for element in elements], b"")
-    evened, data, end = [], [], 0
+    evened, data, end = list[_Element](), list[bytes](), 0
     for element, layout in zip(elements, layouts, strict=True):
         sizes = [
             [np.dtype(each).itemsize for each in kind.split(_LIST)] for kind in layout["properties"].values()
