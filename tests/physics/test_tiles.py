@@ -13,7 +13,7 @@ from components.voxels import CubeObject
 from cubelet_core.geometry.rotations import quat_from_euler, quat_multiply
 from cubelet_core.voxel.box import CubeBox
 from systems.physics import ContactBegan, ContactEnded
-from tests.physics.lab import cuboid, geometry, landscape, square, surface
+from tests.physics.lab import G, cuboid, geometry, landscape, square, surface
 
 PLACES = list(product(range(-7, 8, 2), repeat=2))  # of tiles of 2 m
 # The collider, whether it lies on its side, and whether it rolls.
@@ -64,20 +64,35 @@ def terrain(lab):
     lab.spawn(Transform(), landscape(lambda x, z: 0 * x, side=16), Collider("mesh"))
 
 
+def plain(lab):
+    """A hill at its rim keeps it from having one flat top."""
+    hill = landscape(lambda x, z: np.maximum(2 - np.hypot(x - 8, z + 8), 0), side=16, cells=16)
+    lab.spawn(Transform(), hill, Collider("mesh"))
+
+
 def voxels(lab):
     box = CubeBox.empty((128, 8, 128)).fill_box((0, 0, 0), (128, 8, 128), "#808080")
     lab.spawn(Transform((0, -0.5, 0)), CubeObject(box=box, voxel_size=1 / 8), Collider())
 
 
-FLOORS = [boxes, mixed_boxes, turned_boxes, models("mesh"), models("convex"), planes, terrain, voxels]
-NAMES = ["boxes", "mixed", "turned", "meshes", "hulls", "planes", "terrain", "voxels"]
+FLOORS = [boxes, mixed_boxes, turned_boxes, models("mesh"), models("convex"), planes, terrain, plain, voxels]
+NAMES = ["boxes", "mixed", "turned", "meshes", "hulls", "planes", "terrain", "plain", "voxels"]
 
 
 @pytest.mark.parametrize("lay", FLOORS, ids=NAMES)
 def test_every_shape_crosses_at_10_m_s_as_over_one_box(lab, lay):
     lay(lab)
+    check_crossings(lab, BODIES, (0, 213))
+
+
+def test_round_shapes_roll_over_triangles_in_any_direction(lab):
+    plain(lab)
+    check_crossings(lab, [body for body in BODIES if body[2]], range(10, 360, 35))
+
+
+def check_crossings(lab, bodies, headings):
     cube, runs = cuboid((-0.5,) * 3, (0.5,) * 3).model, []
-    for (kind, lies, rolls), degrees in product(BODIES, (0, 213)):
+    for (kind, lies, rolls), degrees in product(bodies, headings):
         heading = np.array([math.cos(math.radians(degrees)), 0, -math.sin(math.radians(degrees))])
         rotation = quat_multiply(quat_from_euler((0, degrees, 0)), quat_from_euler((90 * lies, 0, 0)))
         size = None if kind == "convex" else ColliderSize(capsule_radius=0.5, capsule_height=2)
@@ -93,7 +108,18 @@ def test_every_shape_crosses_at_10_m_s_as_over_one_box(lab, lay):
         lab.physics.set_velocity(body, 10 * heading, 20 * np.cross((0, 1, 0), heading) * rolls)
     heights = np.array([(lab.step(), [lab.height(body) for body, *_ in runs])[1] for _ in range(48)])
     assert np.abs(heights - 0.5).max(axis=0) == pytest.approx(0, abs=0.03)
-    assert [lab.physics.velocity(body) @ way for body, way, _ in runs] == pytest.approx([10] * 14, abs=1)
+    assert np.array([lab.physics.velocity(body) @ way for body, way, _ in runs]) == pytest.approx(10, abs=1)
+
+
+def test_a_ball_gathers_speed_down_a_slope_of_triangles_as_on_a_plane(lab):
+    """A solid ball that rolls gains 5/7 g·sin(slope). The far end curls up, so the mesh has no flat top."""
+    slope = math.atan(0.3)
+    lab.spawn(Transform(), landscape(lambda x, z: -0.3 * x + np.maximum(x - 18, 0), 40, 40), Collider("mesh"))
+    ball = lab.ball((-15, 4.5 + 0.5 / math.cos(slope), 0.37))
+    path = lab.trace(ball, 240)
+    assert (path[:, 1] + 0.3 * path[:, 0]) * math.cos(slope) == pytest.approx(0.5, abs=0.02)
+    speed = np.linalg.norm(lab.physics.velocity(ball))
+    assert speed == pytest.approx(5 / 7 * G * math.sin(slope) * 4, rel=0.02)
 
 
 def test_a_tile_that_is_raised_has_edges_again(lab):

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from cubelet_core.arrays import Floats, Ints
-from cubelet_core.physics.bullet import contacts, sliding
+from cubelet_core.physics.bullet import contacts, rolling, sliding
 from cubelet_core.physics.bullet.floors import MergedFloors
 from cubelet_core.physics.bullet.joints import Joints
 from cubelet_core.physics.bullet.library import bullet
@@ -42,6 +42,8 @@ class BulletEngine:
         self._scaled_gravity: dict[int, float] = {}  # the mass whose weight must be added
         self._damped: set[int] = set()
         self._overdamped: set[int] = set()  # those with more damping than PyBullet takes
+        self._round: set[int] = set()  # the dynamic bodies that can roll
+        self._meshes: set[int] = set()  # the fixed bodies that have, or had, triangles
         self._targets: dict[int, Pose] = {}
         self._forces: dict[int, tuple[Vec, Vec]] = {}
         self._gravity, self._up, self._seconds = ZERO, ZERO, 0.0
@@ -70,8 +72,8 @@ class BulletEngine:
             self._sleep.remove(body)
         self._ccd.remove(body)
         self._scaled_gravity.pop(body, None)
-        self._damped.discard(body)
-        self._overdamped.discard(body)
+        for bodies in (self._damped, self._overdamped, self._round, self._meshes):
+            bodies.discard(body)
         self._free.append(body)
 
     def place(self, body: int, pose: Pose) -> None:
@@ -94,6 +96,7 @@ class BulletEngine:
     def attach(self, body: int, collider: ColliderDesc) -> int:
         if isinstance(collider.shape, Triangles):
             self._ccd.limit_overlap(body, _MESH_OVERLAP)
+            self._meshes.add(body)
         return self._patches.attach(body, self._entries[body].pose, collider)
 
     def detach(self, body: int, patch: int) -> None:
@@ -186,6 +189,8 @@ class BulletEngine:
         jointed = [body for body in self._joints.partners if self._entries[body].desc.kind == "dynamic"]
         handles, before, poses = self._sleep.follow(jointed)
         turns = np.abs((before[:, 3:] * poses[:, 3:]).sum(axis=1))
+        for index in (turns < rolling.SLOWEST).nonzero()[0] if self._round and self._meshes else ():
+            self._keep_down(int(handles[index]), before[index], poses[index], seconds)
         for index in (turns < _SHARP_TURN).nonzero()[0]:
             self._finish_turn(int(handles[index]), tuple(before[index, 3:].tolist()), poses[index], seconds)
         for index in sliding.sliding(poses[:, :3] - before[:, :3], turns, self._up):
@@ -209,7 +214,7 @@ class BulletEngine:
         return contacts.contacts(self._world, self._floors, uids, self._seconds)
 
     def save(self) -> None:
-        """PyBullet's own saved state fits only a world with the very same bodies, and leaves out sleep."""
+        """PyBullet's `restoreState` gives the same future to multibodies only, and ours are rigid bodies."""
 
     def recycle(self) -> "BulletEngine | None":
         """Connecting to PyBullet takes ten times as long as resetting it."""
@@ -255,8 +260,10 @@ class BulletEngine:
         self._ccd.place(handle, body, pose, body.mass.frame.position)
         if any(isinstance(collider.shape, Triangles) for collider in body.colliders):
             self._ccd.limit_overlap(handle, _MESH_OVERLAP)
+            self._meshes.update([handle] if body.kind == "fixed" else [])
         if body.kind == "dynamic":
             self._sleep.add(natives[0], body.bounding_radius(body.mass.frame.position))
+            self._round.update([handle] if rolling.can_roll(body) else [])
             self.wake(handle)
         elif body.kind == "fixed":
             self._floors.lay(natives, pose)
@@ -286,6 +293,17 @@ class BulletEngine:
         self._world.put(self._entries[body].natives[0], turned, velocities)
         self._sleep.placed(body)
         pose[3:] = turned.rotation
+
+    def _keep_down(self, body: int, before: Floats, pose: Floats, seconds: float) -> None:
+        if body not in self._round or body in self._joints.articulated:
+            return
+        entry, start = self._entries[body], Pose(before[:3].tolist(), before[3:].tolist())
+        native, mass = entry.natives[0], entry.desc.mass.total
+        if velocities := rolling.without_hop(self._world, self._meshes, native, mass, start, seconds):
+            end = advanced(start, *velocities, seconds)
+            self._world.put(native, end, velocities)
+            self._sleep.placed(body)
+            pose[:] = *end.position, *end.rotation
 
     def _lift(self, body: int, pose: Floats) -> None:
         native = self._entries[body].natives[0]

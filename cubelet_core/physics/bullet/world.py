@@ -21,11 +21,12 @@ SLEEP_THRESHOLD = 0.4  # m/s and rad/s: PyBullet puts a native body to sleep aft
 SOLVER_ITERATIONS = 50
 NO_BODY = -1  # the body of a slab, which stands for tiles of many
 MAX_DAMPING = 15.0  # 1/s: PyBullet takes 1 - exp(-damping), which loses its digits past this
+SLOWEST_BOUNCE = 0.5  # m/s: a slower impact has no restitution
+MESH_RECOVERY = 0.06  # seconds in which an overlap with a mesh is undone
 _IMMOVABLE = 1e18  # kg
-# Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb. The ratio of damping to
-# stiffness is the seconds in which an overlap is undone.
+# Keep bodies on top of a mesh, or the edge of the next triangle acts as a kerb.
 _MESH_SKIN = {"contactProcessingThreshold": 0.0, "collisionMargin": 0.008}
-_MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * 0.06}
+_MESH_SPRING = {"contactStiffness": 1e15, "contactDamping": 1e15 * MESH_RECOVERY}
 _BOUNCY = 0.5  # the restitution from which a true bounce counts for more than hidden seams
 _RAYS = 1  # the filter bit that PyBullet gives to rays
 _FLAGS = (
@@ -194,7 +195,7 @@ class BulletWorld:
             "setPhysicsEngineParameter",
             numSolverIterations=SOLVER_ITERATIONS,
             warmStartingFactor=0.7,  # with its own 0.1 stacks sway; with more, landings topple them
-            restitutionVelocityThreshold=0.5,
+            restitutionVelocityThreshold=SLOWEST_BOUNCE,
             collisionFilterMode=0,  # both masks must agree
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
