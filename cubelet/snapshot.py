@@ -14,6 +14,7 @@ from systems.character import WalkCharacters
 from systems.input import Input
 from systems.interpolation import Interpolation
 from systems.physics.simulation import Simulation
+from systems.regions import Regions
 
 
 class Snapshot:
@@ -27,6 +28,7 @@ class Snapshot:
         world.resource(Simulation).sync()
         self._physics = world.resource(Simulation).state()
         self._exact_physics = world.resource(Simulation).exact_state()
+        self._regions = self._exact_physics and world.resource(Regions).save()
         self._characters = world.resource(WalkCharacters).shapes()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
@@ -53,6 +55,7 @@ class Snapshot:
         world.resource(Input).stop()
         world.resource(Input).now = self._input
         world.resource(Interpolation).stop()
-        world.resource(Simulation).restart(self._physics, self._exact_physics)
+        if world.resource(Simulation).restart(self._physics, self._exact_physics) and self._regions:
+            world.resource(Regions).load(self._regions)
         world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

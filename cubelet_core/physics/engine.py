@@ -140,7 +140,7 @@ class Engine(Protocol):
     def queries(self) -> SceneQueries: ...
 
     def save(self) -> "SavedEngine | None":
-        """All of its state, or None if it cannot give that. It must have no patches."""
+        """All of its state, or None if it cannot give that."""
 
     def recycle(self) -> "Engine | None":
         """Close it, and give an empty engine in its place if that is cheaper than starting one."""

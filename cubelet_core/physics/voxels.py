@@ -67,6 +67,10 @@ class VoxelGround:
         self._tiles: dict[Cell, Ints] = {}
         self._bricks = CellBricks(self._box)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without the caches, which can take megabytes."""
+        return vars(self) | {"_tiles": {}, "_bricks": CellBricks(self._box)}
+
     @cached_property
     def bounds(self) -> Aabb:
         return Aabb(self._origin, self._metres(np.array(self._box.size, np.int64)))

@@ -48,6 +48,7 @@ class SavedBodies(NamedTuple):
     moves: dict[int, KinematicMove]
     fresh: set[int]
     changed_entities: set[int]
+    activity: Activity  # what the region system has yet to take
 
 
 class Bodies:
@@ -83,24 +84,34 @@ class Bodies:
         return self.started
 
     def save(self) -> SavedBodies | None:
-        """None where the engine cannot save itself, or holds patches of ground, which are not saved."""
-        if self.started is None or self.grounds.by_tag or (engine := self.started.save()) is None:
+        """None where the engine cannot save itself."""
+        if self.started is None or (engine := self.started.save()) is None:
             return None
-        records, velocities = list(map(copy, self.by_entity.values())), dict(self.kinematic_velocities)
         return SavedBodies(
-            engine, records, velocities, self.kinematic_moves(), set(self._fresh), set(self.changed_entities)
+            engine,
+            list(map(copy, self.by_entity.values())),
+            dict(self.kinematic_velocities),
+            self.kinematic_moves(),
+            set(self._fresh),
+            set(self.changed_entities),
+            Activity(set(self._placed), set(self._woken), set(self.grounds.changed)),
         )
 
-    def load(self, saved: SavedBodies, row_of: Callable[[int], int]) -> None:
+    def load(
+        self, saved: SavedBodies, row_of: Callable[[int], int], describe: Callable[[int], BodyDescription]
+    ) -> None:
         """Call this after `clear`."""
         self.backend.get()
         self.started = saved.engine.start()
-        for record in saved.records:
-            self._index(copy(record), row_of(record.entity))
+        for record in map(copy, saved.records):
+            if record.grounds:  # a saved field calls an object of the user's, which may have changed since
+                record.grounds = describe(record.entity).grounds
+            self._index(record, row_of(record.entity))
         for entity, move in saved.moves.items():
             self.resume_move(entity, move)
         self.kinematic_velocities = dict(saved.kinematic_velocities)
         self._fresh, self.changed_entities = set(saved.fresh), set(saved.changed_entities)
+        self._placed, self._woken, self.grounds.changed = map(set, saved.activity)
 
     def wake(self, handle: int) -> None:
         self.engine.wake(handle)
@@ -108,8 +119,8 @@ class Bodies:
 
     def take_activity(self) -> Activity:
         """What has happened since the last call."""
-        activity = Activity(self._placed, self._woken, self.grounds.take_changed())
-        self._placed, self._woken = set(), set()
+        activity = Activity(self._placed, self._woken, self.grounds.changed)
+        self._placed, self._woken, self.grounds.changed = set(), set(), set()
         return activity
 
     def build(self, entity: int, row: int, description: BodyDescription, *, moved: bool) -> bool:

@@ -49,7 +49,7 @@ class _Ancestry(dict[int | None, tuple[int | None, bool]]):
 class Changes:
     def __init__(self, world: World, bodies: Bodies) -> None:
         self._world, self._bodies = world, bodies
-        self._reader = BodyReader(world, bodies.backend)
+        self.reader = BodyReader(world, bodies.backend)
         self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)
         self._body_log, self._collider_log = world.watch(RigidBody), world.watch(Collider)
         self._mesh_log = world.track(Pivot, GroundSource, among=(RigidBody, Collider))
@@ -100,7 +100,7 @@ class Changes:
         """Among the bodies that `apply` is about to make for the first time."""
         self._read_logs()
         new = [e for e in self._reshaped if e not in self._bodies.by_entity and e not in self._paused]
-        return find_piles(self._world, sorted(new), self._reader.describe) if len(new) > PILE else []
+        return find_piles(self._world, sorted(new), self.reader.describe) if len(new) > PILE else []
 
     def motions(self) -> dict[int, Velocities]:
         """The velocities that bodies keep by themselves, disabled ones too."""
@@ -238,7 +238,7 @@ class Changes:
             if not settings:
                 del self._paused[owner]
             return
-        description = self._reader.describe(owner)
+        description = self.reader.describe(owner)
         resumed, self._paused[owner] = owner in self._paused, motion  # kept there while it has no body
         if bodies.build(owner, world.get(owner, Transform).row, description, moved=owner in self._moved):
             self.rebuilt.append(owner)

@@ -63,12 +63,12 @@ class PlacedGround:
 class Grounds:
     def __init__(self) -> None:
         self.by_tag: dict[int, PlacedGround] = {}
-        self._changed: set[int] = set()  # tags
+        self.changed: set[int] = set()  # tags
         self._table: tuple[list[PlacedGround], Floats] | None = None
 
     def put(self, placed: PlacedGround) -> None:
         self.by_tag[placed.collider.tag], self._table = placed, None
-        self._changed.add(placed.collider.tag)
+        self.changed.add(placed.collider.tag)
 
     def remove(self, collider: GroundCollider) -> None:
         if (
@@ -76,11 +76,7 @@ class Grounds:
         ) and placed.collider is collider:  # it may have gone to another body
             del self.by_tag[collider.tag]
             self._table = None
-            self._changed.add(collider.tag)
-
-    def take_changed(self) -> set[int]:
-        changed, self._changed = self._changed, set()
-        return changed
+            self.changed.add(collider.tag)
 
     def table(self) -> tuple[list[PlacedGround], Floats]:
         """All of them, oldest first, with the (N, 2, 3) corners of their boxes."""

@@ -147,21 +147,28 @@ class Simulation(Batchable, Rebuildable):
         self.joints.restart(motions.joints)
         self.forces, self._moves = dict(motions.forces), dict(motions.moves)
 
-    def restart(self, motions: SimulationState, exact: ExactState | None = None) -> None:
-        """Go on in a new engine, since an old one's contacts and ordering would colour what follows."""
+    def restart(self, motions: SimulationState, exact: ExactState | None = None) -> bool:
+        """Go on in a new engine, since an old one's contacts and ordering would colour what follows.
+
+        Returns whether that engine was loaded from `exact`.
+        """
         self.changes.discard_assignments()
         self.joints.discard_changes()
         self._restart(motions)
-        if exact and exact.engine == self.bodies.backend.peek().name:
-            try:
-                self._load(exact)
-            except BaseException as error:
-                self._schedule.note_failure(self, error)
-                raise
+        if not exact or exact.engine != self.bodies.backend.peek().name:
+            return False
+        try:
+            self._load(exact)
+        except BaseException as error:
+            self._schedule.note_failure(self, error)
+            raise
+        return True
 
     def _load(self, exact: ExactState) -> None:
         self._schedule.run(("geometry", "pivots", "transforms"))  # so that what the restore changed is logged
-        self.bodies.load(exact.bodies, lambda entity: self._world.get(entity, Transform).row)
+        self.bodies.load(
+            exact.bodies, lambda entity: self._world.get(entity, Transform).row, self.changes.reader.describe
+        )
         self.changes.adopt()
         self.joints.load(exact.joints)
         self.awake, self._moves = exact.awake, {}

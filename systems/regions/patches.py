@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from itertools import product
 
 import numpy as np
@@ -31,7 +32,16 @@ class Patches:
         self._live: dict[Region, tuple[PatchShape, ...]] = {}
         self._unused_since: dict[Region, float] = {}  # oldest first, as is the next
         self._kept: dict[Region, tuple[PatchShape, ...]] = {}
-        self._attached: dict[PatchShape, list[int]] = {}  # the engine's handle, and how many regions have it
+        self._attached: dict[
+            PatchShape, tuple[int, int]
+        ] = {}  # the engine's handle, and how many regions have it
+
+    def copy_for(self, engine: Engine | None) -> "Patches":
+        """The same patches in a copy of their engine; in none while they are saved."""
+        other = copy(self)
+        tables = ("held", "_users", "_live", "_unused_since", "_kept", "_attached")
+        vars(other).update({name: copy(getattr(self, name)) for name in tables}, _engine=engine)
+        return other
 
     @property
     def faces(self) -> int:
@@ -130,16 +140,19 @@ class Patches:
     def _show(self, region: Region, shapes: tuple[PatchShape, ...]) -> None:
         self._live[region] = shapes
         for shape in shapes:
-            if shape not in self._attached:
+            if not (found := self._attached.get(shape)):
                 collider = self.placed.collider.collider(*_shape(shape))
-                self._attached[shape] = [self._engine.attach(self.placed.body, collider), 0]
-            self._attached[shape][1] += 1
+                found = self._engine.attach(self.placed.body, collider), 0
+            self._attached[shape] = found[0], found[1] + 1
 
     def _detach(self, shapes: tuple[PatchShape, ...]) -> None:
         for shape in shapes:
-            self._attached[shape][1] -= 1
-            if not self._attached[shape][1]:
-                self._engine.detach(self.placed.body, self._attached.pop(shape)[0])
+            handle, regions = self._attached[shape]
+            if regions > 1:
+                self._attached[shape] = handle, regions - 1
+            else:
+                del self._attached[shape]
+                self._engine.detach(self.placed.body, handle)
 
 
 def span_size(span: Span) -> int:

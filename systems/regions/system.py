@@ -1,6 +1,8 @@
 """The system itself: before each step, every body that may move gets the patches that it can reach."""
 
 import math
+from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,25 @@ from systems.regions.patches import Patches, Span, span_size
 
 _CHECK_EVERY = 32  # steps between two looks at whether a moving body has got into the ground
 _WIDEST = round(limits.BODY_REGIONS.most ** (1 / 3)) - 1
+
+
+# What `Regions` remembers beside its patches.
+_SAVED = (
+    "_placed",
+    "_changed_grounds",
+    "_due",
+    "_broad_phase",
+    "_spans",
+    "_lingering",
+    "_maybe_penetrating",
+    "_now",
+    "_steps",
+)
+
+
+class SavedRegions(NamedTuple):
+    patches: dict[int, Patches]
+    attributes: dict[str, object]
 
 
 class Regions(Batchable, Rebuildable):
@@ -51,6 +72,21 @@ class Regions(Batchable, Rebuildable):
         self._lingering: set[int] = set()  # tags
         self._maybe_penetrating: set[int] = set()  # bodies around which the ground has changed
         self._now, self._steps = 0.0, 0
+
+    def save(self) -> SavedRegions | None:
+        """For an engine that is saved with its patches. None if there is no ground."""
+        if not (self._patches or self._changed_grounds):
+            return None
+        patches = {tag: each.copy_for(None) for tag, each in self._patches.items()}
+        return SavedRegions(patches, deepcopy({name: getattr(self, name) for name in _SAVED}))
+
+    def load(self, saved: SavedRegions) -> None:
+        """Call this once that engine has been loaded."""
+        vars(self).update(deepcopy(saved.attributes))
+        self._patches = {tag: each.copy_for(self._bodies.engine) for tag, each in saved.patches.items()}
+        grounds = self._bodies.grounds
+        for tag in self._patches.keys() - self._changed_grounds - grounds.changed:
+            self._patches[tag].placed = grounds.by_tag[tag]
 
     @property
     def faces(self) -> int:

@@ -15,10 +15,12 @@ from cubelet import (
     ColumnComponent,
     CubeletError,
     CubeObject,
+    Fabric,
     Joint,
     Material,
     MeshRenderer,
     RigidBody,
+    SdfShape,
     Transform,
     VoxelTerrain,
 )
@@ -205,3 +207,50 @@ def test_on_rapier_a_restore_gives_the_future_that_followed_the_snapshot():
         app.world.get(boxes[1], Transform).position = (0, 50, 0)
         app.step()
         assert app.physics.raycast((0, 60, 0), (0, -1, 0)).entity == boxes[1]
+
+
+@pytest.mark.parametrize(("is_field", "steps"), [(False, 0), (False, 35), (True, 35)])
+def test_on_rapier_so_it_does_on_a_ground_whose_patches_come_and_go(is_field, steps):
+    def play():
+        app.step(40)
+        if not is_field:
+            voxels = app.world.get(ground, CubeObject)
+            voxels.box = voxels.box.fill_sphere((16, 4, 16), 5, None)
+        app.step(40)
+        return {entity: transform.values() for entity, transform in app.world.query(Transform)}
+
+    with App(physics="rapier") as app:
+        terrain = VoxelTerrain(size=(32, 16, 32), heights=(2, 6))
+        solid = (
+            Fabric(size=4, depth=2, resolution=8)
+            if is_field
+            else CubeObject(terrain=terrain, voxel_size=0.25)
+        )
+        ground = app.world.spawn(solid, Collider(), Transform((0, -2 * is_field, 0)))
+        for n in range(4):
+            place = Transform((0.1 * n, 0.7 * n + is_field, 0), (9 * n, 0, 20), 0.5)
+            app.world.spawn(MeshRenderer(), RigidBody(velocity=(n - 2, -2, 0)), place)
+        app.step(steps)
+        snapshot = app.snapshot()
+        future = play()
+        for saved in (snapshot, pickle.loads(pickle.dumps(snapshot)), snapshot):
+            app.restore(saved)
+            assert play() == future
+            app.world.despawn(ground)
+            app.step()
+
+
+def test_a_field_whose_source_was_changed_in_place_is_solid_where_it_was(app):
+    @dataclass
+    class Level:
+        height: float
+
+        def sdf(self, points):
+            return points[:, 1] - self.height
+
+    level = Level(0.3)
+    app.world.spawn(SdfShape(level, resolution=8), Collider())
+    snapshot = app.snapshot()
+    level.height = -0.5
+    app.restore(snapshot)
+    assert app.physics.raycast((0, 0.9, 0), (0, -1, 0)).point[1] == pytest.approx(0.3, abs=0.01)

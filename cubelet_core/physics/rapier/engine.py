@@ -35,6 +35,7 @@ _SAVED = (
     "_natives",
     "_fixed",
     "_movable",
+    "_poses",
     "_seams",
     "_ccd",
     "_seconds",
@@ -48,6 +49,7 @@ _SAVED = (
 class SavedRapier:
     world: bytes
     joints: Joints
+    patches: dict[int, dict[int, rapier.ColliderHandle]]
     attributes: dict[str, object]
 
     def start(self) -> "RapierEngine":
@@ -246,7 +248,8 @@ class RapierEngine:
 
     def save(self) -> SavedRapier:
         attributes = {name: copy(getattr(self, name)) for name in _SAVED}
-        return SavedRapier(self._world.snapshot(), self._joints.copy_for(None), attributes)
+        patches = {body: dict(natives) for body, natives in self._patches.items()}
+        return SavedRapier(self._world.snapshot(), self._joints.copy_for(None), patches, attributes)
 
     def recycle(self) -> None:
         self.close()
@@ -257,6 +260,7 @@ class RapierEngine:
     def _load(self, saved: SavedRapier) -> None:
         vars(self).update({name: copy(value) for name, value in saved.attributes.items()})
         self._joints = saved.joints.copy_for(self._world)
+        self._patches = {body: dict(natives) for body, natives in saved.patches.items()}
         self._seams.install(self._world)
         self._bodies = {handle: self._world.rigid_bodies[native] for handle, native in self._natives.items()}
         self._dynamic = {n: self._bodies[n] for n, body in self._movable.items() if body.kind == "dynamic"}
