@@ -193,3 +193,11 @@ def test_what_has_no_position_or_a_wild_target_is_refused(lab):
     lab.world.get(entity, Joint).motor_target = 1e20
     with pytest.raises(PhysicsError, match="motor_target must be between"):
         lab.step()
+
+
+@pytest.mark.parametrize(("kind", "target"), [("hinge", 10), ("slider", 0.3)])
+def test_a_loaded_servo_falls_asleep_at_its_target(lab, kind, target):
+    arm = bar(lab, kind=kind, motor_target=target)
+    lab.step(400)
+    assert position(lab, arm) == pytest.approx(target, rel=1e-3)
+    assert not lab.physics.velocity(arm).any()
