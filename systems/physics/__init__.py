@@ -3,7 +3,7 @@
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.physics.contacts import ContactBegan, ContactEnded
-from systems.physics.joints import JointState
+from systems.physics.joint_states import JointState
 from systems.physics.queries import RayHit, RayHits
 from systems.physics.resource import Physics
 from systems.physics.simulation import Simulation

@@ -6,39 +6,30 @@ from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from components.physics import Joint
-from components.transform import Transform
 from cubelet_core.arrays import Ints
 from cubelet_core.errors import EntityError, InvalidValueError, PhysicsError
-from cubelet_core.geometry.rotations import look_matrix, quat_from_matrix
 from cubelet_core.physics.engine import RigidBodyDesc
-from cubelet_core.physics.joints import AXIS, JointDesc, joint_position
-from cubelet_core.physics.poses import ORIGIN, ZERO, Pose, Vec, add, cross, dot, scaled, turned
+from cubelet_core.physics.joints import JointDesc, joint_position
+from cubelet_core.physics.poses import ORIGIN
 from ecs.changes import WHOLE
 from ecs.world import World
-from systems.physics import checks, motors
+from systems.physics import motors
 from systems.physics.bodies import Bodies, BodyRecord
-from systems.physics.descriptions import errors_at, owner_of
-from systems.physics.frames import pose_of
-
-Frames = tuple[Pose, Pose]  # of a joint in each of its bodies
-Ends = tuple[int, int | None]  # the entities of its two bodies; None is the world
+from systems.physics.descriptions import errors_at
+from systems.physics.joint_descriptions import (
+    TETHERS,
+    Ends,
+    Frames,
+    check_joint,
+    find_ends,
+    find_frames,
+    is_driven,
+)
+from systems.physics.joint_states import JointState, measure
 
 _PLACING_FIELDS = (WHOLE, "joint_type", "connected_body", "anchor", "connected_anchor", "axis", "enabled")
 _MOTOR_FIELDS = frozenset(("motor_speed", "motor_torque", "motor_target"))
-_TETHERS = ("spring", "rope")
-
-
-class JointState(NamedTuple):
-    """A hinge's degrees and rad/s, a slider's metres and m/s, or a spring's or a rope's length and its rate.
-
-    A hinge that has limits or a motor counts whole turns. Any other is within ±180°.
-    """
-
-    position: float
-    velocity: float
 
 
 class SavedJoint(NamedTuple):
@@ -147,19 +138,8 @@ class Joints:
             raise EntityError(f"{self._world.describe(entity)}: a {joint.joint_type} joint has no position")
         if not (attachment and attachment.ends and attachment.frames) or attachment.detached:
             raise EntityError(f"{self._world.describe(entity)}: its Joint is disabled, or has lost a body")
-        (frame, linear, angular), (other_frame, other_linear, other_angular) = map(
-            self._motion_of, attachment.ends, attachment.frames
-        )
-        near = attachment.position if _is_driven(joint) else None
-        position = joint_position(joint.joint_type, frame, other_frame, near or 0.0)
-        axis, apart = turned(other_frame.rotation, AXIS), add(frame.position, other_frame.position, -1)
-        if joint.joint_type == "hinge":
-            return JointState(math.degrees(position), dot(add(angular, other_angular, -1), axis))
-        if joint.joint_type in _TETHERS:
-            axis = scaled(apart, 1 / position) if position else ZERO
-        return JointState(
-            position, dot(add(linear, add(other_linear, cross(other_angular, apart)), -1), axis)
-        )
+        near = attachment.position if is_driven(joint) else None
+        return measure(self._world, self._bodies, joint, attachment.ends, attachment.frames, near or 0.0)
 
     def states(self) -> dict[int, SavedJoint]:
         return {
@@ -172,7 +152,7 @@ class Joints:
         attachment = self._attachments[entity]
         if attachment.detached or not (attachment.frames and attachment.ends):
             return True
-        now = self._frames(entity, self._world.get(entity, Joint), attachment.ends)
+        now = find_frames(self._world, entity, self._world.get(entity, Joint), attachment.ends)
         pairs = zip(now, attachment.frames, strict=True)
         return all(math.dist((*a[0], *a[1]), (*b[0], *b[1])) < 1e-9 for a, b in pairs)
 
@@ -210,18 +190,6 @@ class Joints:
         }
         self._stale = {entity for entity, _ in self._world.query(Joint)}
 
-    def _motion_of(self, end: int | None, body_from_joint: Pose) -> tuple[Pose, Vec, Vec]:
-        """One of a joint's frames in the world, with its velocities."""
-        if end is None:
-            return body_from_joint, ZERO, ZERO
-        pose = pose_of(self._world.columns(Transform), self._world.get(end, Transform).row)
-        frame = pose @ body_from_joint
-        if not (record := self._bodies.by_entity.get(end)):
-            return frame, ZERO, ZERO
-        linear, angular = self._bodies.velocities(record)
-        arm = add(frame.position, pose.apply(record.desc.mass.frame.position), -1)
-        return frame, add(linear, cross(angular, arm)), angular
-
     def _dynamic_ends(self, desc: JointDesc) -> list[int]:
         records = map(self._bodies.by_handle.get, (desc.body, desc.other))
         return [record.handle for record in records if record and record.desc.kind == "dynamic"]
@@ -229,10 +197,10 @@ class Joints:
     def _retune(self, entity: int) -> bool:
         """Take in a change to a motor without making the joint anew, if the engine's can stay."""
         attachment, joint = self._attachments.get(entity), self._world.try_get(entity, Joint)
-        if not (attachment and attachment.desc and attachment.desc.is_driven and joint and _is_driven(joint)):
+        if not (attachment and attachment.desc and attachment.desc.is_driven and joint and is_driven(joint)):
             return False
         try:
-            _check(joint)
+            check_joint(joint)
         except InvalidValueError:  # making it anew reports that
             return False
         self._running.add(entity)
@@ -268,11 +236,12 @@ class Joints:
         attachment = self._attach(entity, joint)
         if attachment.detached or attachment.ends is None or attachment.handle is not None:
             return
-        _check(joint)
-        attachment.frames = frames = attachment.frames or self._frames(entity, joint, attachment.ends)
-        if joint.joint_type in _TETHERS and attachment.position is None:
-            ends = map(self._motion_of, attachment.ends, frames)
-            attachment.position = math.dist(*(frame.position for frame, _, _ in ends))
+        check_joint(joint)
+        attachment.frames = frames = attachment.frames or find_frames(
+            self._world, entity, joint, attachment.ends
+        )
+        if joint.joint_type in TETHERS and attachment.position is None:
+            attachment.position = measure(self._world, bodies, joint, attachment.ends, frames, 0.0).position
         records = [bodies.by_entity.get(end) for end in attachment.ends if end is not None]
         present = [record for record in records if record]
         if len(present) < len(records) or all(record.desc.kind != "dynamic" for record in present):
@@ -288,9 +257,9 @@ class Joints:
             frames[0],
             other,
             frames[1],
-            joint.collide_connected or joint.joint_type in _TETHERS,
+            joint.collide_connected or joint.joint_type in TETHERS,
             (low, high) if joint.limits else None,
-            _is_driven(joint),
+            is_driven(joint),
             attachment.position or 0.0 if joint.length is None else joint.length,
             joint.stiffness,
             joint.damping,
@@ -300,14 +269,14 @@ class Joints:
             self._running.add(entity)
             for record in present:
                 self.driven.setdefault(record.handle, set()).add(entity)
-        elif joint.joint_type not in _TETHERS:
+        elif joint.joint_type not in TETHERS:
             attachment.position = attachment.motor = None
 
     def _attach(self, entity: int, joint: Joint) -> _Attachment:
         """Find a joint's bodies. Between other bodies than before, it is a new joint."""
         attachment = self._attachments.setdefault(entity, _Attachment())
         try:
-            ends = self._ends(entity, joint)
+            ends = find_ends(self._world, entity, joint)
         except InvalidValueError:
             if not attachment.was_whole:
                 raise
@@ -325,64 +294,3 @@ class Joints:
         for key in attachment.named:
             self._by_entity.setdefault(key, set()).add(entity)
         return attachment
-
-    def _ends(self, entity: int, joint: Joint) -> Ends | None:
-        """None if the connected entity is gone, or if the joint or a body has no Transform to place it by."""
-        world, connected = self._world, joint.connected_body
-        if not world.has(entity, Transform) or not (connected is None or world.alive(connected)):
-            return None
-        owner, other = owner_of(world, entity), None
-        if owner is None:
-            raise InvalidValueError("a Joint needs a RigidBody on its entity or above it")
-        if connected is not None:
-            if (other := owner_of(world, connected)) is None:
-                raise InvalidValueError(
-                    f"its Joint is connected to {world.describe(connected)}, which has no body"
-                )
-            if other == owner:
-                raise InvalidValueError("its Joint connects a body to itself")
-        placed = world.has(owner, Transform) and (other is None or world.has(other, Transform))
-        return (owner, other) if placed else None
-
-    def _frames(self, entity: int, joint: Joint, ends: Ends) -> Frames:
-        matrix = self._world.get(entity, Transform).world_from_local
-        anchor = checks.vector(matrix[:3] @ (*joint.anchor, 1), "its joint's anchor", checks.MAX_DISTANCE)
-        axis = checks.vector(
-            matrix[:3, :3] @ joint.axis / np.abs(joint.axis).max(), "its axis", checks.MAX_DISTANCE
-        )
-        along_x = np.roll(look_matrix(axis), 1, axis=1)
-        world_from_joint = Pose(anchor, tuple(quat_from_matrix(along_x).tolist()))
-        columns = self._world.columns(Transform)
-        poses = [ORIGIN if e is None else pose_of(columns, self._world.get(e, Transform).row) for e in ends]
-        far_end = Pose(self._connected_anchor(joint)) if joint.joint_type in _TETHERS else world_from_joint
-        return poses[0].inverse() @ world_from_joint, poses[1].inverse() @ far_end
-
-    def _connected_anchor(self, joint: Joint) -> Vec:
-        """In the world."""
-        connected = (
-            None if joint.connected_body is None else self._world.try_get(joint.connected_body, Transform)
-        )
-        point = connected.matrix[:3] @ (*joint.connected_anchor, 1) if connected else joint.connected_anchor
-        return checks.vector(point, "its joint's connected anchor", checks.MAX_DISTANCE)
-
-
-def _is_driven(joint: Joint) -> bool:
-    return joint.limits is not None or motors.has_motor(joint)
-
-
-def _check(joint: Joint) -> None:
-    if _is_driven(joint) and joint.joint_type not in ("hinge", "slider"):
-        raise InvalidValueError(
-            f"only a hinge or a slider has limits or a motor, and this joint is {joint.joint_type}"
-        )
-    if joint.limits and joint.limits[0] > joint.limits[1]:
-        raise InvalidValueError(f"Joint.limits must have the least position first, not {joint.limits}")
-    if not any(joint.axis):
-        raise InvalidValueError("Joint.axis cannot be zero")
-    checks.vector(joint.anchor, "Joint.anchor", checks.SIZES[1])
-    checks.within(joint.motor_speed or 0, "Joint.motor_speed", (-checks.MAX_SPEED, checks.MAX_SPEED))
-    for name, value in (("motor_target", joint.motor_target), *(("limits", x) for x in joint.limits or ())):
-        checks.within(value or 0, f"Joint.{name}", (-checks.MAX_DISTANCE, checks.MAX_DISTANCE))
-    checks.within(joint.length or 0, "Joint.length", (0, checks.SIZES[1]))
-    for name in ("stiffness", "damping"):
-        checks.within(getattr(joint, name), f"Joint.{name}", (0, checks.MASSES[1]))

@@ -15,7 +15,7 @@ from systems.physics import checks
 from systems.physics.bodies import AT_REST, BodyRecord, Velocities
 from systems.physics.descriptions import owner_of
 from systems.physics.frames import pose_of
-from systems.physics.joints import JointState
+from systems.physics.joint_states import JointState
 from systems.physics.queries import Queries
 from systems.physics.simulation import Simulation
 
