@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterator
 from copy import deepcopy
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, get_args, get_origin
 
@@ -235,6 +236,8 @@ def _converted(value: object, annotation: Any) -> Any:
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError:
+        if is_dataclass(annotation) and annotation in type(value).__mro__:  # msgspec takes no subclass
+            return value
         return msgspec.convert(_plain(value), annotation)
 
 

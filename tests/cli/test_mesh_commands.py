@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cubelet import App, Collider, Material, MeshRenderer, RigidBody, Transform, load_model
+from cubelet import App, Collider, CustomMesh, Material, MeshRenderer, RigidBody, Transform, load_model
 from cubelet_core.assets.images import load_image
 from tests.assets.mesh_samples import TEXTURED_OBJ, binary_stl, ply
 
@@ -39,6 +39,11 @@ def test_a_z_up_plate_is_a_floor_in_a_scene_and_after_saving(files):
         app.world.spawn(ball, RigidBody(), Collider(collider_type="sphere"))
         app.step(60)
         assert ball.position[1] == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_loaded_model_without_materials_is_a_custom_mesh(files):
+    with App() as app:
+        assert app.bounds(app.world.spawn(CustomMesh(load_model("in/b.stl")))).size.tolist() == [2, 1, 0]
 
 
 def test_a_batch_draws_a_folder_and_notices_a_changed_material(cubelet, files):
