@@ -3,10 +3,13 @@
 from functools import partial
 from numbers import Integral
 from typing import Any
+from uuid import uuid4
 
 from cubelet_core.errors import InvalidValueError
 
 Client = Any  # anything with PyBullet's functions and constants, whose calls go to one connection
+
+_MARK_KEY = "cubelet"
 
 
 class _ClientById:
@@ -64,6 +67,13 @@ def has_texture(client: Client, texture_id: int) -> bool:
     except client.error:
         return False
     return True
+
+
+def mark_of(client: Client, body: int) -> bytes:
+    """What tells a body from the next of its id. It is kept as user data, which ends with the body."""
+    if (found := client.getUserDataId(body, _MARK_KEY)) < 0:
+        found = client.addUserData(body, _MARK_KEY, uuid4().hex)
+    return bytes(client.getUserData(found))
 
 
 def _listed(client: Client) -> list[int]:

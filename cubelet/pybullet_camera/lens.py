@@ -1,5 +1,6 @@
 """Between PyBullet's matrices and depths, which are OpenGL's, and Cubelet's, which are OpenCV's."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike
 from cubelet.pybullet_camera.client import Client
 from cubelet_core.arrays import Floats, Floats32
 from cubelet_core.errors import InvalidValueError
+
+_Vector = tuple[float, float, float]  # NumPy takes longer to start on so few numbers than Python to finish
 
 _FARTHEST = 1e6  # metres, for a projection without a far plane
 _RIGID = 1e-2  # how far from orthonormal a view's rotation may be
@@ -61,16 +64,19 @@ def lens_of(projection_matrix: ArrayLike, size: tuple[int, int]) -> Lens:
 def world_from_camera(view_matrix: ArrayLike, setback: float) -> Floats:
     numbers = _numbers(view_matrix, "viewMatrix")
     (ax, bx, cx, aw), (ay, by, cy, bw), (az, bz, cz, cw), (x, y, z, w) = numbers.reshape(4, 4).tolist()
-    axes = np.array([(ax, -bx, -cx), (ay, -by, -cy), (az, -bz, -cz)])
-    is_rotation = np.abs(axes.T @ axes - np.eye(3)).max() < _RIGID / 3 and np.linalg.det(axes) > 0
-    if not is_rotation or max(abs(aw), abs(bw), abs(cw), abs(w - 1)) > 1e-6:
+    # PyBullet's axes are rounded to float32. Making them exact here spares the renderer a slow SVD.
+    given_right, given_down, given_ahead = (ax, ay, az), (-bx, -by, -bz), (-cx, -cy, -cz)
+    ahead = _unit(given_ahead)
+    right = _unit(_cross(given_down, ahead))
+    down = _cross(ahead, right)
+    error = math.dist(right + down + ahead, given_right + given_down + given_ahead)
+    if not error < _RIGID or math.dist((aw, bw, cw, w), (0, 0, 0, 1)) > 1e-6:
         raise InvalidValueError(
             "viewMatrix must only turn and move, and be in columns; computeViewMatrix gives such a one "
             f"unless the camera looks along its up vector: {numbers.tolist()}"
         )
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = axes, axes @ (-x, y, z - setback)
-    return pose
+    rows = [(a, b, c, b * y + c * (z - setback) - a * x) for a, b, c in zip(right, down, ahead, strict=True)]
+    return np.array([*rows, (0, 0, 0, 1)])
 
 
 def default_matrices(client: Client) -> tuple[ArrayLike, ArrayLike]:
@@ -92,3 +98,13 @@ def _numbers(matrix: ArrayLike, name: str) -> Floats:
     if numbers.shape != (16,) or not np.isfinite(numbers).all():
         raise InvalidValueError(f"{name} must be 16 finite numbers, column by column, not {matrix!r:.200}")
     return numbers
+
+
+def _cross(a: _Vector, b: _Vector) -> _Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def _unit(vector: _Vector) -> _Vector:
+    """Not a number for a zero vector."""
+    length = math.hypot(*vector) or math.nan
+    return vector[0] / length, vector[1] / length, vector[2] / length

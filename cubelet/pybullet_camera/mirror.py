@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from components.transform import Transform
-from cubelet.pybullet_camera.client import Client, body_ids, check_connected, has_texture
+from cubelet.pybullet_camera.client import Client, body_ids, check_connected, has_texture, mark_of
 from cubelet.pybullet_camera.links import Link
-from cubelet.pybullet_camera.placing import Placer
+from cubelet.pybullet_camera.placing import Placer, may_have_ends
 from cubelet.pybullet_camera.shapes import PLANE, MeshFiles, Shape, shape_model, shape_parts
 from cubelet_core.arrays import Ints32
 from cubelet_core.errors import CubeletError, InvalidValueError
@@ -28,6 +28,7 @@ class _Body:
     center_from_base: Any  # a position and an orientation; None if they are the same frame
     links: dict[int, Link] = field(default_factory=dict)  # by index, from the base's -1 up
     indices: list[int] = field(default_factory=list)  # without the base's
+    mark: bytes | None = None  # only for one whose shapes were measured, since its visuals do not tell all
 
 
 class Mirror:
@@ -76,8 +77,12 @@ class Mirror:
             table = np.full(max(labels, default=0) + 2, -1, np.int32)
             table[list(labels)] = np.array(list(labels.values())).astype(np.int32)  # wraps, as in PyBullet
             self._labels[with_links] = table
+        # Looking up runs of equal ids takes half the time of looking up pixels.
+        pixels = ids.reshape(-1)
+        ends = np.concatenate([[-1], np.flatnonzero(pixels[1:] != pixels[:-1]), [len(pixels) - 1]])
         # Neither end of the table is a link, since the camera is the first entity.
-        return self._labels[with_links].take(ids, mode="clip")
+        labelled: Ints32 = self._labels[with_links].take(pixels[ends[1:]], mode="clip")
+        return labelled.repeat(ends[1:] - ends[:-1]).reshape(ids.shape)
 
     def _follow_bodies(self) -> None:
         check_connected(self._client)
@@ -95,11 +100,12 @@ class Mirror:
         is_plane = len(visuals) == 1 and visuals[0][2] == PLANE and dynamics[10] == _MULTIBODY
         normal = is_plane and client.getCollisionShapeData(body, -1)
         kind = (dynamics[10], base_from_center, client.getNumJoints(body), client.getBodyInfo(body), normal)
-        if known and known.kind == kind and known.visuals == visuals:
-            return
-        if known and known.kind == kind and _geometry(known.visuals) == _geometry(visuals):
-            self._recolor(known, visuals)
-            return
+        if known and known.kind == kind and (not known.mark or known.mark == mark_of(client, body)):
+            if known.visuals == visuals:
+                return
+            if _geometry(known.visuals) == _geometry(visuals):
+                self._recolor(known, visuals)
+                return
         if known:
             self._remove(body)
         self._add(body, kind, visuals, placer)
@@ -116,6 +122,8 @@ class Mirror:
         shapes: list[list[Shape]] = [[] for _ in names]
         for _, index, *geometry, _, texture in client.getVisualShapeData(body, _WITH_TEXTURE_IDS):
             shapes[index + 1].append(Shape._make((*geometry, texture >= 0)))
+        if may_be_mjcf and any(may_have_ends(shape) for own in shapes for shape in own):
+            added.mark = mark_of(client, body)
         for index, own in enumerate(shapes, -1):
             label = f"{body}/{names[index + 1].decode(errors='replace')}"
             added.links[index] = link = Link(self._world.spawn(Transform(), name=label), own)

@@ -37,11 +37,7 @@ class Placer:
             for _, _, kind, normal, *_ in self._client.getCollisionShapeData(body, link)[:1]:
                 if kind == PLANE and tuple(normal) != (0, 0, 1):
                     matrices[0][:3, :3] = matrices[0][:3, :3] @ look_matrix(normal)
-        doubtful = [
-            index
-            for index, shape in enumerate(shapes)
-            if may_be_mjcf and shape.kind in (CAPSULE, CYLINDER) and shape.orientation == (0, 0, 0, 1)
-        ]
+        doubtful = [index for index, shape in enumerate(shapes) if may_be_mjcf and may_have_ends(shape)]
         solids = self._surface_points(body, link) if doubtful else []
         for index in doubtful:
             fits = [(n, fit) for n, solid in enumerate(solids) if (fit := _fit(shapes[index], solid))]
@@ -86,6 +82,10 @@ class Placer:
     def _probe(self) -> int:
         """A plane, which PyBullet meets exactly. With a solid it goes astray on thin capsules."""
         return int(self._client.createCollisionShape(self._client.GEOM_PLANE))
+
+
+def may_have_ends(shape: Shape) -> bool:
+    return shape.kind in (CAPSULE, CYLINDER) and shape.orientation == (0, 0, 0, 1)
 
 
 def _facing(direction: Floats) -> list[float]:

@@ -90,6 +90,16 @@ def test_mjcf_shapes_lie_between_their_ends(bullet, camera, tmp_path, kind):
     assert bounds.max - origin == pytest.approx((0.7, 0.56, 0.58), abs=0.011)
 
 
+def test_an_mjcf_body_whose_successor_differs_only_in_its_ends_is_replaced(bullet, camera):
+    for name, longest in [("Z", 2), ("X", 0), ("Y", 1)]:
+        bullet.resetSimulation()
+        _, body = bullet.loadMJCF(f"mjcf/capsule_fromto{name}.xml")
+        camera.sync()
+        assert np.argmax(camera.app.bounds(entity := camera.entity(body)).size) == longest
+        camera.sync()
+        assert camera.entity(body) == entity
+
+
 def test_a_urdf_visual_does_not_follow_a_collision_shape_of_its_size(bullet, camera, tmp_path):
     capsule = '<geometry><capsule radius="0.1" length="0.6"/></geometry>'
     (tmp_path / "post.urdf").write_text(
