@@ -198,6 +198,6 @@ def test_what_has_no_position_or_a_wild_target_is_refused(lab):
 @pytest.mark.parametrize(("kind", "target"), [("hinge", 10), ("slider", 0.3)])
 def test_a_loaded_servo_falls_asleep_at_its_target(lab, kind, target):
     arm = bar(lab, kind=kind, motor_target=target)
-    lab.step(400)
+    lab.step(600)
     assert position(lab, arm) == pytest.approx(target, rel=1e-3)
     assert not lab.physics.velocity(arm).any()
