@@ -52,6 +52,7 @@ class Posed(Derived):
     """An entity whose model is drawn from its rig, in the pose at `start` in `DrawList.poses`."""
 
     start: int
+    size: int  # of the pose, in numbers
     offsets: list[tuple[int, int, int, int]]  # for each of the rig's parts, as `PosedPart` takes them
     appearances: tuple[Appearance, ...]  # for each of them too
 

@@ -32,9 +32,9 @@ from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
+from cubelet.many_worlds import render_many, step_many
 from cubelet.opening import load_model
 from cubelet.snapshot import Snapshot
-from cubelet.stepping import step_many
 from cubelet_core.assets.model import Image, Model, Part, Surface, Texture
 from cubelet_core.display.interface import Axis, Button, Display, PointerMoved, Scrolled
 from cubelet_core.errors import (
@@ -51,6 +51,7 @@ from cubelet_core.errors import (
     SceneError,
 )
 from cubelet_core.frame import Frame
+from cubelet_core.frames import Frames
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.masks import ObjectMasks
@@ -168,6 +169,7 @@ __all__ = [
     "FilePath",
     "Fog",
     "Frame",
+    "Frames",
     "GeometryAsset",
     "GeometryOptions",
     "GroundPatch",
@@ -243,6 +245,7 @@ __all__ = [
     "pack_colors",
     "render_batch",
     "render_file",
+    "render_many",
     "save_film",
     "save_voxels",
     "scene_schema",

@@ -22,10 +22,14 @@ from cubelet_core.display.interface import Display
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs, check_size
+from cubelet_core.frames import Frames, Out
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.masks import ObjectMasks
 from cubelet_core.physics.backends import EngineName
+from cubelet_core.raster.calibration import listed_views
+from cubelet_core.raster.frame_memory import FrameMemory
 from cubelet_core.raster.renderer import RendererName, open_renderer
+from cubelet_core.raster.view_queue import ViewQueue
 from ecs.clock import Clock
 from ecs.schedule import Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
@@ -243,7 +247,8 @@ class App:
         """A picture that shows every change so far, stepped or not.
 
         `size` is for this picture alone. `camera` is an entity with a Camera, in place of the main one.
-        Only the planes in `outputs` are drawn: any of "color", "depth" and "ids".
+        Only the planes in `outputs` are drawn: any of "color", "depth", "ids", "normals", "part_ids"
+        and "flow".
 
         `intrinsics` (3x3, for this size) and `world_from_camera` (4x4) take the place of the camera's own
         lens and pose. They are OpenCV's, as a `Frame` gives them: x to the right, y down and z ahead.
@@ -252,6 +257,27 @@ class App:
         planes = OUTPUTS if outputs is OUTPUTS else check_outputs(outputs)
         size = self.size if size is None else check_size(size)
         return self._viewports.render(size, 0.0, camera, planes, intrinsics, world_from_camera)
+
+    def render_many(
+        self,
+        size: tuple[int, int] | None = None,
+        camera: int | Iterable[int] | None = None,
+        outputs: Iterable[str] | None = None,
+        *,
+        intrinsics: ArrayLike | None = None,
+        world_from_camera: ArrayLike | None = None,
+        out: Out | None = None,
+    ) -> Frames:
+        """Many views of the world as it is now, each with the very pixels that `render` gives for it.
+
+        There is a view for each of the (N, 4, 4) poses in `world_from_camera`. `camera` and `intrinsics` are
+        one for all views or one for each, and may stand without poses. `out` has arrays to draw into: earlier
+        `Frames`, or a dict by output. `outputs` are by default those of `out`, or colour, depth and ids.
+        """
+        self._open_schedule()
+        cameras, lenses, poses, count = listed_views(camera, intrinsics, world_from_camera)
+        queue = self._view_queue(count, self.size if size is None else check_size(size), outputs, out)
+        return queue.finish(self._viewports.enqueue_many(queue, cameras, lenses, poses, count))
 
     def render_masks(
         self,
@@ -323,6 +349,7 @@ class App:
         if not self._closed:
             self._closed = True
             self.world.resource(ActiveRenderer).renderer.close()
+            self.world.set_resource(FrameMemory())
             self.physics.close()
 
     def __enter__(self) -> Self:
@@ -333,6 +360,11 @@ class App:
 
     def _open(self, file: Path, up: UpAxis | None) -> None:
         opening.open_file(file, self.world, up)
+
+    def _view_queue(
+        self, count: int, size: tuple[int, int], outputs: Iterable[str] | None, out: Out | None
+    ) -> ViewQueue:
+        return ViewQueue(self.world.ensure_resource(FrameMemory), count, size, outputs, out)
 
     def _open_schedule(self) -> Schedule:
         if self._closed:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
@@ -13,17 +13,27 @@ from cubelet_core import limits, sensors
 from cubelet_core.arrays import Array, Bytes, Floats, Floats32, Ints32
 from cubelet_core.errors import InvalidValueError
 
-Output = Literal["color", "depth", "ids"]
+Output = Literal["color", "depth", "ids", "normals", "part_ids", "flow"]
 Outputs = tuple[Output, ...]
-OUTPUTS: Outputs = ("color", "depth", "ids")
+OUTPUTS: Outputs = ("color", "depth", "ids")  # unless others are asked for
+Planes = dict[Output, Array]
+
+EMPTY_PIXEL: Planes = {  # it gives each plane's type and channels too
+    "color": np.array((0, 0, 0, 255), np.uint8),
+    "depth": np.array(np.inf, np.float32),
+    "ids": np.array(-1, np.int32),
+    "normals": np.full(3, np.nan, np.float32),
+    "part_ids": np.array(-1, np.int32),
+    "flow": np.full(2, np.nan, np.float32),
+}
 
 
 def check_outputs(outputs: Iterable[str]) -> Outputs:
-    """The planes that these names, or this one name, stand for: each once, and in the order of `OUTPUTS`."""
+    """The planes that these names, or this one name, stand for: each once, and in a fixed order."""
     names = list(outputs) if isinstance(outputs, Iterable) and not isinstance(outputs, str) else [outputs]
-    if not names or not all(isinstance(name, str) and name in OUTPUTS for name in names):
-        raise InvalidValueError(f"outputs are one or more of {', '.join(OUTPUTS)}, not {outputs!r}")
-    return tuple(name for name in OUTPUTS if name in names)
+    if not names or not all(isinstance(name, str) and name in EMPTY_PIXEL for name in names):
+        raise InvalidValueError(f"outputs are one or more of {', '.join(EMPTY_PIXEL)}, not {outputs!r}")
+    return tuple([name for name in EMPTY_PIXEL if name in names])
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -36,7 +46,7 @@ def check_size(size: tuple[int, int]) -> tuple[int, int]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame:
-    """Three arrays with row 0 on top. They stay as they are after later renders.
+    """The arrays that a render drew, with row 0 on top. They stay as they are after later renders.
 
     Everything else is worked out from them on first use. Reading an array that the render's `outputs` left
     out raises `InvalidValueError`.
@@ -50,17 +60,24 @@ class Frame:
     """(H, W) int32: the entity that each pixel shows, and -1 where nothing is."""
     view: sensors.Projection | None = None  # None where several cameras share the frame
 
-    if not TYPE_CHECKING:  # where it would make every name an attribute
+    _outputs: ClassVar[Outputs] = OUTPUTS
+
+    if TYPE_CHECKING:
+        part_ids: ClassVar[Ints32]
+        """(H, W) int32: which of its model's `parts` each pixel shows, and -1 where nothing is."""
+        flow: ClassVar[Floats32]
+        """(H, W, 2) float32: pixels to the right and down since the last flow, and NaN where nothing is."""
+    else:  # a type checker would take every name for an attribute
 
         def __getattr__(self, name):
-            if name in OUTPUTS:
+            if name in EMPTY_PIXEL:
                 raise InvalidValueError(f"this frame has no {name}; add {name!r} to the render's outputs")
             return object.__getattribute__(self, name)
 
     @property
     def outputs(self) -> Outputs:
-        """Which of "color", "depth" and "ids" it has."""
-        return tuple(name for name in OUTPUTS if name in vars(self))
+        """The names of the arrays that were drawn."""
+        return self._outputs
 
     @property
     def size(self) -> tuple[int, int]:
@@ -92,9 +109,10 @@ class Frame:
 
     @cached_property
     def normals(self) -> Floats32:
-        """(H, W, 3): the faces' unit normals in the world, on the camera's side, and NaN where nothing is.
+        """(H, W, 3): unit normals in the world, and NaN where nothing is.
 
-        They come from neighbouring depths, so a face under three pixels across has only a rough one.
+        Among the `outputs`, they are those that shading uses. Otherwise they are the faces', from
+        neighbouring depths, so a face under three pixels across has only a rough one.
         """
         normals = sensors.camera_normals(self._projection, self.depth, self.ids)
         return (normals @ self.world_from_camera[:3, :3].T).astype(np.float32)
@@ -131,5 +149,5 @@ class Frame:
 def frame_of(planes: Mapping[Output, Array], view: sensors.Projection | None = None) -> Frame:
     """A frame that has only these planes."""
     frame = object.__new__(Frame)
-    vars(frame).update(planes.items(), view=view)
+    vars(frame).update(planes.items(), view=view, _outputs=tuple(planes))
     return frame

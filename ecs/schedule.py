@@ -96,6 +96,9 @@ class Schedule:
             self._systems[phase] = {key: kept for key, kept in systems.items() if key != _key(system)}
         self._list_batchable()
 
+    def has_systems(self, phases: tuple[Phase, ...]) -> bool:
+        return any(map(self._systems.__getitem__, phases))
+
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
         if self._interrupted:

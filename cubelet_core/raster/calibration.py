@@ -4,15 +4,19 @@ Its axes are x to the right, y down and z ahead, and pixel centres are at whole 
 """
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cubelet_core.arrays import Floats
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.raster.view import View
 
 _MOST_PIXELS = 1e9  # of a focal length or a principal point, which the renderers hold in float32
+_EXACT = 1e-12
 _ROUNDED = 1e-2  # how far from orthonormal a rotation may be, as one that was printed to three decimals is
 
 
@@ -58,10 +62,80 @@ def posed_view(view: View, world_from_camera: ArrayLike) -> View:
     if not error < _ROUNDED:
         raise InvalidValueError(f"world_from_camera must turn and move, and not scale or mirror: {rows}")
     rotation = np.array([(-ax, -bx, cx), (-ay, -by, cy), (-az, -bz, cz)])
-    if error > 1e-12:
+    if error > _EXACT:
         left, _, right = np.linalg.svd(rotation)
         rotation = left @ right
     return replace(view, position=np.array([x, y, z]), rotation=rotation)
+
+
+class PosedViews(Sequence[View]):
+    """One lens from many poses, each as `posed_view` would give it."""
+
+    def __init__(self, lens: View, poses: Floats) -> None:
+        self._lens, self._poses = lens, poses
+
+    def __len__(self) -> int:
+        return len(self._poses)
+
+    def __getitem__(self, index: int) -> View:  # type: ignore[override]
+        return posed_view(self._lens, self._poses[index])
+
+    def matrices(self) -> Floats:
+        """(N, 3, 4): each view's rotation beside its position."""
+        poses = self._poses
+        with np.errstate(all="ignore"):
+            a, b, c = np.moveaxis(poses[:, :3, :3], 2, 0)
+            lengths, last = (
+                np.einsum("nij,nij->nj", poses[..., :2], poses[..., :2]),
+                poses[:, 3] - (0, 0, 0, 1),
+            )
+            errors = np.column_stack([lengths - 1, np.einsum("ni,ni->n", a, b), np.cross(a, b) - c, last])
+            is_exact = (np.abs(errors).sum(axis=1) < _EXACT / 2) & np.isfinite(poses[:, :3, 3]).all(axis=1)
+        matrices = poses[:, :3] * (-1, -1, 1, 1)
+        for index in np.flatnonzero(~is_exact).tolist():
+            with naming_view(index):
+                matrices[index, :, :3] = self[index].rotation
+        return matrices
+
+
+def listed_views(
+    camera: int | Iterable[int] | None, intrinsics: ArrayLike | None, world_from_camera: ArrayLike | None
+) -> tuple[list[int | None], list[ArrayLike | None], Floats | None, int]:
+    """The cameras and the intrinsics, as one for each view or one for all; the poses; and how many views."""
+    cameras: list[int | None] = list(camera) if isinstance(camera, Iterable) else [camera]
+    lenses, poses = [intrinsics], None
+    counts = {"camera": len(cameras)} if isinstance(camera, Iterable) else {}
+    if intrinsics is not None and np.ndim(np.array(intrinsics, object)) != 2:
+        lenses = list(_stacked(intrinsics, "intrinsics", 3))
+        counts["intrinsics"] = len(lenses)
+    if world_from_camera is not None:
+        poses = _stacked(world_from_camera, "world_from_camera", 4)
+        counts["world_from_camera"] = len(poses)
+    if not counts:
+        raise InvalidValueError("give the views: (N, 4, 4) poses as world_from_camera, or a list of cameras")
+    if len(set(counts.values())) > 1:
+        listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
+        raise InvalidValueError(f"the numbers of views differ: {listed}")
+    return cameras, lenses, poses, counts.popitem()[1]
+
+
+def _stacked(matrices: ArrayLike, name: str, side: int) -> Floats:
+    """A copy, as (N, side, side) floats."""
+    try:
+        values = np.array(matrices, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        values = np.zeros(1)
+    if values.shape[1:] != (side, side) and values.shape != (0,):
+        raise InvalidValueError(f"{name} must be (N, {side}, {side}) numbers: {matrices!r:.200}")
+    return values.reshape(-1, side, side)
+
+
+@contextmanager
+def naming_view(index: int) -> Iterator[None]:
+    try:
+        yield
+    except InvalidValueError as error:
+        raise InvalidValueError(f"view {index}: {error}") from None
 
 
 def _rows(matrix: ArrayLike, name: str, side: int) -> list[list[float]]:

@@ -33,6 +33,7 @@ class PosedPart(Part):
     """A part that follows its item's pose. `offsets` are the layout's four `pose_` fields."""
 
     offsets: tuple[int, int, int, int] = _NO_POSE
+    index: int = 0  # among its model's parts
 
 
 def shadow_flags(casts: bool, receives: bool) -> int:
@@ -150,19 +151,19 @@ class DrawList:
 
         Returns the items' numbers. Raises `LimitError`, and changes nothing, if they do not fit in.
         """
-        shown = [part for part in parts if len(part.model_from_mesh)]
-        copies = sum(len(part.model_from_mesh) for part in shown)
+        shown = {index: part for index, part in enumerate(parts) if len(part.model_from_mesh)}
+        copies = sum(len(part.model_from_mesh) for part in shown.values())
         if distances[1] == math.inf:
-            primitives = sum(len(part.model_from_mesh) * len(part.mesh.indices) for part in shown)
+            primitives = sum(len(part.model_from_mesh) * len(part.mesh.indices) for part in shown.values())
             limits.DRAWN_MESHES.check(self._item_count + len(entities) * copies, "the world")
             limits.DRAWN_TRIANGLES.check(self._primitive_count + len(entities) * primitives, "the world")
             self._item_count += len(entities) * copies
             self._primitive_count += len(entities) * primitives
         part_numbers, start = self._parts.allocate(copies), 0
         flags |= HAS_LOD * (distances != ANY_DISTANCE)
-        for part in shown:
+        for index, part in shown.items():
             end = start + len(part.model_from_mesh)
-            self._set_part(part_numbers[start:end], part, offset, flags, distances, len(entities), tag)
+            self._set_part(part_numbers[start:end], part, index, offset, flags, distances, len(entities), tag)
             start = end
         self.parts["serial"][part_numbers] = list(itertools.islice(_serials, copies))
         numbers = self._items.allocate(len(entities) * copies)
@@ -228,6 +229,7 @@ class DrawList:
         self,
         numbers: Ints,
         part: Part,
+        index: int,
         offset: tuple[float, float, float],
         flags: int,
         distances: Distances,
@@ -245,8 +247,8 @@ class DrawList:
         parts, uses = self._parts.arrays
         where = numbers if len(numbers) > 1 else numbers[0]
         flags |= TINTED * (part.tints is not None)
-        offsets = part.offsets if isinstance(part, PosedPart) else _NO_POSE
-        parts[where] = matrices[0], distances, 0, 1, mesh, surface, flags, *offsets
+        index, offsets = (part.index, part.offsets) if isinstance(part, PosedPart) else (index, _NO_POSE)
+        parts[where] = matrices[0], distances, 0, 1, mesh, surface, flags, index, 0, *offsets
         uses[where] = users, len(part.mesh.indices), distances[1] == math.inf, tag
         if len(numbers) > 1:
             parts["local_from_mesh"][numbers] = matrices

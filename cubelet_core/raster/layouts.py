@@ -89,6 +89,8 @@ PART = Layout(  # one instance of a mesh within a model, which any number of ite
         Field("mesh", "i4"),  # a slot of `DrawList.meshes`, or -1 in an unused part
         Field("surface", "i4"),
         Field("flags", "i4"),
+        Field("index", "i4"),  # among its model's parts
+        Field("padding"),
         # Where these begin within its item's pose, or -1 for what it does not have.
         Field("pose_matrix", "i4"),  # 3x4; it comes between `local_from_mesh` and the mesh
         Field("pose_joints", "i4"),  # a 3x4 matrix for each joint of the mesh's skin

@@ -4,11 +4,12 @@ import os
 import threading
 import weakref
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from cubelet_core.arrays import Array, Floats, Ints32
+from cubelet_core.arrays import Floats, Floats32, Ints32
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import InvalidValueError, LimitError
 from cubelet_core.frame import OUTPUTS, Frame, Outputs, frame_of
@@ -17,36 +18,19 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster import compiled
 from cubelet_core.raster.background import backdrop_pixels, sky_pixels, solid_pixel
 from cubelet_core.raster.draw_list import DrawList
-from cubelet_core.raster.records import environment_from_view, pack_factors, pack_lights, pack_settings
-from cubelet_core.raster.settings import Gradient, Light, RenderSettings
-from cubelet_core.raster.shadows import ShadowMaps, Shadows
-from cubelet_core.raster.view import View
+from cubelet_core.raster.frame_memory import FrameMemory
+from cubelet_core.raster.records import environment_from_world, pack_factors, pack_lights, pack_settings
+from cubelet_core.raster.settings import Gradient, RenderSettings
+from cubelet_core.raster.shadows import ShadowMaps
+from cubelet_core.raster.view import Previous, View
 
 _MAX_DEFAULT_THREADS = 8  # past this, waking them costs what they save
 _JOBS_PER_THREAD = 6  # enough to even out their load
-_SPARE_BUFFERS = 3
-_FEW_PIXELS = 10_000  # the C library keeps blocks this small for reuse by itself
-_UNLIT = RenderSettings()  # for a frame without colour
 
 
 # Compiled meshes and mipmaps are immutable, so all renderers share them for as long as their sources live.
 _meshes: defaultdict[str, weakref.WeakKeyDictionary[Mesh, Any]] = defaultdict(weakref.WeakKeyDictionary)
 _mipmaps: weakref.WeakKeyDictionary[Image, dict[object, Any]] = weakref.WeakKeyDictionary()
-
-
-class _FrameData(NamedTuple):
-    """`RenderSettings` as the kernels take them."""
-
-    lights: tuple[Light, ...]
-    packed_settings: bytes
-    packed_lights: bytes
-    shadows: Shadows
-    background: int = 0
-    sky: Ints32 | None = None
-    backdrop: Ints32 | None = None
-    environment: Ints32 | None = None
-    environment_from_view: list[float] | None = None
-    shows_environment: bool = False
 
 
 class Rasterizer:
@@ -64,16 +48,13 @@ class Rasterizer:
         self._start_empty()
 
     def _start_empty(self) -> None:
-        self._pipeline = self._kernels.Pipeline()
+        self._memory = FrameMemory()
         self._pool: _ThreadPool | None = None
-        self._listed: tuple[DrawList, int] | None = None
-        self._packed: weakref.WeakKeyDictionary[RenderSettings, tuple[bytes, bytes]] = (
-            weakref.WeakKeyDictionary()
-        )
+        self._items: tuple[tuple[DrawList, int], Any] | None = None
+        self._settings: weakref.WeakKeyDictionary[RenderSettings, Any] = weakref.WeakKeyDictionary()
         self._surfaces: dict[Surface, Any] = {}
-        self._shadow_maps = ShadowMaps(self._pipeline)
+        self._shadow_maps = ShadowMaps(self._kernels.Casters())
         self._backdrop: tuple[object, Ints32] | None = None
-        self._spare: list[Ints32] = []
 
     def render(
         self,
@@ -83,14 +64,18 @@ class Rasterizer:
         settings: RenderSettings,
         size: tuple[int, int],
         outputs: Outputs = OUTPUTS,
+        previous: Previous | None = None,
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
         try:
-            return self._render(draws, world_from_rows, view, settings, size, outputs)
+            camera = self.compile_view(draws, world_from_rows, draws.poses, view, size, previous)
+            if "color" in outputs:
+                self.light(camera, view, settings, size, self.pool)
+            planes = self._memory.planes(outputs, size[::-1])
+            self.pool().draw([camera], (0,), 1, planes)
         except MemoryError:
-            raise LimitError(
-                f"there is not enough memory to draw this world at {size[0]}x{size[1]}"
-            ) from None
+            raise out_of_memory(size) from None
+        return frame_of(planes, view)
 
     def close(self) -> None:
         """Stop the threads and let go of memory. A later render makes it all again."""
@@ -98,38 +83,49 @@ class Rasterizer:
             self._pool.close()
         self._start_empty()
 
-    def _render(
+    def pool(self) -> Any:
+        """The kernels' ThreadPool."""
+        if self._pool is None or self._pool.process != os.getpid():  # threads do not survive a fork
+            self._pool = _ThreadPool(self._kernels, self.threads)
+        return self._pool.kernel
+
+    def compile_view(
         self,
         draws: DrawList,
         world_from_rows: Floats,
+        poses: Floats32,
+        view: View,
+        size: tuple[int, int],
+        previous: Previous | None,
+    ) -> Any:
+        """The kernels' CompiledView, as yet without light. Later changes of the draw list do not reach it."""
+        if self._items is None or self._items[0] != (draws, draws.version):
+            self._items = (draws, draws.version), self._compile(draws)
+        camera = self._kernels.CompiledView(self._items[1], world_from_rows, poses, view, *size)
+        if previous:
+            camera.set_previous(*previous)
+        return camera
+
+    def light(
+        self,
+        camera: Any,
         view: View,
         settings: RenderSettings,
         size: tuple[int, int],
-        outputs: Outputs,
-    ) -> Frame:
-        width, height = size
-        if self._listed != (draws, draws.version):
-            self._compile(draws)
-        if self._pool is None or self._pool.process != os.getpid():  # threads do not survive a fork
-            self._pool = _ThreadPool(self._kernels, self.threads)
-        pool, pipeline = self._pool.kernel, self._pipeline
-        pipeline.place(world_from_rows, draws.poses, view.position.tolist())
-        if "color" in outputs:
-            shadows = self._shadow_maps.update(pool, settings.lights, view, width / height)
-        else:
-            settings, shadows = _UNLIT, {}
-        frame_data = self._frame_data(settings, shadows, size)
-        if environment := settings.environment:
-            frame_data = frame_data._replace(
-                environment=environment.map.texels,
-                environment_from_view=environment_from_view(environment, view).ravel().tolist(),
-                shows_environment=environment.background,
-            )
-        planes = dict(zip(outputs, self._planes(len(outputs), width * height), strict=True))
-        pipeline.draw(pool, view, frame_data, size, settings.antialias, *map(planes.get, OUTPUTS))
-        return frame_of({name: _shaped(plane, name, size) for name, plane in planes.items()}, view)
+        pool: Callable[[], Any],
+    ) -> None:
+        """Give a compiled view its settings and shadows. `pool` is called before a map is drawn over."""
+        known = self._settings.get(settings) or self._settings.setdefault(settings, self._pack(settings))
+        background, environment, backdrop = settings.background, settings.environment, None
+        if isinstance(background, Image):
+            if self._backdrop is None or self._backdrop[0] != (background, size):
+                self._backdrop = ((background, size), backdrop_pixels(background, size))
+            backdrop = self._backdrop[1]
+        turn = environment and environment_from_world(environment, view.up).ravel().tolist()
+        shadows = self._shadow_maps.update(pool, camera, settings.lights, view, size[0] / size[1])
+        camera.set_settings(known, settings.antialias, backdrop, turn, shadows)
 
-    def _compile(self, draws: DrawList) -> None:
+    def _compile(self, draws: DrawList) -> Any:
         meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
         self._surfaces = {
             surface: self._surfaces.get(surface)
@@ -139,10 +135,21 @@ class Rasterizer:
         }
         surfaces = [surface and self._surfaces[surface] for surface in draws.surfaces.values]
         jobs = 1 if self.threads == 1 else self.threads * _JOBS_PER_THREAD
-        self._pipeline.set_items(
-            draws.items.view(np.uint8), draws.parts.view(np.uint8), draws.order(), meshes, surfaces, jobs
+        return self._kernels.CompiledItems(
+            draws.items.tobytes(), draws.parts.tobytes(), draws.order(), meshes, surfaces, jobs
         )
-        self._listed = (draws, draws.version)
+
+    def _pack(self, settings: RenderSettings) -> Any:
+        background, environment = settings.background, settings.environment
+        return self._kernels.CompiledSettings(
+            pack_settings(settings).tobytes(),
+            pack_lights(settings.lights).tobytes(),
+            settings.lights,
+            0 if isinstance(background, Gradient | Image) else solid_pixel(background),
+            sky_pixels(background) if isinstance(background, Gradient) else None,
+            environment and environment.map.texels,
+            environment and environment.background,
+        )
 
     def _mesh(self, mesh: Mesh) -> Any:
         known = _meshes[self._variant]
@@ -158,31 +165,6 @@ class Rasterizer:
             linear = linear_from_srgb(values) if content == "srgb" else values
             known[key] = self._kernels.Mipmap(pixels, linear, *repeats)
         return known[key]
-
-    def _frame_data(self, settings: RenderSettings, shadows: Shadows, size: tuple[int, int]) -> _FrameData:
-        if settings not in self._packed:
-            self._packed[settings] = pack_settings(settings).tobytes(), pack_lights(settings.lights).tobytes()
-        shared, background = (settings.lights, *self._packed[settings], shadows), settings.background
-        if isinstance(background, Gradient):
-            return _FrameData(*shared, sky=sky_pixels(background))
-        if not isinstance(background, Image):
-            return _FrameData(*shared, solid_pixel(background))
-        if self._backdrop is None or self._backdrop[0] != (background, size):
-            self._backdrop = ((background, size), backdrop_pixels(background, size))
-        return _FrameData(*shared, backdrop=self._backdrop[1])
-
-    def _planes(self, count: int, pixels: int) -> Ints32:
-        """Memory for a frame. Fresh pages cost as much as drawing, so a dead frame's are used again."""
-        if pixels < _FEW_PIXELS:
-            return np.empty((count, pixels), np.int32)
-        spare = self._spare
-        while spare and spare[-1].size != count * pixels:
-            spare.pop()
-        memory = spare.pop() if spare else _aligned(count * pixels)
-        # Every view that the user takes of the frame keeps this array alive, as its base.
-        owner = np.frombuffer(memory.data, np.int32)
-        weakref.finalize(owner, _recycle, spare, memory).atexit = False
-        return owner.reshape(count, pixels)
 
 
 class _ThreadPool:
@@ -205,22 +187,8 @@ class _ThreadPool:
             thread.join()
 
 
-def _shaped(plane: Ints32, name: str, size: tuple[int, int]) -> Array:
-    width, height = size
-    if name == "color":
-        return plane.view(np.uint8).reshape(height, width, 4)
-    return (plane.view(np.float32) if name == "depth" else plane).reshape(height, width)
-
-
-def _aligned(count: int) -> Ints32:
-    """On a cache line, so that neighbouring tiles, and the threads that draw them, share none."""
-    memory = np.empty(count + 16, np.int32)
-    return memory[-memory.ctypes.data % 64 // 4 :][:count]
-
-
-def _recycle(spare: list[Ints32], memory: Ints32) -> None:
-    if len(spare) < _SPARE_BUFFERS:
-        spare.append(memory)
+def out_of_memory(size: tuple[int, int]) -> LimitError:
+    return LimitError(f"there is not enough memory to draw this world at {size[0]}x{size[1]}")
 
 
 def usable_processors() -> int:

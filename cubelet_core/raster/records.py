@@ -11,7 +11,6 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import Y_UP, world_from_upright
 from cubelet_core.raster import layouts
 from cubelet_core.raster.settings import Environment, Light, RenderSettings
-from cubelet_core.raster.view import View
 
 PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE = (
     np.dtype(layout.numpy())
@@ -60,13 +59,13 @@ def pack_settings(settings: RenderSettings) -> Array:
     return _packed(SETTINGS, [fields])
 
 
-def environment_from_view(environment: Environment, view: View) -> Floats:
-    """Three rows that turn a direction in view space into the environment map's axes."""
+def environment_from_world(environment: Environment, up: tuple[float, float, float]) -> Floats:
+    """Three rows that turn a direction in the world into the environment map's axes."""
     cos, sin = math.cos(environment.rotation), math.sin(environment.rotation)
-    turn = np.array([(cos, 0, -sin), (0, 1, 0), (sin, 0, cos)])
-    if view.up != Y_UP:
-        turn = turn @ world_from_upright(view.up).T
-    return np.asarray(turn @ view.world_from_view[:3] * (1, 1, 1, 0))
+    turn = np.array([(cos, 0, -sin, 0), (0, 1, 0, 0), (sin, 0, cos, 0)])
+    if up != Y_UP:
+        turn[:, :3] @= world_from_upright(up).T
+    return turn
 
 
 def pack_lights(lights: tuple[Light, ...]) -> Array:

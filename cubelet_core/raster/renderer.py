@@ -8,7 +8,7 @@ from cubelet_core.frame import OUTPUTS, Frame, Outputs
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.rasterizer import Rasterizer
 from cubelet_core.raster.settings import RenderSettings
-from cubelet_core.raster.view import View
+from cubelet_core.raster.view import Previous, View
 
 RendererName = Literal["cpu", "gpu"]
 
@@ -22,11 +22,12 @@ class Renderer(Protocol):
         settings: RenderSettings,
         size: tuple[int, int],
         outputs: Outputs = OUTPUTS,
+        previous: Previous | None = None,
     ) -> Frame:
         """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to.
 
         Depth and ids are those at the pixels' centres, with anti-aliasing or without. Only the planes in
-        `outputs` are drawn.
+        `outputs` are drawn, and "flow" needs the `previous` moment.
         """
 
     def close(self) -> None:

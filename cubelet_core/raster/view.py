@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cubelet_core.arrays import Floats
+from cubelet_core.arrays import Floats, Floats32
 from cubelet_core.geometry.rotations import Y_UP
 
 
@@ -82,3 +83,11 @@ class View:
     def _numbers(self) -> tuple[object, ...]:
         pose = (self.position.tolist(), self.rotation.tolist())
         return (*pose, self.half_height, self.near, self.far, self.perspective, self.pixel_aspect, self.shift)
+
+
+class Previous(NamedTuple):
+    """The moment from which optical flow is measured. Its arrays are laid out as the present ones are."""
+
+    world_from_rows: Floats
+    poses: Floats32
+    view: View

@@ -114,23 +114,27 @@ class Animate:
             wanted = members["entity"] > 0 if entity is None else members["entity"] == entity
             self._push_boxes(rigged.group, wanted & ~members["is_tight"], tight=True)
 
-    def pose_for(self, seen: CameraView, settings: RenderSettings) -> None:
-        """Pose what a view may show, and have the renderer pass over the rest."""
+    def pose_for(self, seen: CameraView | None, settings: RenderSettings) -> None:
+        """Pose what a view may show, and have the renderer pass over the rest. Without a view, pose all."""
         if not self._rigs:
             return
-        matrices, lag = self._interpolation.matrices(), 1 - self._interpolation.blend
-        poses = self._draws.poses = self._pool.numbers
+        lag, poses = 1 - self._interpolation.blend, self._pool.numbers
+        self._draws.poses = poses
         with np.errstate(all="ignore"):
-            frustum = Frustum(seen.view, seen.aspect, settings)
+            frustum = seen and Frustum(seen.view, seen.aspect, settings)
             for rigged in self._rigs.values():
-                members, instances, live = rigged.group.members, rigged.group.instances, rigged.group.live
-                placed = matrices[members["row"], :3]
-                centers = np.einsum("nij,nj->ni", placed[..., :3], members["shift"]) + placed[..., 3]
-                gram = np.abs(placed[..., :3].swapaxes(1, 2) @ placed[..., :3])  # its rows bound the scale
-                radii = instances.radius * np.sqrt(gram.sum(axis=2).max(axis=1))
-                shown = live & (members["is_unbounded"] | frustum.may_show(centers, radii))
+                instances, live = rigged.group.instances, rigged.group.live
+                shown = live & self._may_show(rigged.group, frustum) if frustum else live
                 instances.pose(shown, lag)
                 poses[instances.starts[live] + POSE_CULLED] = ~shown[live]
+
+    def _may_show(self, group: Group, frustum: Frustum) -> Bools:
+        members = group.members
+        placed = self._interpolation.matrices()[members["row"], :3]
+        centers = np.einsum("nij,nj->ni", placed[..., :3], members["shift"]) + placed[..., 3]
+        gram = np.abs(placed[..., :3].swapaxes(1, 2) @ placed[..., :3])  # its rows bound the scale
+        radii = group.instances.radius * np.sqrt(gram.sum(axis=2).max(axis=1))
+        return np.asarray(members["is_unbounded"] | frustum.may_show(centers, radii))
 
     def _push_boxes(self, group: Group, wanted: Bools, *, tight: bool) -> None:
         if len(slots := np.flatnonzero(wanted)):
@@ -255,7 +259,8 @@ class Animate:
         # A model that is hidden as a whole keeps its box, as a still one does.
         shown = looks if geometry.appearance.visible else part_appearances(world, rig, Appearance(), nodes)
         group.instances.visible[slot] = [look.visible for look in shown]
-        posed = Posed(int(group.instances.starts[slot]), group.instances.layout.offsets, looks)
+        layout = group.instances.layout
+        posed = Posed(int(group.instances.starts[slot]), layout.size, layout.offsets, looks)
         if posed != world.try_get(entity, Posed):
             world.add_shared([entity], posed)
 

@@ -53,6 +53,11 @@ class ListDraws(Rebuildable):
             self._patch(seen)
         self._voxels.stream(seen, settings)
 
+    @property
+    def follows_view(self) -> bool:
+        """Whether another view could change the list."""
+        return bool(self._lod.waiting) or self._voxels.is_streaming
+
     def rebuild(self) -> None:
         self._draws.clear()
         self._start_empty()
@@ -115,7 +120,7 @@ class ListDraws(Rebuildable):
         ):
             if look.visible:
                 surface = self._surface(part.surface, part.index, look)
-                by_appearance[look].append(PosedPart(part.mesh, surface, offsets=offsets))
+                by_appearance[look].append(PosedPart(part.mesh, surface, offsets=offsets, index=part.index))
         for look, parts in by_appearance.items():
             flags, tag = shadow_flags(look.cast_shadows, look.receive_shadows), self._tag(entities[0], look)
             self._draws.add(parts, rows, entities, (x, y, z), flags, tag=tag, poses=starts)

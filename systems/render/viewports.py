@@ -1,29 +1,36 @@
 """Takes a picture: runs the stages of a view once for each camera that shows, and joins their frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
-from cubelet_core.arrays import Array
-from cubelet_core.frame import OUTPUTS, Frame, Outputs, check_outputs, frame_of
+from cubelet_core.arrays import Floats
+from cubelet_core.frame import EMPTY_PIXEL, OUTPUTS, Frame, Outputs, check_outputs, frame_of
+from cubelet_core.raster.calibration import PosedViews, naming_view
 from cubelet_core.raster.settings import RenderSettings
-from ecs.schedule import Schedule
+from cubelet_core.raster.view import Previous
+from cubelet_core.raster.view_queue import ViewQueue
+from cubelet_core.sensors import Projection
+from ecs.schedule import Phase, Schedule
 from ecs.world import World
 from systems.camera import Cameras, CameraView
 from systems.camera.state import main_camera
 from systems.render.draws import ListDraws
+from systems.render.flow import FlowHistory
 from systems.render.lights import GatherLights
 from systems.render.raster import Rasterize
 
 _WHOLE = Rect()
-_NOTHING: dict[str, Array] = {  # a pixel that no camera draws
-    "color": np.array((0, 0, 0, 255), np.uint8),
-    "depth": np.array(np.inf, np.float32),
-    "ids": np.array(-1, np.int32),
-}
+_VIEW_PHASES: tuple[Phase, ...] = ("camera", "draws", "raster")  # they hold only users' systems
+
+
+class Pose(Protocol):
+    def __call__(self, seen: CameraView | None, settings: RenderSettings) -> None:
+        """Pose the animated models that a view may show; without one, all."""
 
 
 class Viewports:
@@ -32,11 +39,10 @@ class Viewports:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self.overlay: Callable[[Frame, CameraView], None] | None = None
         """Draws over each view's colours."""
-        self.pose: Callable[[CameraView, RenderSettings], None] | None = None
-        """Poses the animated models that a view may show."""
+        self.pose: Pose | None = None
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
-        self._rasterize = Rasterize(world)
+        self._rasterize, self._history = Rasterize(world), FlowHistory(world)
         self._changed = world.track(Camera, Transform, among=(Camera,))
         self._layers: list[tuple[int, Camera]] = []  # lowest first; empty if the main camera is all there is
 
@@ -50,18 +56,85 @@ class Viewports:
         world_from_camera: ArrayLike | None = None,
     ) -> Frame:
         """With a `camera`, `intrinsics` or a pose, one camera alone fills the frame."""
+        self._begin(dt, outputs)
+        if self._layers and camera is None and intrinsics is None and world_from_camera is None:
+            return self._draw_layers(size, dt, outputs)
+        seen = self._schedule.call(self._cameras.view, camera, size, intrinsics, world_from_camera)
+        return _only(self._draw(seen, dt, outputs), outputs)
+
+    def enqueue(self, queue: ViewQueue) -> Projection | None:
+        """As `render` with no arguments. Gives the view, unless several cameras share the frame."""
+        self._begin(0.0, queue.outputs)
+        if self._layers:
+            queue.add_drawn(self._draw_layers(queue.size, 0.0, queue.outputs))
+            return None
+        return self._enqueue(queue, self._schedule.call(self._cameras.view, None, queue.size))
+
+    def enqueue_many(
+        self,
+        queue: ViewQueue,
+        cameras: Sequence[int | None],
+        intrinsics: Sequence[ArrayLike | None],
+        poses: Floats | None,
+        count: int,
+    ) -> Sequence[Projection | None]:
+        """`cameras` and `intrinsics` have one for each view, or one for all. Gives the views."""
+        call, outputs = self._schedule.call, queue.outputs
+        self._begin(0.0, outputs)
+
+        def view(index: int) -> CameraView:
+            camera, lens = cameras[index % len(cameras)], intrinsics[index % len(intrinsics)]
+            with naming_view(index):
+                return call(
+                    self._cameras.view, camera, queue.size, lens, None if poses is None else poses[index]
+                )
+
+        has_one_lens = len(cameras) == len(intrinsics) == 1
+        if (
+            count
+            and poses is not None
+            and has_one_lens
+            and "flow" not in outputs
+            and self._can_queue(outputs)
+        ):
+            seen = view(0)
+            settings = self._prepare(seen, outputs)
+            has_shadows = "color" in outputs and any(light.shadow_size for light in settings.lights)
+            if not (has_shadows or self._list_draws.follows_view):  # so the kernels can go from pose to pose
+                views = PosedViews(seen.view, poses)
+                if self.pose:
+                    call(self.pose, None, settings)
+                call(self._rasterize.enqueue, queue, seen, settings, None, views.matrices())
+                return views
+        seens = [view(index) for index in range(count)]  # a faulty one is refused before any is drawn
+        return [self._enqueue(queue, seen, index) for index, seen in enumerate(seens)]
+
+    def _begin(self, dt: float, outputs: Outputs) -> None:
         self._schedule.run(("frame",), dt)
         self._schedule.settle(dt)
         if self._changed:
             self._changed.peek()
             self._layers = _layers(self._world)
             self._changed.clear()
-        if not self._layers or any(given is not None for given in (camera, intrinsics, world_from_camera)):
-            seen = self._schedule.call(self._cameras.view, camera, size, intrinsics, world_from_camera)
-            return _only(self._draw(seen, dt, outputs), outputs)
+        if "flow" in outputs:
+            self._history.begin()
 
+    def _can_queue(self, outputs: Outputs) -> bool:
+        """Overlays and users' systems expect each view to be drawn before the next begins."""
+        has_overlay = self.overlay is not None and "color" in outputs
+        return self._rasterize.can_queue and not has_overlay and not self._schedule.has_systems(_VIEW_PHASES)
+
+    def _enqueue(self, queue: ViewQueue, seen: CameraView, place: int | None = None) -> Projection | None:
+        if not self._can_queue(queue.outputs):
+            queue.add_drawn(frame := self._draw(seen, 0.0, queue.outputs, place))
+            return frame.view
+        settings = self._prepare(seen, queue.outputs)
+        previous = self._previous(seen, queue.outputs, place)
+        return self._schedule.call(self._rasterize.enqueue, queue, seen, settings, previous)
+
+    def _draw_layers(self, size: tuple[int, int], dt: float, outputs: Outputs) -> Frame:
         whole = frame_of(
-            {name: np.full((*size[::-1], *_NOTHING[name].shape), _NOTHING[name]) for name in outputs}
+            {name: np.full((*size[::-1], *EMPTY_PIXEL[name].shape), EMPTY_PIXEL[name]) for name in outputs}
         )
         for entity, layer in self._layers:
             rows, columns = _area(layer.viewport_rect, size)
@@ -75,22 +148,30 @@ class Viewports:
                     getattr(whole, name)[rows, columns][shows] = getattr(part, name)[shows]
         return whole
 
-    def _draw(self, seen: CameraView, dt: float, outputs: Outputs) -> Frame:
-        """The three phases here hold only users' systems."""
+    def _draw(self, seen: CameraView, dt: float, outputs: Outputs, place: int | None = None) -> Frame:
         run, call = self._schedule.run, self._schedule.call
-        run(("camera", "draws"), dt)
+        run(_VIEW_PHASES[:2], dt)
+        settings = self._prepare(seen, outputs)
+        overlay = self.overlay if "color" in outputs else None
+        needed = check_outputs((*outputs, "depth")) if overlay else outputs
+        frame = call(self._rasterize, seen, settings, needed, self._previous(seen, outputs, place))
+        if overlay:
+            call(overlay, frame, seen)
+        run(_VIEW_PHASES[2:], dt)
+        return frame
+
+    def _prepare(self, seen: CameraView, outputs: Outputs) -> RenderSettings:
+        call = self._schedule.call
         settings = call(self._gather_lights, seen)
         call(self._list_draws, seen, settings)
         if self.pose:
+            if "flow" in outputs:  # it will need the poses of what comes into view later
+                call(self.pose, None, settings)
             call(self.pose, seen, settings)
-        overlay = self.overlay if "color" in outputs else None
-        frame = call(
-            self._rasterize, seen, settings, check_outputs((*outputs, "depth")) if overlay else outputs
-        )
-        if overlay:
-            call(overlay, frame, seen)
-        run(("raster",), dt)
-        return frame
+        return settings
+
+    def _previous(self, seen: CameraView, outputs: Outputs, place: int | None) -> Previous | None:
+        return self._history.previous(seen.entity, place, seen.view) if "flow" in outputs else None
 
 
 def _only(frame: Frame, outputs: Outputs) -> Frame:

@@ -29,6 +29,10 @@ class StreamedVoxels:
         self._drawn: dict[int, ListedChunks] = {}
         self._large: dict[int, ListedChunks] = {}
 
+    @property
+    def is_streaming(self) -> bool:
+        return bool(self._large)
+
     def without(self, entities: list[int]) -> list[int]:
         """Those of the entities that have no chunks in the list."""
         return [entity for entity in entities if entity not in self._drawn] if self._drawn else entities

@@ -12,11 +12,13 @@ from cubelet_core.geometry.primitives import primitive
 from cubelet_core.geometry.rotations import compose, quat_from_euler
 from cubelet_core.raster.settings import Gradient, Light
 from scenes.samples import sample_scenes
+from tests.app.test_many_views import assert_many_worlds_equal_single_renders
 from tests.gpu.rig import assert_agree, differences
 from tests.pictures.scenes import SCENES
 from tests.pictures.test_three_js import MOST_LEVELS, assert_near_three_js
 from tests.raster.rig import flat_view, image, quad, view_from
 from tests.scenes.making import write_box
+from tests.systems.test_labels import assert_labels_do_not_depend_on_the_other_planes
 from tests.systems.test_lod import shown_levels
 from tests.systems.test_outputs import assert_planes_are_a_whole_frame_s
 
@@ -38,6 +40,11 @@ def test_scenes(device, name):
 @pytest.mark.parametrize("name", MOST_LEVELS)
 def test_the_picture_is_three_js_s(device, corpus, name):
     assert_near_three_js(corpus, name, "gpu")
+
+
+def test_labels_and_many_views(device, tmp_path):
+    assert_labels_do_not_depend_on_the_other_planes("gpu")
+    assert_many_worlds_equal_single_renders(tmp_path, "gpu")
 
 
 def test_the_planes_are_those_of_a_whole_frame(device):

@@ -11,7 +11,7 @@ from cubelet_core.geometry.rotations import normalized
 from cubelet_core.raster.gpu.device import Device, Handle
 from cubelet_core.raster.gpu.pipelines import layouts
 from cubelet_core.raster.gpu.shadows import Shadow, ShadowMaps
-from cubelet_core.raster.records import LIGHT, SHADOW, environment_from_view, pack_lights, pack_settings
+from cubelet_core.raster.records import LIGHT, SHADOW, environment_from_world, pack_lights, pack_settings
 from cubelet_core.raster.settings import EnvironmentMap, RenderSettings
 from cubelet_core.raster.shadow_views import texels_from_world
 from cubelet_core.raster.view import View
@@ -40,7 +40,8 @@ def bind_settings(
         shadows += own
     packed, texels = pack_settings(settings), None
     if environment := settings.environment:
-        packed["environment_from_view"] = environment_from_view(environment, view)
+        turn = environment_from_world(environment, view.up)
+        packed["environment_from_view"] = turn @ view.world_from_view * (1, 1, 1, 0)
         if environment.map not in _environments:
             _environments[environment.map] = device.buffer(environment.map.texels, "STORAGE", "environment")
         texels = _environments[environment.map]

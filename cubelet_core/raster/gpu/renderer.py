@@ -4,7 +4,7 @@ import numpy as np
 
 from cubelet_core.arrays import Floats
 from cubelet_core.assets.model import Image
-from cubelet_core.frame import OUTPUTS, Frame, Outputs, frame_of
+from cubelet_core.frame import OUTPUTS, Frame, Outputs, Planes, frame_of
 from cubelet_core.raster.background import backdrop_pixels, pack, sky_pixels
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.gpu.batches import Batches
@@ -14,8 +14,9 @@ from cubelet_core.raster.gpu.pipelines import COLORS
 from cubelet_core.raster.gpu.scene import Scene
 from cubelet_core.raster.gpu.shadows import ShadowMaps
 from cubelet_core.raster.gpu.targets import RenderTargets
+from cubelet_core.raster.rasterizer import Rasterizer
 from cubelet_core.raster.settings import Gradient, RenderSettings
-from cubelet_core.raster.view import View
+from cubelet_core.raster.view import Previous, View
 
 _SAMPLES = 4  # the one count above 1 that every adapter has
 
@@ -28,6 +29,7 @@ class GpuRenderer:
         self._scene: tuple[Scene, ShadowMaps] | None = None
         self._targets: RenderTargets | None = None
         self._background: tuple[object, Handle] | None = None
+        self._labeller = Rasterizer()
 
     def render(
         self,
@@ -37,8 +39,25 @@ class GpuRenderer:
         settings: RenderSettings,
         size: tuple[int, int],
         outputs: Outputs = OUTPUTS,
+        previous: Previous | None = None,
     ) -> Frame:
-        """`world_from_rows` holds the (N, 4, 4) matrices that the draw list's rows refer to."""
+        """The adapter draws colour, depth and ids, and the CPU's rasterizer any other plane."""
+        own = tuple(name for name in outputs if name in OUTPUTS)
+        planes = self._draw(draws, world_from_rows, view, settings, size, own) if own else {}
+        if labels := outputs[len(own) :]:
+            frame = self._labeller.render(draws, world_from_rows, view, settings, size, labels, previous)
+            planes |= {name: getattr(frame, name) for name in labels}
+        return frame_of(planes, view)
+
+    def _draw(
+        self,
+        draws: DrawList,
+        world_from_rows: Floats,
+        view: View,
+        settings: RenderSettings,
+        size: tuple[int, int],
+        outputs: Outputs,
+    ) -> Planes:
         device = self._device
         with device.working(), np.errstate(all="ignore"):  # what has no finite place is simply not drawn
             targets = self._targets_for(size, _SAMPLES if settings.antialias else 1)
@@ -60,11 +79,12 @@ class GpuRenderer:
                     background = self._background_for(settings, size)
                     sky = isinstance(settings.background, Gradient)
                 targets.color_pass(batches, size, lighting, background, sky)
-            return frame_of(targets.read(size, outputs), view)
+            return targets.read(size, outputs)
 
     def close(self) -> None:
         """Give the adapter's memory back. A later render uploads everything again."""
         self._scene = self._targets = self._background = None
+        self._labeller.close()
 
     def _targets_for(self, size: tuple[int, int], samples: int) -> RenderTargets:
         if self._targets is None or not self._targets.fits_frame(size, samples):

@@ -9,9 +9,51 @@ cdef struct Caster:
     Extent extent
 
 
+cdef class Casters:
+    """All that cast a shadow, as they were when they were last compared."""
+
+    cdef Vector casters, changes, stale
+
+    def __dealloc__(self):
+        free(self.casters.data)
+        free(self.changes.data)
+        free(self.stale.data)
+
+    @property
+    def have_changed(self):
+        return self.changes.count > 0
+
+    def compare(self, CompiledView camera not None):
+        """Gives their low and high corner, or None."""
+        cdef Extent whole
+        if not update_casters(&camera.data.picture, &self.casters, &self.changes, &whole):
+            raise MemoryError()
+        return (whole.low, whole.high) if whole.low[0] <= whole.high[0] else None
+
+    def draw_shadow_map(self, ThreadPool pool not None, CompiledView camera not None, view, int size, int[::1] depths not None, bint kept):
+        """A `kept` map was last drawn from this view, just before the last comparison."""
+        cdef Pass picture = camera.data.picture
+        cdef double pose[12]
+        cdef unsigned char* stale
+        set_size(&picture, size, size)
+        set_lens(&picture, view)
+        read_pose(view, pose)
+        invert_pose(pose, picture.view_from_world)
+        picture.sample_reach = picture.hidden_count = 0
+        picture.depth, picture.depth_only = <int*>pixels_of(depths, size * size), True
+        if kept:
+            picture.stale = stale = <unsigned char*>reserve_or_raise(&self.stale, picture.tile_count, 1)
+            if not mark_stale_tiles(&picture, &self.changes, stale):
+                return
+        with nogil:
+            pool.share_picture(&picture)
+        if picture.out_of_memory:
+            raise MemoryError()
+
+
 cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent* whole) noexcept nogil:
     """False if memory ran out."""
-    cdef Py_ssize_t new = max(picture.item_count - casters.count, 0), index
+    cdef Py_ssize_t new = max(picture.list.item_count - casters.count, 0), index
     cdef Caster* caster = <Caster*>reserve(casters, new, sizeof(Caster), picture)
     cdef const Item* item
     cdef const Part* part
@@ -30,12 +72,12 @@ cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent
         whole.high[axis] = -INFINITY
     for index in range(casters.count):
         caster = <Caster*>casters.data + index
-        item = picture.items + index
+        item = picture.list.items + index
         serial = 0
         pose_version = 0
-        if index < picture.item_count and item.part >= 0:
-            part = &picture.parts[item.part]
-            matrix = picture.world_from_rows + 16 * <Py_ssize_t>item.row
+        if index < picture.list.item_count and item.part >= 0:
+            part = &picture.list.parts[item.part]
+            matrix = picture.placement.world_from_rows + 16 * <Py_ssize_t>item.row
             pose = pose_of(picture, item)
             if part.flags & CASTS_SHADOW and is_chosen_level(picture, item, part) and not (pose and pose[POSE_CULLED]):
                 serial = part.serial
@@ -50,7 +92,7 @@ cdef bint update_casters(Pass* picture, Vector* casters, Vector* changes, Extent
             caster.part = serial
             caster.pose_version = pose_version
             if serial:
-                set_caster_bounds(caster, matrix, part, pose, box_of(picture.meshes[part.mesh], part, pose))
+                set_caster_bounds(caster, matrix, part, pose, box_of(picture.list.meshes[part.mesh], part, pose))
             note_change(changes, caster)
         if serial and is_finite_extent(&caster.extent):
             for axis in range(3):

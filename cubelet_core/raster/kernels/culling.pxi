@@ -1,21 +1,20 @@
 # Stage 1. Takes a job's run of items; gives a Draw for each one in view, and passes on those of its
 # clusters that are in the frustum and do not face away.
 
-cdef void run_job(Pass* picture, Job* job) noexcept nogil:
-    cdef const Job* following = job + 1
+cdef void run_job(Pass* picture, Job* job, JobStart start, JobStart following) noexcept nogil:
     cdef const Item* item
     cdef const Part* part
     cdef int index, first, end
     job.draws.count = job.triangles.count = job.clips.count = 0
-    for index in range(job.first_item, min(following.first_item + 1, picture.order_count)):
-        item = &picture.items[picture.order[index]]
-        part = &picture.parts[item.part]
+    for index in range(start.place, min(following.place + 1, picture.list.order_count)):
+        item = &picture.list.items[picture.list.order[index]]
+        part = &picture.list.parts[item.part]
         if picture.depth_only and not part.flags & CASTS_SHADOW or not is_chosen_level(picture, item, part):
             continue
-        if item.pose >= 0 and picture.poses[item.pose + POSE_CULLED] or is_hidden(picture, item):
+        if item.pose >= 0 and picture.placement.poses[item.pose + POSE_CULLED] or is_hidden(picture, item):
             continue
-        first = job.first_cluster if index == job.first_item else 0
-        end = following.first_cluster if index == following.first_item else picture.meshes[part.mesh].cluster_count
+        first = start.cluster if index == start.place else 0
+        end = following.cluster if index == following.place else picture.list.meshes[part.mesh].cluster_count
         if first < end:
             draw_item(picture, job, item, part, first, end)
     bin_triangles(picture, job)
@@ -33,7 +32,7 @@ cdef inline bint is_chosen_level(const Pass* picture, const Item* item, const Pa
     """Whether the camera is at a distance at which the part shows. Shadow maps go by the camera too."""
     if not part.flags & HAS_LOD:
         return True
-    cdef const double* matrix = picture.world_from_rows + 16 * <Py_ssize_t>item.row
+    cdef const double* matrix = picture.placement.world_from_rows + 16 * <Py_ssize_t>item.row
     cdef double x = matrix[3] - picture.eye[0], y = matrix[7] - picture.eye[1], z = matrix[11] - picture.eye[2]
     cdef double distance = sqrt(x * x + y * y + z * z)
     return part.lod_distances[0] <= distance < part.lod_distances[1]
@@ -53,15 +52,15 @@ cdef inline void draw_item(
     if draw == NULL:
         return
     draw.part = part
-    draw.entity = item.entity
-    draw.mesh = picture.meshes[part.mesh]
-    draw.material = picture.materials[part.surface]
+    draw.entity, draw.row = item.entity, item.row
+    draw.mesh = picture.list.meshes[part.mesh]
+    draw.material = picture.list.materials[part.surface]
     if picture.depth_only and draw.material.factors.alpha_mode == BLEND:
         return
     draw.pose = pose_of(picture, item)
     cdef const Box* box = box_of(draw.mesh, part, draw.pose)
     cdef bint rigid = not is_deformed(part, draw.pose)  # otherwise the clusters' boxes and cones do not hold
-    place_mesh(picture.world_from_rows + 16 * <Py_ssize_t>item.row, part, draw.pose, world_from_mesh)
+    place_mesh(picture.placement.world_from_rows + 16 * <Py_ssize_t>item.row, part, draw.pose, world_from_mesh)
     multiply(picture.view_from_world, world_from_mesh, job.view_from_mesh)
     for index in range(4):
         frustum[index] = (

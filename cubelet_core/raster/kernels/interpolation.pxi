@@ -5,6 +5,7 @@ cdef struct Places:  # a vector of pixels among the queue's triangles
     int first  # the first one's triangle
     vi offsets  # from there to each one's
     vf x, y  # from the origin of its planes
+    vf code_x, code_y  # those bits of the codes
     bint are_equal
 
 
@@ -25,23 +26,16 @@ cdef inline void interpolate(const Pass* picture, Scratch* tile, const int* code
     cdef float top = (tile.top - 0.5) * picture.sight[2] + picture.sight[3], per_y = picture.sight[2] / (8 << CODE_Y)
     cdef Pixels* pixels
     cdef Places places
-    cdef vi code
-    cdef vf x, y, z, depth, depth_per_x, depth_per_y
-    places.are_equal = one_triangle
+    cdef vf z, depth, depth_per_x, depth_per_y
     for index in range(count):
-        pixels, code = &tile.pixels[index], load_int(codes + index * LANES)
-        places.first = codes[0 if one_triangle else index * LANES] >> CODE_PLACE
-        places.offsets = (code >> CODE_PLACE) - splat_int(places.first)
-        x, y = to_float(code & splat_int((1 << CODE_Y) - 1)), to_float(code & splat_int((1 << CODE_PLACE) - (1 << CODE_Y)))
-        places.x = x * splat(1.0 / 8) - fetched(&places, queue.origin_x)
-        places.y = y * splat(1.0 / (8 << CODE_Y)) - fetched(&places, queue.origin_y)
+        pixels, places = &tile.pixels[index], places_of(queue, codes + index * LANES, one_triangle)
         depth_per_x, depth_per_y = fetched(&places, queue.depth.terms[1]), fetched(&places, queue.depth.terms[2])
         depth = depth_per_x * places.x + (depth_per_y * places.y + fetched(&places, queue.depth.terms[0]))
         if perspective:
             z = depth = splat(1) / depth
         else:
             z, depth_per_x, depth_per_y = splat(1), splat(0), splat(0)
-        pixels.position = triple((x * per_x + left) * z, (y * per_y + top) * z, depth)
+        pixels.position = triple((places.code_x * per_x + left) * z, (places.code_y * per_y + top) * z, depth)
         pixels.normal = scaled(triple_at(&places, queue.planes[NORMALS]), z)
         if uv_sets:
             uv_at(&places, queue.planes[UVS], z, depth_per_x, depth_per_y, &pixels.uvs[0])
@@ -54,6 +48,18 @@ cdef inline void interpolate(const Pass* picture, Scratch* tile, const int* code
             pixels.color = scaled(triple_at(&places, queue.planes[COLORS]), z)
             if material.factors.alpha_mode != OPAQUE:
                 pixels.alpha = value_at(&places, &queue.planes[COLORS][3]) * z
+
+
+cdef inline Places places_of(const Queue* queue, const int* codes, bint one_triangle) noexcept nogil:
+    cdef vi code = load_int(codes)
+    cdef Places places
+    places.are_equal, places.first = one_triangle, codes[0] >> CODE_PLACE
+    places.offsets = (code >> CODE_PLACE) - splat_int(places.first)
+    places.code_x = to_float(code & splat_int((1 << CODE_Y) - 1))
+    places.code_y = to_float(code & splat_int((1 << CODE_PLACE) - (1 << CODE_Y)))
+    places.x = places.code_x * splat(1.0 / 8) - fetched(&places, queue.origin_x)
+    places.y = places.code_y * splat(1.0 / (8 << CODE_Y)) - fetched(&places, queue.origin_y)
+    return places
 
 
 cdef inline vf fetched(const Places* places, const float* by_triangle) noexcept nogil:

@@ -29,5 +29,13 @@ cdef inline void multiply(const double* a, const double* b, double* out) noexcep
         out[row + 3] += a[row + 3]
 
 
+cdef inline void multiply_to_floats(const double* a, const double* b, float* out) noexcept nogil:
+    cdef double exact[12]
+    cdef int index
+    multiply(a, b, exact)
+    for index in range(12):
+        out[index] = exact[index]
+
+
 cdef inline double apply_double_row(const double* row, const float* point) noexcept nogil:
     return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3]

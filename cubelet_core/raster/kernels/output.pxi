@@ -33,6 +33,28 @@ cdef void write_same(const Pass* picture, const Scratch* tile, vi value, int* pl
             x += LANES
 
 
+cdef void write_nans(const Pass* picture, const Scratch* tile, float* plane, int channels) noexcept nogil:
+    """The plane may be NULL."""
+    cdef int width = min(TILE_WIDTH, picture.width - tile.left), y, index
+    cdef float* row
+    for y in range(tile.top, min(tile.top + TILE_HEIGHT, picture.height) if plane else 0):
+        row = plane + channels * (<Py_ssize_t>y * picture.width + tile.left)
+        for index in range(channels * width):
+            row[index] = NAN
+
+
+cdef inline void write_pixels(
+    const Pass* picture, const Scratch* tile, const int* codes, const vf* values, float* plane, int channels
+) noexcept nogil:
+    """A vector of the queue's pixels, with a value for each channel. A block may reach past the frame's edge."""
+    cdef int lane, channel, x, y
+    for lane in range(LANES):
+        x = tile.left + (codes[lane] >> 3 & TILE_WIDTH - 1)
+        y = tile.top + (codes[lane] >> CODE_Y + 3 & TILE_HEIGHT - 1)
+        for channel in range(channels if x < picture.width and y < picture.height else 0):
+            plane[channels * (<Py_ssize_t>y * picture.width + x) + channel] = (<const float*>&values[channel])[lane]
+
+
 cdef inline void store_some(int* pixels, vi values, int room) noexcept nogil:
     cdef int spare[LANES]
     if room >= LANES:

@@ -4,7 +4,7 @@ cdef struct Weights:  # each corner's, over z: its value at the planes' origin, 
     vf terms[3][3]
 
 
-cdef void make_planes(const Pass* picture, Scratch* tile) noexcept nogil:
+cdef void make_planes(const Pass* picture, Scratch* tile, bint with_motions) noexcept nogil:
     cdef Queue* queue = &tile.queue
     cdef const Material* material = queue.draw.material
     cdef const Triangle* triangles[LANES]
@@ -16,11 +16,12 @@ cdef void make_planes(const Pass* picture, Scratch* tile) noexcept nogil:
     sizes[NORMALS], sizes[UVS] = 3, 2 * material.uv_sets
     sizes[COLORS] = 4 if is_colored(queue.draw) else 0
     sizes[TANGENTS] = 4 if material.normal_map.texels else 0
+    sizes[MOTIONS] = 3 if with_motions else 0
     while first < queue.triangle_count:
         count = min(<int>LANES, queue.triangle_count - first)
         for lane in range(count):
             triangles[lane] = queue.entries[first + lane].triangle
-            load_attributes(queue.entries[first + lane], sizes, values[lane])
+            load_attributes(picture, queue.entries[first + lane], sizes, values[lane])
         for lane in range(count, LANES):
             triangles[lane] = triangles[0]
         gather_corners(triangles, &corners)
@@ -67,7 +68,7 @@ cdef inline void fit(const Weights* weights, vf a, vf b, vf c, Plane* plane, int
         store(plane.terms[term] + first, a * weights.terms[term][0] + b * weights.terms[term][1] + c * weights.terms[term][2])
 
 
-cdef inline void load_attributes(const Entry* entry, const int* sizes, Quad out[GROUPS][3]) noexcept nogil:
+cdef inline void load_attributes(const Pass* picture, const Entry* entry, const int* sizes, Quad out[GROUPS][3]) noexcept nogil:
     """At the triangle's three corners."""
     cdef const Triangle* triangle = entry.triangle
     cdef const Draw* draw = draw_of(entry)
@@ -91,6 +92,8 @@ cdef inline void load_attributes(const Entry* entry, const int* sizes, Quad out[
             out[COLORS][index] *= (<const Quad*>mesh.colors)[sources[index]]
     if sizes[TANGENTS]:
         load_tangents(draw, triangle, sources, out[TANGENTS])
+    if sizes[MOTIONS]:
+        load_motions(picture, draw, sources, out[MOTIONS])
     if triangle.clip >= 0:
         for index in range(GROUPS):
             if sizes[index]:

@@ -19,7 +19,6 @@ cdef enum:
     CLUSTER_VERTICES = 256
     CLUSTER_BLOCKS = CLUSTER_VERTICES >> 2 + BLOCK_HEIGHT_BITS
     MAX_JOBS = 64
-    MAX_SHARES = 16
     BATCH = 128 >> 2 + BLOCK_HEIGHT_BITS  # vectors that go through each shading stage together
     QUEUE_PIXELS = TILE_PIXELS
     QUEUE_TRIANGLES = 256
@@ -31,7 +30,7 @@ cdef enum:
     NOT_OPAQUE = 4  # a bit of a shader key
 
 cdef enum:  # the groups of attributes, of up to four each
-    NORMALS, UVS, COLORS, TANGENTS, GROUPS
+    NORMALS, UVS, COLORS, TANGENTS, MOTIONS, GROUPS
 
 cdef enum Wrap:
     REPEAT, CLAMP, MIRROR
@@ -101,7 +100,7 @@ cdef struct Material:
 
 cdef struct Draw:  # an item as this view sees it. There is one for each item that covers a pixel, so it is small
     float normal_axes[3][4]  # the view-space images of the mesh's normal axes, and zeros
-    int entity
+    int entity, row
     const Part* part
     const MeshData* mesh
     const Material* material
@@ -129,16 +128,33 @@ cdef struct Vector:  # an array that grows, and keeps its memory between frames
     char* data
     Py_ssize_t count, capacity
 
-cdef struct Job:  # a run of clusters, and the triangles that it gave
-    int first_item, first_cluster  # the first is a place in Pass.order
+cdef struct JobStart:
+    int place, cluster  # the first is within ItemList.order
+
+cdef struct ItemList:
+    const Item* items
+    const Part* parts
+    const int* order  # the numbers of the items in use
+    const MeshData** meshes
+    const Material** materials
+    int item_count, order_count, job_count
+    JobStart job_starts[MAX_JOBS + 1]  # the last marks the end
+
+cdef struct Placement:
+    const double* world_from_rows
+    const float* poses
+
+cdef struct Previous:  # the moment from which optical flow is measured
+    Placement placement
+    double view_from_world[12]
+    float sight[4]
+    bint perspective
+
+cdef struct Job:  # the triangles that a run of clusters gave
     double view_from_mesh[12]  # of the item that it is drawing
     Vector draws, triangles, clips
     Vector bin_ends, binned  # triangle numbers by tile
     char padding[64]  # two jobs never share a cache line
-
-cdef struct Counter:  # on a cache line of its own
-    char before[60]
-    int value
 
 cdef struct Pass:  # everything about one picture
     int width, height, tiles_across, tile_count
@@ -152,17 +168,12 @@ cdef struct Pass:  # everything about one picture
     double near, far
     float frustum[4][LANES]  # a view-space plane in each lane; inside is positive
 
-    const Item* items
-    const Part* parts
-    const int* order  # the numbers of the items in use
-    int item_count, order_count
+    const ItemList* list
+    Placement placement
+    Previous previous
     double eye[3]  # the camera's place in the world, by which levels of detail are chosen
-    const double* world_from_rows
-    const float* poses
     const int* hidden  # entities that the view does not show
     int hidden_count
-    const MeshData** meshes
-    const Material** materials
 
     Settings settings
     const Light* lights
@@ -178,12 +189,12 @@ cdef struct Pass:  # everything about one picture
     int* color  # each of these is NULL where it is not wanted
     int* depth  # the bits of floats
     int* ids
+    float* normals
+    int* part_ids
+    float* flow
 
-    Job* jobs  # one more than job_count: the last marks the end
-    int job_count
-    int share_count, out_of_memory
-    Counter next_job, jobs_done
-    Counter next_tiles[MAX_SHARES]
+    Job* jobs
+    int job_count, out_of_memory
 
 
 cdef struct Entry:  # a triangle that touches the tile
@@ -247,18 +258,32 @@ cdef struct Scratch:  # one thread's tile
     Vector entries, transparent  # the second points into the first
 
 
-cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pass* picture) noexcept nogil:
+cdef inline void* room_for(Vector* vector, Py_ssize_t more, size_t item_size) noexcept nogil:
     """The address of room for `more` items after the last, or NULL if memory has run out."""
     cdef Py_ssize_t capacity = 2 * (vector.count + more) + 16
     cdef void* grown
     if vector.count + more >= vector.capacity:
         grown = realloc(vector.data, capacity * item_size) if capacity < INT_MAX else NULL
         if grown == NULL:
-            atomic_swap(&picture.out_of_memory, 1)
             return NULL
         vector.data = <char*>grown
         vector.capacity = capacity
     return vector.data + vector.count * item_size
+
+
+cdef inline void* reserve(Vector* vector, Py_ssize_t more, size_t item_size, Pass* picture) noexcept nogil:
+    """As `room_for`, and a failure stops the picture."""
+    cdef void* room = room_for(vector, more, item_size)
+    if room == NULL:
+        atomic_swap(&picture.out_of_memory, 1)
+    return room
+
+
+cdef void* reserve_or_raise(Vector* vector, Py_ssize_t more, size_t item_size) except NULL:
+    cdef void* room = room_for(vector, more, item_size)
+    if room == NULL:
+        raise MemoryError()
+    return room
 
 
 cdef copy_records(void* target, bytes records, size_t size):

@@ -27,7 +27,7 @@ cdef void shade_queue(const Pass* picture, Scratch* tile) noexcept nogil:
     cdef Queue* queue = &tile.queue
     cdef const Material* material = queue.draw.material
     cdef int start = 0, count
-    make_planes(picture, tile)
+    make_planes(picture, tile, False)
     apply_factors(material, tile.pixels, batch_size(queue, 0))
     while start < queue.pixel_count:
         count = batch_size(queue, start)

@@ -4,7 +4,7 @@
 # only for the corners of triangles that show.
 
 cdef inline const float* pose_of(const Pass* picture, const Item* item) noexcept nogil:
-    return picture.poses + item.pose if item.pose >= 0 else NULL
+    return picture.placement.poses + item.pose if item.pose >= 0 else NULL
 
 
 cdef inline bint is_deformed(const Part* part, const float* pose) noexcept nogil:

@@ -12,7 +12,7 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
     clear_keys(picture, tile)
     if picture.sample_reach:
         fill_opaque(picture, tile, True, False)
-    elif picture.color or picture.ids:
+    elif picture.color or has_labels(picture):
         fill_opaque(picture, tile, False, False)
     else:
         fill_opaque(picture, tile, False, True)
@@ -20,14 +20,14 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
         draw_transparent(picture, tile, CUT_OUT)
     if picture.color:
         draw_colors(picture, tile)
-    if tile.transparent.count and not picture.depth_only and (picture.depth or picture.ids):
+    if tile.transparent.count and not picture.depth_only and (picture.depth or has_labels(picture)):
         draw_transparent(picture, tile, SHOW_SOLID)
     if picture.depth:
         draw_depths(picture, tile)
-    if picture.ids:
+    if has_labels(picture):
         if tile.transparent.count or not picture.color:
             keep_visible(picture, tile)
-        draw_ids(picture, tile)
+        draw_labels(picture, tile)
 
 
 cdef inline bint list_triangles(Pass* picture, Scratch* tile, int number) noexcept nogil:
@@ -129,23 +129,13 @@ cdef void draw_depths(const Pass* picture, Scratch* tile) noexcept nogil:
     write_out(picture, tile, <vi*>tile.keys, picture.depth)
 
 
-cdef void draw_ids(const Pass* picture, Scratch* tile) noexcept nogil:
-    cdef const Fragment* fragment
-    cdef vi* ids = tile.colors
-    cdef int index
-    memset(ids, -1, sizeof(tile.colors))
-    for index in range(tile.fragment_count):
-        fragment = &tile.fragments[index]
-        ids[fragment.block] = choose_int(
-            mask_of(fragment.centers), splat_int(draw_of(entry_of(tile, fragment)).entity), ids[fragment.block]
-        )
-    write_out(picture, tile, ids, picture.ids)
-
-
 cdef void draw_empty_tile(const Pass* picture, Scratch* tile) noexcept nogil:
     cdef int block
     write_same(picture, tile, as_int(splat(INFINITY)), picture.depth)
     write_same(picture, tile, splat_int(-1), picture.ids)
+    write_same(picture, tile, splat_int(-1), picture.part_ids)
+    write_nans(picture, tile, picture.normals, 3)
+    write_nans(picture, tile, picture.flow, 2)
     if picture.color and has_pictured_background(picture):
         for block in range(TILE_BLOCKS):
             tile.colors[block] = background(picture, tile, block)

@@ -83,7 +83,7 @@ cdef void flush(const Pass* picture, Scratch* tile, Purpose purpose) noexcept no
 
 cdef inline void find_alphas_alone(const Pass* picture, Scratch* tile) noexcept nogil:
     cdef int start = 0, count
-    make_planes(picture, tile)
+    make_planes(picture, tile, False)
     while start < tile.queue.pixel_count:
         count = batch_size(&tile.queue, start)
         interpolate_batch(picture, tile, start, count)
