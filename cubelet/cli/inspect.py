@@ -93,9 +93,12 @@ def _model_facts(app: App) -> Facts:
         named, warnings = {}, [f"{error}; so its nodes and clips are not listed"]
     for warning in warnings:
         app.world.ensure_resource(Warnings).add(warning)
+    clouds = [part for part in model.parts if part.mesh.indices.shape[1] == 1]
+    points = sum(len(part.mesh.indices) * len(part.model_from_mesh) for part in clouds)
     return {
         "bounds": _box(model.tight_bounds),
         "triangles": model.triangle_count,
+        **({"points": points} if points else {}),
         "parts": len(model.parts),
         "offsets": {mode: _numbers(pivot_offset(model.bounds, mode)) for mode in get_args(OriginMode)},
         "warnings": app.warnings,
@@ -119,6 +122,8 @@ def _scene_lines(facts: Facts) -> Iterator[str]:
 
 def _model_lines(facts: Facts) -> Iterator[str]:
     yield f"triangles  {facts['triangles']:,} in {facts['parts']} parts"
+    if "points" in facts:
+        yield f"points     {facts['points']:,}"
     yield f"bounds     {_span(facts['bounds']) or 'none'}"
     if box := facts["bounds"]:
         yield f"size       {_shown(np.subtract(box['max'], box['min']).tolist())}"

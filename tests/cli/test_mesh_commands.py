@@ -73,6 +73,11 @@ def test_inspect_counts_triangles_and_turns_the_model(cubelet, files):
     assert output != cubelet("inspect", "in/c.ply", "--json")[1]
 
 
+def test_inspect_counts_a_clouds_points(cubelet):
+    Path("a.ply").write_bytes(ply(faces=[]))
+    assert "points     4\n" in cubelet("inspect", "a.ply")[1]
+
+
 def test_check_fails_on_a_missing_material_library(cubelet, files):
     assert cubelet("check", "in/a.obj")[0] == 0
     Path("in/a.mtl").unlink()
