@@ -16,7 +16,11 @@ from tests.unattended import ROOT, run_script
 EXAMPLES = ROOT / "examples"
 SCRIPTS = sorted(path.name for path in EXAMPLES.glob("*.py"))
 ARGUMENTS = {"galaxy.py": ("--stars", 2000), "dataset.py": ("--count", 1)}
-SAYS = {"dataset.py": "wrote 1 pictures", "drone_env.py": "episode 2: reached"}
+SAYS = {
+    "dataset.py": "wrote 1 pictures",
+    "drone_env.py": "episode 2: reached",
+    "drone_vector_env.py": "reached [1-9]",
+}
 
 
 @pytest.fixture
@@ -35,7 +39,7 @@ def play(monkeypatch):
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_it_runs_without_a_warning_and_shows_something(script, tmp_path):
-    if script == "drone_env.py":
+    if script.endswith("_env.py"):
         pytest.importorskip("gymnasium")
     done = run_script(EXAMPLES / script, *ARGUMENTS.get(script, ()), folder=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
