@@ -56,9 +56,9 @@ def pybullet_room(app: App) -> Callable[[int], object]:
             baseVisualShapeIndex=bullet.createVisualShape(bullet.GEOM_MESH, rgbaColor=(*color, 1), **mesh)
         )
     for entity, record in app.world.resource(Simulation).bodies.by_entity.items():
-        middle, halves = record.body.box
+        middle, halves = record.desc.box
         shape = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=halves)
-        mass = record.body.mass.total if record.body.kind == "dynamic" else 0
+        mass = record.desc.mass.total if record.desc.kind == "dynamic" else 0
         body = bullet.createMultiBody(
             mass, shape, -1, record.pose.apply(middle), record.pose.rotation, useMaximalCoordinates=True
         )
