@@ -21,6 +21,7 @@ from cubelet_core.physics.rapier.colliders import Colliders
 from cubelet_core.physics.rapier.joints import Joints
 from cubelet_core.physics.rapier.queries import RapierQueries
 from cubelet_core.physics.rapier.seams import Seams
+from cubelet_core.physics.rapier.threads import FEW_BODIES, choose_pool
 
 _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
@@ -67,8 +68,7 @@ def _new_world() -> rapier.PhysicsWorld:
 class RapierEngine:
     def __init__(self, saved: SavedRapier | None = None) -> None:
         self._world = rapier.PhysicsWorld.restore(saved.world) if saved else _new_world()
-        self._world.set_num_threads(1)
-        self._process = os.getpid()
+        self._pool_chosen_for: tuple[int, bool] | None = None
         self._natives: dict[int, rapier.RigidBodyHandle] = {}
         self._bodies: dict[int, rapier.RigidBody] = {}
         self._dynamic: dict[int, rapier.RigidBody] = {}
@@ -307,9 +307,10 @@ class RapierEngine:
         )
 
     def _own_world(self) -> rapier.PhysicsWorld:
-        if self._process != os.getpid():  # the worker thread did not survive a fork
-            self._process = os.getpid()
-            self._world.set_num_threads(1)
+        process, is_small = os.getpid(), len(self._movable) <= FEW_BODIES
+        if self._pool_chosen_for != (process, is_small):  # a worker thread does not survive a fork
+            choose_pool(self._world, is_small)
+            self._pool_chosen_for = process, is_small
         return self._world
 
     def _refreshed(self) -> rapier.PhysicsWorld:
