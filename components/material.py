@@ -57,6 +57,8 @@ class Material(Component):
     alpha_mode: Literal["opaque", "mask", "blend"] | None = None
     alpha_cutoff: Fraction | None = None
     double_sided: bool | None = None
+    transmission: Fraction | None = None
+    """At 1 it is thin glass, which the colour tints."""
 
 
 MaterialFields = tuple[tuple[str, Any], ...]
@@ -86,6 +88,7 @@ DEFAULT_MATERIAL = Material(
     alpha_mode="opaque",
     alpha_cutoff=0.5,
     double_sided=False,
+    transmission=0,
 )
 
 

@@ -9,6 +9,7 @@ from components.character import CharacterController
 from components.drone import Drone
 from components.fields import Fabric
 from components.light import Light
+from components.material import Material
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
 from components.transform import Transform
@@ -49,6 +50,7 @@ _FIRST_NEWER_FIELDS: dict[type, str] = {
     CharacterController: "acceleration",
     Joint: "motorTarget",
     Light: "followRotation",
+    Material: "transmission",
     MeshRenderer: "up",
 }
 

@@ -76,6 +76,12 @@ class Surface:
     alpha_cutoff: float = 0.5
     double_sided: bool = False
     unlit: bool = False
+    transmission: float = 0  # the share of diffuse light that passes through instead, as through thin glass
+    transmission_texture: Texture | None = None  # its red channel
+
+    @property
+    def is_glass(self) -> bool:
+        return self.transmission > 0 and not self.unlit
 
 
 @dataclass(frozen=True, eq=False)

@@ -120,7 +120,7 @@ FACTORS = Layout(  # a surface without its textures
         Field("alpha_cutoff"),
         Field("alpha_mode", "i4"),
         Field("double_sided", "i4"),
-        Field("padding"),
+        Field("transmission"),  # 0 unless it is glass
     ),
 )
 SETTINGS = Layout(

@@ -27,7 +27,11 @@ PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE = (
 
 
 def pack_factors(surface: Surface) -> Array:
-    return _packed(FACTORS, [vars(surface) | {"alpha_mode": layouts.ALPHA_MODES.index(surface.alpha_mode)}])
+    mode, transmission = layouts.ALPHA_MODES.index(surface.alpha_mode), min(surface.transmission, 1)
+    return _packed(
+        FACTORS,
+        [vars(surface) | {"alpha_mode": mode, "transmission": transmission if surface.is_glass else 0}],
+    )
 
 
 def filter_bits(texture: Texture) -> int:

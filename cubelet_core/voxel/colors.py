@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cubelet_core.arrays import Array, Bytes
+from cubelet_core.arrays import Array, Bools, Bytes
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.color import bytes_from_hex
 
@@ -31,6 +31,11 @@ def pack_colors(colors: ArrayLike) -> Values:
 def unpack_colors(values: ArrayLike) -> Bytes:
     """The (..., 4) RGBA bytes of values."""
     return np.array(values, "<u4", order="C")[..., None].view(np.uint8)
+
+
+def is_glass(values: Values) -> Bools:
+    """Whether their alpha is from 1 to 254. A value that was written without alpha has 0, and is opaque."""
+    return np.asarray(values - np.uint32(1 << 24) < np.uint32(254 << 24))
 
 
 def cell_value(color: Color) -> int:

@@ -4,6 +4,7 @@ Where a large face meets several small ones, it takes their corners as vertices 
 that the picture has pinholes, since vertices are rounded on the screen and the long edge between is not.
 """
 
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
 
@@ -15,7 +16,7 @@ from cubelet_core.geometry.color import linear_from_srgb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import CHUNK, surface_chunks
-from cubelet_core.voxel.colors import Values, unpack_colors
+from cubelet_core.voxel.colors import Values, is_glass, unpack_colors
 from cubelet_core.voxel.coords import Cell, moved
 from cubelet_core.voxel.faces import CORNERS, NORMALS, U_AXES, V_AXES, Faces, Indices, window_faces
 from cubelet_core.voxel.nodes import BRICK_DEPTH, Node, node_at
@@ -28,14 +29,26 @@ _FOLLOWING = np.array([1, 2, 3, 0])
 _NEIGHBOURS = [(x, y, z) for x, y, z in product((-1, 0, 1), repeat=3)]
 
 
+@dataclass(frozen=True, eq=False)
+class ChunkMeshes:
+    """The opaque cells' faces, those behind glass among them, and the glass's outer faces by their alpha."""
+
+    opaque: Mesh
+    glass: dict[int, Mesh]
+
+    @property
+    def triangle_count(self) -> int:
+        return sum(mesh.triangle_count for mesh in (self.opaque, *self.glass.values()))
+
+
 def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
-    """The whole model as one closed mesh."""
+    """The whole model as one closed mesh, in which glass is opaque."""
     positions: list[Array] = [np.zeros((0, 3))]
     colors: list[Array] = [np.zeros((0, 4))]
     triangles: list[Array] = [np.zeros((0, 3), np.int32)]
     vertex_count = triangle_count = 0
     for chunk in surface_chunks(box):
-        mesh = chunk_mesh(box, chunk, ambient_occlusion)
+        mesh = chunk_meshes(box, chunk, ambient_occlusion, with_glass=False).opaque
         if mesh.colors is not None:
             positions.append(mesh.positions)
             colors.append(mesh.colors)
@@ -50,14 +63,21 @@ def box_mesh(box: CubeBox, ambient_occlusion: bool = True) -> Mesh:
     )
 
 
-def chunk_mesh(box: CubeBox, chunk: Cell, ambient_occlusion: bool = True) -> Mesh:
+def chunk_meshes(
+    box: CubeBox, chunk: Cell, ambient_occlusion: bool = True, with_glass: bool = True
+) -> ChunkMeshes:
     """The faces of one chunk's cells. Its points are the model's, so that neighbours meet exactly."""
     low = moved((0, 0, 0), chunk, CHUNK)
     if around := _repeated_surroundings(box, chunk):
-        mesh = _mesh_among(around, ambient_occlusion)
-        return Mesh(mesh.positions + np.array(low, np.float32), mesh.indices, colors=mesh.colors)
+        shared = _meshes_among(around, ambient_occlusion, with_glass)
+        glass = {alpha: _shifted(mesh, low) for alpha, mesh in shared.glass.items()}
+        return ChunkMeshes(_shifted(shared.opaque, low), glass)
     high = [min(start + CHUNK, side) + 1 for start, side in zip(low, box.size, strict=True)]
-    return _window_mesh(box.to_dense(moved(low, (1, 1, 1), -1), high), low, ambient_occlusion)
+    return _window_meshes(box.to_dense(moved(low, (1, 1, 1), -1), high), low, ambient_occlusion, with_glass)
+
+
+def _shifted(mesh: Mesh, low: Cell) -> Mesh:
+    return Mesh(mesh.positions + np.array(low, np.float32), mesh.indices, colors=mesh.colors)
 
 
 def _repeated_surroundings(box: CubeBox, chunk: Cell) -> tuple[Node, ...] | None:
@@ -74,22 +94,30 @@ def _repeated_surroundings(box: CubeBox, chunk: Cell) -> tuple[Node, ...] | None
 
 
 @lru_cache(maxsize=32)
-def _mesh_among(around: tuple[Node, ...], ambient_occlusion: bool) -> Mesh:
-    """The mesh of the middle one of 27 chunks, at the origin."""
+def _meshes_among(around: tuple[Node, ...], ambient_occlusion: bool, with_glass: bool) -> ChunkMeshes:
+    """Those of the middle one of 27 chunks, at the origin."""
     window = np.empty((CHUNK + 2,) * 3, np.uint32)
     taken = {-1: (CHUNK - 1, CHUNK), 0: (0, CHUNK), 1: (0, 1)}
     placed = {-1: slice(1), 0: slice(1, -1), 1: slice(-1, None)}
     for node, (x, y, z) in zip(around, _NEIGHBOURS, strict=True):
         low, high = zip(taken[x], taken[y], taken[z], strict=True)
         window[placed[x], placed[y], placed[z]] = read_window(node, BRICK_DEPTH, low, high)
-    return _window_mesh(window, (0, 0, 0), ambient_occlusion)
+    return _window_meshes(window, (0, 0, 0), ambient_occlusion, with_glass)
 
 
-def _window_mesh(window: Values, low: Cell, ambient_occlusion: bool) -> Mesh:
-    filled = window != 0
-    faces = None if filled.all() else window_faces(window, filled, ambient_occlusion)
-    if faces is None or not len(faces.values):
-        return _no_mesh()
+def _window_meshes(window: Values, low: Cell, ambient_occlusion: bool, with_glass: bool) -> ChunkMeshes:
+    filled, glass = window != 0, {}
+    if with_glass and (clear := is_glass(window)).any():
+        faces = window_faces(window, filled, False)
+        alphas = np.where(is_glass(faces.values), faces.values >> 24, 0)
+        for alpha in np.unique(alphas[alphas > 0]).tolist():
+            glass[alpha] = _mesh(Faces(*(field[alphas == alpha] for field in faces)), filled, low)
+        filled &= ~clear
+    opaque = None if filled.all() else window_faces(window, filled, ambient_occlusion)
+    return ChunkMeshes(_mesh(opaque, filled, low) if opaque and len(opaque.values) else _no_mesh(), glass)
+
+
+def _mesh(faces: Faces, filled: Bools, low: Cell) -> Mesh:
     points, edges, occlusion = _outlines(faces, filled)
     # Shading is flat, so faces of any direction can share a vertex of one colour.
     looks = faces.values.take(edges >> 2).astype(np.int64) << 2 | occlusion

@@ -11,6 +11,7 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.voxel.chunks import CHUNK, touched_chunks
 from cubelet_core.voxel.coords import Cell
+from cubelet_core.voxel.meshing import ChunkMeshes
 from systems.render.chunk_culling import ChunkFrustum
 from systems.voxels.model import VoxelModel
 
@@ -39,7 +40,7 @@ class ListedChunks:
         self._centers = np.zeros((0, 3))  # in cells
         self._listed, self._held = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
         self._unwanted = np.zeros(0, np.int64)  # for how many pictures in a row
-        self._meshes: dict[int, Mesh] = {}
+        self._meshes: dict[int, ChunkMeshes] = {}
         self._triangles = 0
         self._anchored = False
         self._include(model.chunks)
@@ -109,16 +110,16 @@ class ListedChunks:
             self._listed, self._held = np.pad(self._listed, more), np.pad(self._held, more)
             self._unwanted = np.pad(self._unwanted, more)
 
-    def _hold(self, number: int) -> Mesh:
+    def _hold(self, number: int) -> ChunkMeshes:
         if not self._held[number]:
             limits.TRIANGLES.check(self._triangles, "voxel model")
-            self._meshes[number], self._held[number] = self._model.mesh(self._chunks[number]), True
+            self._meshes[number], self._held[number] = self._model.meshes(self._chunks[number]), True
             self._triangles += self._meshes[number].triangle_count
         return self._meshes[number]
 
     def _list(self, number: int) -> None:
-        if (mesh := self._hold(number)).triangle_count:
-            self._draws.put((self, number), [self._model.part(mesh)], *self._placement)
+        if parts := self._model.parts_of(self._hold(number)):
+            self._draws.put((self, number), parts, *self._placement)
         self._listed[number] = True
 
     def _unlist(self, number: int) -> None:

@@ -15,7 +15,15 @@ from ecs.warnings import Warnings
 from ecs.world import World
 
 _DEFAULTS = dict(given_fields(DEFAULT_MATERIAL))
-_SAME_NAME = ("metalness", "roughness", "normal_scale", "occlusion_strength", "alpha_cutoff", "double_sided")
+_SAME_NAME = (
+    "metalness",
+    "roughness",
+    "normal_scale",
+    "occlusion_strength",
+    "alpha_cutoff",
+    "double_sided",
+    "transmission",
+)
 _TEXTURES = {
     "albedo_texture": "color_texture",
     "normal_texture": "normal_texture",

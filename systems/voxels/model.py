@@ -7,14 +7,16 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from cubelet_core import limits
-from cubelet_core.assets.model import Model, Part
+from cubelet_core.assets.model import Model, Part, Surface
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import surface_chunks
 from cubelet_core.voxel.coords import Cell
-from cubelet_core.voxel.meshing import chunk_mesh
+from cubelet_core.voxel.meshing import ChunkMeshes, chunk_meshes
 from cubelet_core.voxel.nodes import fingerprint
+
+_GLASS_ROUGHNESS = 0.1  # MagicaVoxel's default
 
 
 class VoxelModel(Model):
@@ -28,7 +30,7 @@ class VoxelModel(Model):
         box: CubeBox,
         voxel_size: float,
         ambient_occlusion: bool,
-        meshes: WeakValueDictionary[Hashable, Mesh],
+        meshes: WeakValueDictionary[Hashable, ChunkMeshes],
     ) -> None:
         self.box, self.voxel_size, self.ambient_occlusion = box, voxel_size, ambient_occlusion
         self._meshes = meshes
@@ -55,19 +57,26 @@ class VoxelModel(Model):
     def parts(self) -> tuple[Part, ...]:
         parts, triangles = [], 0
         for chunk in self.chunks:
-            if (mesh := self.mesh(chunk)).triangle_count:
-                parts.append(self.part(mesh))
-                triangles += mesh.triangle_count
-                limits.TRIANGLES.check(triangles, "voxel model")
+            meshes = self.meshes(chunk)
+            parts += self.parts_of(meshes)
+            triangles += meshes.triangle_count
+            limits.TRIANGLES.check(triangles, "voxel model")
         return tuple(parts)
 
-    def mesh(self, chunk: Cell) -> Mesh:
-        """A chunk's mesh, in cells. Equal boxes share it for as long as anything holds it."""
+    def meshes(self, chunk: Cell) -> ChunkMeshes:
+        """A chunk's, in cells. Equal boxes share them for as long as anything holds them."""
         key = (fingerprint(self.box.cube.node), self.box.depth, self.ambient_occlusion, chunk)
-        mesh = self._meshes.get(key)
-        if mesh is None:
-            mesh = self._meshes[key] = chunk_mesh(self.box, chunk, self.ambient_occlusion)
-        return mesh
+        meshes = self._meshes.get(key)
+        if meshes is None:
+            meshes = self._meshes[key] = chunk_meshes(self.box, chunk, self.ambient_occlusion)
+        return meshes
+
+    def parts_of(self, meshes: ChunkMeshes) -> list[Part]:
+        parts = [self.part(meshes.opaque)] if meshes.opaque.triangle_count else []
+        for alpha, mesh in meshes.glass.items():
+            surface = Surface(roughness=_GLASS_ROUGHNESS, transmission=1 - alpha / 255)
+            parts.append(Part(mesh, surface, self._model_from_cells))
+        return parts
 
     def part(self, mesh: Mesh) -> Part:
         return Part(mesh, model_from_mesh=self._model_from_cells)
@@ -81,7 +90,7 @@ class VoxelModels:
 
     def __init__(self) -> None:
         self._models: WeakValueDictionary[Hashable, VoxelModel] = WeakValueDictionary()
-        self._meshes: WeakValueDictionary[Hashable, Mesh] = WeakValueDictionary()
+        self._meshes: WeakValueDictionary[Hashable, ChunkMeshes] = WeakValueDictionary()
 
     def get(self, box: CubeBox, voxel_size: float, ambient_occlusion: bool) -> VoxelModel:
         key = (box, voxel_size, ambient_occlusion)

@@ -160,8 +160,8 @@ def test_a_malformed_centre_or_visibility_is_only_a_warning(tmp_path):
 @pytest.mark.parametrize(
     ("name", "fields", "count"),
     [
-        ("KHR_materials_transmission", {"transmissionFactor": 1}, 1),
-        ("KHR_materials_transmission", {"transmissionFactor": 0}, 0),
+        ("KHR_materials_transmission", {"transmissionFactor": 1}, 0),
+        ("KHR_materials_volume", {"thicknessFactor": 1}, 1),
         ("KHR_materials_sheen", {"sheenColorFactor": [1, 0, 0]}, 1),
         ("KHR_materials_clearcoat", "malformed", 1),
         ("KHR_materials_specular", {"specularTexture": {"index": 0}}, 1),
@@ -177,6 +177,20 @@ def test_a_material_extension_warns_once_if_it_has_an_effect(tmp_path, name, fie
     gltf = Gltf().show_material(extensions={name: fields}).show_material(extensions={name: fields})
     gltf["extensionsUsed"] = [name] * declared
     assert [name in warning for warning in gltf.load(tmp_path).warnings] == [True] * count
+
+
+@pytest.mark.parametrize(
+    ("fields", "transmission"),
+    [
+        ({"transmissionFactor": 0.75}, 0.75),
+        ({"transmissionFactor": "all"}, 0),
+        ({"transmissionFactor": 1, "transmissionTexture": {"index": 9}}, 0),
+    ],
+)
+def test_transmission_is_read_and_a_fault_in_it_is_a_warning(tmp_path, fields, transmission):
+    model = Gltf().show_material(extensions={"KHR_materials_transmission": fields}).load(tmp_path)
+    assert model.parts[0].surface.transmission == transmission
+    assert ["the glass is left out" in warning for warning in model.warnings] == [True] * (not transmission)
 
 
 @pytest.mark.parametrize(

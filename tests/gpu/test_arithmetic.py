@@ -3,7 +3,14 @@
 import numpy as np
 
 from cubelet_core.geometry.rotations import compose, quat_from_euler
-from tests.raster import test_antialiasing, test_environment, test_lighting, test_textures, test_visibility
+from tests.raster import (
+    test_antialiasing,
+    test_environment,
+    test_glass,
+    test_lighting,
+    test_textures,
+    test_visibility,
+)
 from tests.raster.rig import flat_view, quad, view_from
 
 NOT_HERE = {
@@ -12,7 +19,14 @@ NOT_HERE = {
     "test_a_floor_a_thousand_kilometres_wide_has_the_right_depth",  # an adapter clips in 32-bit floats,
     "test_any_size",  # and the square in this one is 200 km wide
 }
-for module in (test_antialiasing, test_environment, test_lighting, test_textures, test_visibility):
+for module in (
+    test_antialiasing,
+    test_environment,
+    test_glass,
+    test_lighting,
+    test_textures,
+    test_visibility,
+):
     globals().update(
         (name, test)
         for name, test in vars(module).items()

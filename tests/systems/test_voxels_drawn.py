@@ -13,9 +13,9 @@ HILLS = VoxelTerrain((96, 40, 96), (4, 30), seed=3, hill_width=30)
 @pytest.fixture
 def meshed(monkeypatch):
     """The chunks that get meshed, in order."""
-    chunks, real = [], model.chunk_mesh
+    chunks, real = [], model.chunk_meshes
     monkeypatch.setattr(
-        model, "chunk_mesh", lambda box, chunk, shaded: chunks.append(chunk) or real(box, chunk, shaded)
+        model, "chunk_meshes", lambda box, chunk, shaded: chunks.append(chunk) or real(box, chunk, shaded)
     )
     return chunks
 
@@ -150,3 +150,16 @@ def test_the_village():
         seen = set(np.unique(app.render().ids))
         assert app.warnings == []
         assert seen == {-1, *map(app.find, ("Village", "Sails", "Boat"))}
+
+
+@pytest.mark.parametrize("depth", [1, 40])
+def test_a_body_of_glass_tints_the_cells_behind_it_once(depth):
+    box = CubeBox.empty((40, 40, 64)).fill_box((0, 0, 50), (40, 40, 51), "#ffffff")
+    box = box.fill_box((0, 0, 50 - depth), (20, 40, 50), (255, 128, 0, 1))
+    app, voxels, _ = looking((20, 20, -60), (20, 20, 0), (41, 41), box=box, ambient_occlusion=False)
+    app.world.spawn(Light("ambient", intensity=np.pi))
+    frame = app.render()
+    np.testing.assert_allclose(frame.color[20, [17, 23], :3], [(255, 255, 255), (250, 125, 0)], atol=2)
+    assert frame.depth[20, 23] == pytest.approx(110 - depth)
+    voxels.box = box.fill_box((0, 0, 50), (40, 40, 51), "#ff0000")
+    np.testing.assert_allclose(app.render().color[20, 23, :3], (250, 0, 0), atol=3)

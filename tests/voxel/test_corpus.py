@@ -89,3 +89,11 @@ def test_a_vox_file_is_written_back_whole(folder, tmp_path, name):
     box, _ = load_voxels(folder / name)
     assert save_voxels(tmp_path / "out.vox", box) == ()
     assert load_voxels(tmp_path / "out.vox") == (box, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "transparencies"), [("bevy_vox_scene/test.vox", (0.98,)), ("vengi/crabby.vox", ())]
+)
+def test_glass_materials_give_alpha(folder, name, transparencies):
+    alphas = set(load_voxels(folder / name)[0].voxels()[1][:, 3].tolist())
+    assert alphas == {255, *(round(255 * (1 - share)) for share in transparencies)}

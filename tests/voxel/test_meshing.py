@@ -9,7 +9,7 @@ from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import changed_boxes, surface_chunks, touched_chunks
 from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.faces import NORMALS, faces_in
-from cubelet_core.voxel.meshing import box_mesh, chunk_mesh
+from cubelet_core.voxel.meshing import box_mesh, chunk_meshes
 from tests.voxel.grids import cells_around, exposed, grids, random_grid, seeds, values
 
 quick = settings(max_examples=40)
@@ -38,9 +38,9 @@ def test_repeated_chunks_are_meshed_as_they_would_be_one_by_one(seed, monkeypatc
     grid = np.tile(tile, (3, 2, 3))[:, :40]
     grid[tuple(rng.choice([31, 32, 39], (3, 6)))] = 0
     box = CubeBox.from_dense(grid)
-    meshing._mesh_among.cache_clear()
+    meshing._meshes_among.cache_clear()
     shared = box_mesh(box)
-    assert meshing._mesh_among.cache_info().misses
+    assert meshing._meshes_among.cache_info().misses
     monkeypatch.setattr(meshing, "_repeated_surroundings", lambda box, chunk: None)
     alone = box_mesh(box)
     for name in ("positions", "indices", "colors"):
@@ -112,7 +112,7 @@ def test_only_touched_chunks_change(data, grid, value, radius):
         assert differs[tuple(map(slice, low, high))].any()
     assert covered[differs].all()
     for chunk in set(np.ndindex(3, 3, 3)) - touched_chunks(before, after, 99):
-        old, new = (chunk_mesh(box, chunk) for box in (before, after))
+        old, new = (chunk_meshes(box, chunk).opaque for box in (before, after))
         assert all(
             np.array_equal(getattr(old, name), getattr(new, name))
             for name in ("positions", "indices", "colors")

@@ -82,11 +82,10 @@ def test_many_colours_are_quantised_better_than_by_median_cut_and_the_error_is_t
     assert re.search(f"of 9,216 changed, by at most {np.abs(errors).max()} of 255", warning)
 
 
-def test_lost_transparency_is_told():
-    box = CubeBox.from_voxels([(0, 0, 0), (1, 0, 0)], [(9, 9, 9, 100), (9, 9, 9, 255)])
+def test_every_alpha_of_glass_is_read_back():
+    box = CubeBox.from_voxels([(x, 0, 0) for x in range(255)], [(9, 9, 9, alpha) for alpha in range(1, 256)])
     data, warnings = encode_vox(box)
-    assert warnings == ("the format keeps no transparency, so every voxel is opaque",)
-    assert load_vox_to_cubebox(data).voxels()[1].tolist() == [[9, 9, 9, 255]] * 2
+    assert (load_vox_to_cubebox(data), warnings) == (box, ())
 
 
 def test_a_model_of_too_many_voxels_is_refused():

@@ -11,6 +11,7 @@ _SUPPORTED = {
     "KHR_draco_mesh_compression",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
@@ -61,7 +62,6 @@ _NEUTRAL: dict[str, dict[str, object]] = {
         "specularColorFactor": [1, 1, 1],
         "specularColorTexture": None,
     },
-    "KHR_materials_transmission": {"transmissionFactor": 0},
     "KHR_materials_volume": {"thicknessFactor": 0},
 }
 

@@ -9,7 +9,8 @@ import pygltflib
 
 from cubelet_core.assets.gltf.document import Document
 from cubelet_core.assets.gltf.textures import Textures
-from cubelet_core.assets.model import AlphaMode, Surface
+from cubelet_core.assets.model import AlphaMode, Surface, Texture
+from cubelet_core.errors import AssetError
 
 DEFAULT_SURFACE = Surface(metalness=1)  # as glTF defines it for a primitive without a material
 
@@ -35,6 +36,11 @@ class _SpecularGlossiness(msgspec.Struct, rename="camel"):
 
 class _EmissiveStrength(msgspec.Struct, rename="camel"):
     emissive_strength: float = 1
+
+
+class _Transmission(msgspec.Struct, rename="camel"):
+    transmission_factor: float = 0
+    transmission_texture: pygltflib.TextureInfo | None = None
 
 
 def read_surfaces(document: Document, textures: Textures, indices: Iterable[int]) -> dict[int, Surface]:
@@ -74,6 +80,7 @@ class _Material:
         normal, occlusion = material.normalTexture, material.occlusionTexture
         # The factor of a lost emissive texture is mostly white, and would drown the plain colour.
         is_dark = self._unlit or ("emissiveTexture" in found and found["emissiveTexture"] is None)
+        transmission, transmission_texture = self._transmission(textures)
         return Surface(
             color=(red, green, blue, min(alpha, 1)),
             metalness=self._fraction(pbr.metallicFactor, "metallicFactor"),
@@ -93,7 +100,24 @@ class _Material:
             alpha_cutoff=self._finite(cutoff, "alphaCutoff"),
             double_sided=material.doubleSided,
             unlit=self._unlit,
+            transmission=transmission,
+            transmission_texture=transmission_texture,
         )
+
+    def _transmission(self, textures: Textures) -> tuple[float, Texture | None]:
+        """A model can do without it, so a fault in it is only a warning."""
+        try:
+            glass = self._document.extension(
+                self._material, "KHR_materials_transmission", _Transmission, self._place
+            )
+            if self._unlit or not (glass and glass.transmission_factor):
+                return 0, None
+            use = glass.transmission_texture
+            texture = textures.read(use, f"{self._place}.transmissionTexture") if use else None
+            return self._fraction(glass.transmission_factor, "transmissionFactor"), texture
+        except AssetError as error:
+            self._document.warnings[f"{error}; the glass is left out"] = None
+            return 0, None
 
     def _metallic_roughness(self) -> Any:
         """A specular-glossiness material is taken as a non-metal of its diffuse colour."""

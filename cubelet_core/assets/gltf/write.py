@@ -124,6 +124,10 @@ class GlbWriter:
             material["alphaCutoff"] = float(surface.alpha_cutoff)
         if strength > 1:
             self._extend(material, "KHR_materials_emissive_strength", {"emissiveStrength": strength})
+        if surface.is_glass:
+            self._extend(
+                material, "KHR_materials_transmission", {"transmissionFactor": float(surface.transmission)}
+            )
         if surface.unlit:
             self._extend(material, "KHR_materials_unlit", {})
         self._materials[surface] = self.add("materials", material)

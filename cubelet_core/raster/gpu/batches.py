@@ -50,8 +50,14 @@ class Batches:
         if sum(map(len, triangles)):
             self._sorted = device.buffer(np.concatenate(triangles), "INDEX", "blended triangles")
 
+    @property
+    def has_glass(self) -> bool:
+        return any(batch.key.is_glass for batch in self._batches)
+
     def draw(self, render_pass: Handle, stage: Stage, samples: int = 1, environment: bool = False) -> None:
         batches = [batch for batch in self._batches if len(batch.mesh.triangles)]
+        if stage in ("color_pass", "glass_pass"):
+            batches = [batch for batch in batches if batch.key.is_glass == (stage == "glass_pass")]
         if not batches:
             return
         render_pass.set_bind_group(0, self._group)
@@ -108,6 +114,7 @@ class Batches:
             bool(scene.instances.mirrored[number]),
             "none" if surface.source.double_sided or mesh.is_lines else "back",
             mesh.has_tangents,
+            surface.source.is_glass,
         )
         return _Batch(key, surface.group, mesh, first, count)
 

@@ -123,9 +123,12 @@ class Device:
 
     @contextmanager
     def render_pass(
-        self, size: tuple[int, int], colors: list[Handle], depth: Handle = None
+        self, size: tuple[int, int], colors: list[Handle], depth: Handle = None, load: str = "clear"
     ) -> Iterator[Handle]:
-        """A pass into the top left of these texture views, cleared to zero. It is submitted at its end."""
+        """A pass into the top left of these texture views, cleared to zero. It is submitted at its end.
+
+        A `load` of "load" keeps the depth buffer.
+        """
         encoder = self.handle.create_command_encoder()
         render_pass = encoder.begin_render_pass(
             color_attachments=[
@@ -133,7 +136,7 @@ class Device:
                 for view in colors
             ],
             depth_stencil_attachment=depth
-            and {"view": depth, "depth_clear_value": 0, "depth_load_op": "clear", "depth_store_op": "store"},
+            and {"view": depth, "depth_clear_value": 0, "depth_load_op": load, "depth_store_op": "store"},
         )
         render_pass.set_viewport(0, 0, *size, 0, 1)
         render_pass.set_scissor_rect(0, 0, *size)

@@ -7,7 +7,7 @@ from cubelet_core.assets.model import AlphaMode
 from cubelet_core.raster.gpu.device import Device, Handle
 from cubelet_core.raster.layouts import wgsl_source
 
-Stage = Literal["shadow", "depth_pass", "color_pass"]
+Stage = Literal["shadow", "depth_pass", "color_pass", "glass_pass"]
 
 DEPTH_BUFFER, DEPTHS, IDS, SAMPLE_COLORS, COLORS = (
     "depth32float",
@@ -16,9 +16,15 @@ DEPTH_BUFFER, DEPTHS, IDS, SAMPLE_COLORS, COLORS = (
     "rgba16float",
     "rgba8unorm",
 )
-MAPS = ("color", "emissive", "metalness", "roughness", "occlusion", "normal")  # in the shader's order
+# In the shader's order.
+MAPS = ("color", "emissive", "metalness", "roughness", "occlusion", "normal", "transmission")
 
-_TARGETS = {"shadow": [], "depth_pass": [DEPTHS, IDS], "color_pass": [SAMPLE_COLORS]}
+_TARGETS = {
+    "shadow": [],
+    "depth_pass": [DEPTHS, IDS],
+    "color_pass": [SAMPLE_COLORS],
+    "glass_pass": [SAMPLE_COLORS] * 3,
+}
 _OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
 _STORAGE = {"buffer": {"type": "read-only-storage"}}
 _MAP = ({"texture": {"sample_type": "float"}}, {"sampler": {"type": "filtering"}})
@@ -34,6 +40,7 @@ class PipelineKey(NamedTuple):
     mirrored: bool
     cull: Literal["none", "front", "back"]
     has_tangents: bool
+    is_glass: bool
 
 
 class Layouts(NamedTuple):
@@ -59,10 +66,11 @@ def layouts(device: Device) -> Layouts:
 
 @cache
 def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, environment: bool) -> Handle:
-    blended = stage == "color_pass" and key.alpha_mode == "blend"
-    alpha_test = key.alpha_mode != "opaque" and not blended
+    shaded = stage in ("color_pass", "glass_pass")
+    blended = shaded and (key.alpha_mode == "blend" or key.is_glass)
+    alpha_test = key.alpha_mode == "mask" or (key.alpha_mode == "blend" and not shaded)
     constants = {
-        "TEXTURED": key.textured and (alpha_test or stage == "color_pass"),
+        "TEXTURED": key.textured and (alpha_test or shaded),
         "ALPHA_TEST": alpha_test,
         "BLENDED": blended,
         "LINES": key.is_lines,
@@ -74,7 +82,7 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, 
     elif key.has_tangents:
         buffers.append(_attributes("vertex", 5, "float32", 4))
     blend = {"color": _OVER, "alpha": _OVER} if blended else None
-    groups = layouts(device)[: 3 if stage == "color_pass" else 2]
+    groups = layouts(device)[: 3 if shaded else 2]
     module = _mesh_shader(device)
     return device.handle.create_render_pipeline(
         layout=device.handle.create_pipeline_layout(bind_group_layouts=groups),
@@ -106,23 +114,38 @@ def mipmap_pipeline(device: Device, format: str) -> Handle:
 
 
 @cache
-def resolve_pipeline(device: Device, samples: int, sky: bool) -> Handle:
+def resolve_pipeline(device: Device, samples: int, sky: bool, glass: bool) -> Handle:
     kind = "texture_2d" if samples == 1 else "texture_multisampled_2d"
     prelude = f"alias Samples = {kind}<f32>; const SAMPLES = {samples};"
     return _fullscreen_pipeline(
-        device, device.shader("fullscreen", "view", "resolve", prelude=prelude), COLORS, {"SKY": sky}
+        device,
+        device.shader("fullscreen", "view", "srgb", "resolve", prelude=prelude),
+        COLORS,
+        {"SKY": sky, "GLASS": glass},
     )
 
 
 @cache
 def skybox_pipeline(device: Device) -> Handle:
-    module = device.shader("fullscreen", "view", "environment", "encoding", "skybox", prelude=wgsl_source())
+    module = device.shader(
+        "fullscreen", "view", "environment", "srgb", "encoding", "skybox", prelude=wgsl_source()
+    )
     return _fullscreen_pipeline(device, module, COLORS, {})
 
 
 @cache
 def _mesh_shader(device: Device) -> Handle:
-    names = ("view", "skinning", "vertices", "sampling", "environment", "lighting", "encoding", "stages")
+    names = (
+        "view",
+        "skinning",
+        "vertices",
+        "sampling",
+        "environment",
+        "lighting",
+        "srgb",
+        "encoding",
+        "stages",
+    )
     return device.shader(*names, prelude=wgsl_source())
 
 

@@ -58,7 +58,11 @@ class Scene:
 
         pairs = items["mesh"].astype(np.int64) << 32 | items["surface"]
         _, firsts, which = np.unique(pairs, return_index=True, return_inverse=True)
-        blending = [slot for slot, surface in self.surfaces.items() if surface.source.alpha_mode == "blend"]
+        blending = [
+            slot
+            for slot, one in self.surfaces.items()
+            if one.source.alpha_mode == "blend" or one.source.is_glass
+        ]
         self.groups, self.blended = firsts[which], np.isin(items["surface"], blending)
 
         # A slot can pass to another mesh or surface while an item keeps its number.

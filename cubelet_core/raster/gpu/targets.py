@@ -58,15 +58,28 @@ class RenderTargets:
         with device.render_pass(size, [self._samples_target], self._depth_buffers[samples]) as render_pass:
             render_pass.set_bind_group(2, lighting.group)
             batches.draw(render_pass, "color_pass", samples, lighting.environment is not None)
-        resolving = pipelines.resolve_pipeline(device, samples, sky)
-        device.fullscreen(
-            resolving,
-            self._colors.create_view(),
-            size,
+        glass = self._glass if batches.has_glass else []
+        if glass:
+            with device.render_pass(size, glass, self._depth_buffers[samples], "load") as render_pass:
+                render_pass.set_bind_group(2, lighting.group)
+                batches.draw(render_pass, "glass_pass", samples, lighting.environment is not None)
+        resolving = pipelines.resolve_pipeline(device, samples, sky, bool(glass))
+        resources = (
             batches.view_uniform,
             self._samples_target,
             background,
+            *(glass or [self._samples_target] * 3),
         )
+        device.fullscreen(resolving, self._colors.create_view(), size, *resources)
+
+    @cached_property
+    def _glass(self) -> list[Handle]:
+        """Blending has one alpha, and glass filters each channel by itself, so each has a target."""
+        format = pipelines.SAMPLE_COLORS
+        return [
+            self._device.texture(self._size, format, "glass", samples=self._samples).create_view()
+            for _ in "rgb"
+        ]
 
     def read(self, size: tuple[int, int], outputs: Outputs) -> dict[Output, Array]:
         planes: dict[Output, Array] = {}

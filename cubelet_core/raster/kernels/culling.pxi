@@ -55,7 +55,7 @@ cdef inline void draw_item(
     draw.entity, draw.row = item.entity, item.row
     draw.mesh = picture.list.meshes[part.mesh]
     draw.material = picture.list.materials[part.surface]
-    if picture.depth_only and draw.material.factors.alpha_mode == BLEND:
+    if picture.depth_only and is_see_through(draw.material):
         return
     draw.pose = pose_of(picture, item)
     cdef const Box* box = box_of(draw.mesh, part, draw.pose)
@@ -75,7 +75,7 @@ cdef inline void draw_item(
     orient(picture, job.view_from_mesh, draw, eye)
     draw.depth = apply_double_row(job.view_from_mesh + 8, box.center)
     draw.shader_key = (
-        8 * part.surface + NOT_OPAQUE * (draw.material.factors.alpha_mode != OPAQUE)
+        8 * part.surface + NOT_OPAQUE * (draw.material.factors.alpha_mode == MASK or is_see_through(draw.material))
         + (part.flags & RECEIVES_SHADOW) + is_colored(draw)
     )
     job.draws.count += 1
@@ -90,6 +90,10 @@ cdef inline void draw_item(
             draw_cluster(picture, job, draw, cluster, screen_from_mesh)
     if job.triangles.count == triangles_before:  # it covers no pixel
         job.draws.count -= 1
+
+
+cdef inline bint is_see_through(const Material* material) noexcept nogil:
+    return material.factors.alpha_mode == BLEND or material.factors.transmission != 0
 
 
 cdef inline bint is_colored(const Draw* draw) noexcept nogil:

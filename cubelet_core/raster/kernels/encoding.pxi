@@ -3,21 +3,40 @@
 
 cdef void encode_batch(const Pass* picture, const Material* material, const Pixels* batch, int count, int* out) noexcept nogil:
     cdef Triple color
-    cdef vf fog
     cdef int index
     for index in range(count):
         color = encoded(picture, batch[index].color if material.factors.unlit else batch[index].light)
         if picture.settings.fog_rate:
-            fog = saturate((batch[index].position.z - picture.settings.fog_start) * picture.settings.fog_rate)
-            color = mixed(color, splat_triple(picture.settings.fog_color), fog * fog * (splat(3) - splat(2) * fog))
+            color = mixed(color, splat_triple(picture.settings.fog_color), fog_share(picture, batch[index].position.z))
         store_int(out + index * LANES, packed(color, splat_int(-1)))
+
+
+cdef inline vf fog_share(const Pass* picture, vf depth) noexcept nogil:
+    cdef vf along = saturate((depth - picture.settings.fog_start) * picture.settings.fog_rate)
+    return along * along * (splat(3) - splat(2) * along)
 
 
 cdef inline Triple encoded(const Pass* picture, Triple color) noexcept nogil:
     """From 0 to 255."""
     if picture.settings.tone_mapping != TONE_NONE:
         color = tone_mapped(picture.settings.tone_mapping, scaled(color, splat(picture.settings.exposure)))
+    return srgb_triple(color)
+
+
+cdef inline Triple srgb_triple(Triple color) noexcept nogil:
     return triple(srgb(color.x), srgb(color.y), srgb(color.z))
+
+
+cdef inline Triple decoded(Triple color) noexcept nogil:
+    """From 0 to 255, back to linear light."""
+    return triple(linear_of(color.x), linear_of(color.y), linear_of(color.z))
+
+
+cdef inline vf linear_of(vf level) noexcept nogil:
+    """Within 0.2 of a level."""
+    cdef vf x = level * splat(1.0 / 255)
+    cdef vf curve = (((splat(-0.109679) * x + splat(0.511651)) * x + splat(0.569807)) * x + splat(0.026462)) * x + splat(0.001144)
+    return choose(less(x, splat(0.04045)), x * splat(1 / 12.92), curve)
 
 
 cdef inline vf srgb(vf linear) noexcept nogil:

@@ -46,7 +46,7 @@ cdef void find_alphas(Scratch* tile, int start, int count) noexcept nogil:
     cdef vf alpha
     cdef int index
     for index in range(count):
-        alpha = tile.pixels[index].alpha if colored else splat(material.factors.color[3])
+        alpha = tile.pixels[index].alpha if colored and material.factors.alpha_mode != OPAQUE else splat(material.factors.color[3])
         store(tile.queue.alphas + start + index * LANES, alpha * texels[index].x if textured else alpha)
 
 

@@ -95,7 +95,7 @@ cdef struct Sampler:
 cdef struct Material:
     Factors factors
     int uv_sets  # how many its textures need
-    Sampler color_map, alpha_map, emissive_map, metalness_map, roughness_map, occlusion_map, normal_map
+    Sampler color_map, alpha_map, emissive_map, metalness_map, roughness_map, occlusion_map, normal_map, transmission_map
 
 
 cdef struct Draw:  # an item as this view sees it. There is one for each item that covers a pixel, so it is small
@@ -214,6 +214,7 @@ cdef struct Queue:  # pixels of one shader key
     int codes[QUEUE_PIXELS + LANES]
     int colors[QUEUE_PIXELS + LANES]
     float alphas[QUEUE_PIXELS + LANES]
+    int filters[QUEUE_PIXELS + LANES]  # of glass: the colour that it gives to white
     float origin_x[QUEUE_TRIANGLES + LANES]  # pixels from the tile's corner
     float origin_y[QUEUE_TRIANGLES + LANES]
     Plane depth  # 1 / z in perspective, and else z

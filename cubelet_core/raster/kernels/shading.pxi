@@ -23,7 +23,7 @@ cdef void shade_opaque(const Pass* picture, Scratch* tile) noexcept nogil:
 
 
 cdef void shade_queue(const Pass* picture, Scratch* tile) noexcept nogil:
-    """Gives the queue's `colors` and, unless its material is opaque, its `alphas`."""
+    """Gives the queue's `colors` and, if its material is see-through, its `alphas` or `filters`."""
     cdef Queue* queue = &tile.queue
     cdef const Material* material = queue.draw.material
     cdef int start = 0, count
@@ -34,10 +34,14 @@ cdef void shade_queue(const Pass* picture, Scratch* tile) noexcept nogil:
         interpolate_batch(picture, tile, start, count)
         prefetch_output(picture, tile)
         apply_textures(material, is_colored(queue.draw), tile, count)
-        if material.factors.alpha_mode == BLEND:
+        if material.factors.alpha_mode != OPAQUE and is_see_through(material):
             find_alphas(tile, start, count)
-        if not material.factors.unlit:
-            apply_normal_map(picture, material, tile, count)
-            apply_lights(picture, queue.draw.shader_key & RECEIVES_SHADOW, tile.pixels, count)
-        encode_batch(picture, material, tile.pixels, count, queue.colors + start)
+        if material.factors.transmission:
+            shade_glass(picture, tile, start, count)
+            apply_factors(material, tile.pixels, count)  # it has changed the colours
+        else:
+            if not material.factors.unlit:
+                apply_normal_map(picture, material, tile, count)
+                apply_lights(picture, queue.draw.shader_key & RECEIVES_SHADOW, tile.pixels, count)
+            encode_batch(picture, material, tile.pixels, count, queue.colors + start)
         start += BATCH * LANES

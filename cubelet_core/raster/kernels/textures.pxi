@@ -90,6 +90,8 @@ cdef class CompiledSurface:
             self.bind(&material.roughness_map, surface.roughness_texture, "linear", mipmap_of)
             self.bind(&material.occlusion_map, surface.occlusion_texture, "linear", mipmap_of)
             self.bind(&material.normal_map, surface.normal_texture, "linear", mipmap_of)
+        if material.factors.transmission:
+            self.bind(&material.transmission_map, surface.transmission_texture, "linear", mipmap_of)
 
     cdef bind(self, Sampler* sampler, texture, str content, mipmap_of):
         if texture is None:

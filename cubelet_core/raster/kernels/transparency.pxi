@@ -1,10 +1,10 @@
-# Triangles whose alpha matters. Takes those of a tile; gives fragments for cut-outs, before shading, and
+# Glass, and triangles whose alpha matters. Takes those of a tile; gives fragments for cut-outs, before shading, and
 # blends the others over the shaded tile, from back to front.
 
 cdef enum Purpose:
     CUT_OUT  # masked surfaces, tested at each sample
     BLEND_COLORS
-    SHOW_SOLID  # depth and labels show a blended surface where it hides at least half of what is behind it
+    SHOW_SOLID  # depth and labels show glass, and a blended surface where it hides at least half of what is behind it
 
 
 cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) noexcept nogil:
@@ -21,7 +21,7 @@ cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) 
                 triangles[lane] = entries[min(number + lane, count - 1)].triangle
             set_up_edges(picture, tile, triangles, &setups)
         lane = number % LANES
-        if (draw_of(entries[number]).material.factors.alpha_mode == MASK) != (purpose == CUT_OUT) or misses_tile(&setups, lane):
+        if is_see_through(draw_of(entries[number]).material) == (purpose == CUT_OUT) or misses_tile(&setups, lane):
             continue
         for down in range(setups.down[lane]):
             for across in range(setups.across[lane]):
@@ -61,11 +61,13 @@ cdef void flush(const Pass* picture, Scratch* tile, Purpose purpose) noexcept no
     cdef const Fragment* fragment = tile.candidates
     cdef const Fragment* end = fragment + tile.candidate_count
     cdef const Fragment* following
+    cdef const Factors* factors
     cdef float cutoff
     cdef int start
     while fragment < end:
         following = enqueue(tile, fragment, end, picture.sample_reach)
-        cutoff = tile.queue.draw.material.factors.alpha_cutoff if purpose == CUT_OUT else 0.5
+        factors = &tile.queue.draw.material.factors
+        cutoff = factors.alpha_cutoff if factors.alpha_mode == MASK else 0.5 if factors.alpha_mode == BLEND else -INFINITY
         if purpose == BLEND_COLORS:
             shade_queue(picture, tile)
         else:
@@ -117,13 +119,18 @@ cdef inline void keep_solid(const Pass* picture, Scratch* tile, const Fragment* 
 
 
 cdef inline void blend_fragment(const Pass* picture, Scratch* tile, const Fragment* fragment, int start) noexcept nogil:
-    cdef Triple color = unpacked(expand(tile.queue.colors + start, pixels_in(fragment), splat_int(0)))
-    cdef vf alpha = saturate(alphas_of(tile, fragment, start))
+    cdef bint is_glass = tile.queue.draw.material.factors.transmission != 0
+    cdef vi color = expand(tile.queue.colors + start, pixels_in(fragment), splat_int(0)), mixture
+    cdef vi cover = expand((&tile.queue.filters[0] if is_glass else <int*>&tile.queue.alphas[0]) + start, pixels_in(fragment), splat_int(0))
     cdef vi* under = &tile.sample_colors[fragment.block][0] if picture.sample_reach else &tile.colors[fragment.block]
     cdef int number, bits
     for number in range(SAMPLES if picture.sample_reach else 1):
         bits = sample_bits(fragment.samples, number) if picture.sample_reach else fragment.centers
-        under[number] = choose_int(mask_of(bits), blended(color, alpha, under[number]), under[number])
+        if is_glass:
+            mixture = through_glass(color, cover, under[number])
+        else:
+            mixture = blended(unpacked(color), saturate(as_float(cover)), under[number])
+        under[number] = choose_int(mask_of(bits), mixture, under[number])
 
 
 cdef int farthest_first(const void* first, const void* second) noexcept nogil:

@@ -11,9 +11,11 @@ from cubelet_core.voxel.box import CubeBox
 def color_losses(colors: Bytes, written: Bytes, reason: str) -> Iterator[str]:
     """`colors` are the model's distinct (N, 4) colours, and `written` is what became of each."""
     errors = np.abs(colors.astype(np.int16) - written)
-    if changed := np.count_nonzero(errors[:, :3].any(axis=1)):
-        yield f"{reason}: {changed:,} of {len(colors):,} changed, by at most {errors[:, :3].max()} of 255"
-    if errors[:, 3].any():
+    loses_glass = errors[:, 3].any() and (written[:, 3] == 255).all()
+    errors = errors[:, : 3 if loses_glass else 4]
+    if changed := np.count_nonzero(errors.any(axis=1)):
+        yield f"{reason}: {changed:,} of {len(colors):,} changed, by at most {errors.max()} of 255"
+    if loses_glass:
         yield "the format keeps no transparency, so every voxel is opaque"
 
 

@@ -1,5 +1,6 @@
 """Reads MagicaVoxel files: the models that frame 0 shows, flattened into one box."""
 
+from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from cubelet_core.voxel.formats.vox_chunks import Chunk, read_chunks, read_versi
 from cubelet_core.voxel.formats.vox_graph import IDENTITY, Instance, Pose, Row, SceneGraph
 
 Triple = tuple[int, ...]
+
+# By kind of material, from the newest files' name for it to the oldest's.
+_TRANSPARENCY_KEYS = {b"_glass": (b"_trans", b"_alpha", b"_weight"), b"_blend": (b"_trans", b"_alpha")}
 
 
 class _Model(NamedTuple):
@@ -55,6 +59,7 @@ def decode_vox(data: bytes) -> tuple[CubeBox, tuple[str, ...]]:
 
 def _contents(data: bytes) -> tuple[list[_Model], Bytes, SceneGraph]:
     models, palette, graph, size = [], _default_palette(), SceneGraph(), None
+    alphas = np.full(256, 255, np.uint8)
     for chunk in read_chunks(data):
         if chunk.kind == b"SIZE":
             if size:
@@ -67,13 +72,24 @@ def _contents(data: bytes) -> tuple[list[_Model], Bytes, SceneGraph]:
             size = None
         elif chunk.kind == b"RGBA":
             palette = _palette(chunk)
+        elif chunk.kind == b"MATL":
+            with suppress(AssetError, ValueError):  # a damaged material is an opaque one
+                index, alpha = chunk.integer(), _alpha(chunk.dictionary())
+                alphas[index if 0 < index < 256 else 0] = alpha
         elif chunk.kind in SceneGraph.CHUNKS:
             graph.add(chunk)
         elif chunk.kind == b"TDCZ":
             raise chunk.fault("this is a Teardown file, whose compressed voxels Cubelet does not read")
     if size or not models:
         raise AssetError("the last model has no XYZI chunk" if size else "the file holds no model")
+    palette[1:, 3] = alphas[1:]  # the palette's own alpha means nothing
     return models, palette, graph
+
+
+def _alpha(material: dict[bytes, bytes]) -> int:
+    keys = _TRANSPARENCY_KEYS.get(material.get(b"_type", b""), ())
+    transparency = next((float(material[key]) for key in keys if key in material), 0)
+    return max(round(255 * (1 - min(max(transparency, 0), 1))), 1)
 
 
 def _size(chunk: Chunk) -> Triple:
@@ -108,7 +124,6 @@ def _palette(chunk: Chunk) -> Bytes:
         raise chunk.fault(f"it holds {len(chunk.unread) // 4} colours instead of 256")
     palette = np.zeros((256, 4), np.uint8)
     palette[1:] = np.frombuffer(chunk.take(4 * 255), np.uint8).reshape(-1, 4)
-    palette[1:, 3] = 255  # transparency belongs to materials, and a black of alpha 0 would be an empty cell
     return palette
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cubelet_core import limits
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.colors import unpack_colors
+from cubelet_core.voxel.colors import is_glass, unpack_colors
 from cubelet_core.voxel.coords import OCTANTS, Cell, moved
 from cubelet_core.voxel.cube import Cube
 from cubelet_core.voxel.formats.losses import color_losses, size_losses
@@ -53,9 +53,20 @@ class _Palette:
         ] or [(np.empty(0, np.uint32), np.empty(0, np.intp))]
         values, counts = map(np.concatenate, zip(*found, strict=True))
         self.values = np.unique(values)
-        opaque, which = np.unique(values | np.uint32(0xFF000000), return_inverse=True)
-        self.colors, entries = quantize(unpack_colors(opaque), np.bincount(which, counts), _COLORS)
-        self.entries = entries[opaque.searchsorted(self.values | np.uint32(0xFF000000))]
+        self.shown = np.where(is_glass(self.values), self.values, self.values | np.uint32(0xFF000000))
+        distinct, places = np.unique(self.shown, return_inverse=True)
+        uses = np.bincount(places[self.values.searchsorted(values)], counts)
+        self.colors, entries = quantize(unpack_colors(distinct), uses, _COLORS)
+        self.entries = entries[places]
+
+    def chunks(self) -> Iterator[bytes]:
+        yield encode_chunk(
+            b"RGBA", (self.colors | np.array((0, 0, 0, 255), np.uint8)).tobytes().ljust(4 * 256, b"\xff")
+        )
+        for index, alpha in enumerate(self.colors[:, 3].tolist(), 1):
+            if alpha < 255:
+                share = b"%.4f" % (1 - alpha / 255)
+                yield encode_chunk(b"MATL", index, {b"_type": b"_glass", b"_trans": share, b"_alpha": share})
 
 
 def encode_vox(box: CubeBox) -> tuple[bytes, tuple[str, ...]]:
@@ -74,8 +85,8 @@ def encode_vox(box: CubeBox) -> tuple[bytes, tuple[str, ...]]:
         size, chunks = box.size, [_model(whole, _ORIGIN, box.size, palette)]
     else:
         size, chunks = whole.occupied()[1], list(_scene(whole, palette))
-    chunks.append(encode_chunk(b"RGBA", palette.colors.tobytes().ljust(4 * 256, b"\xff")))
-    colors, written = unpack_colors(palette.values), palette.colors[palette.entries]
+    chunks += palette.chunks()
+    colors, written = unpack_colors(palette.shown), palette.colors[palette.entries]
     warnings = (
         *color_losses(colors, written, f"a .vox palette has {_COLORS} colours"),
         *size_losses(box, size, ".vox keeps no empty space around a model that is empty or past 256 a side"),

@@ -1,13 +1,15 @@
 // Takes linear light; gives sRGB from 0 to 1, tone-mapped and fogged.
 
 fn display_color(light: vec3f, depth: f32) -> vec3f {
-    let fog = smoothstep(0.0, 1.0, (depth - settings.fog_start) * settings.fog_rate);
-    return mix(encoded(light), settings.fog_color / 255, fog);
+    return mix(encoded(light), settings.fog_color / 255, fog_share(depth));
+}
+
+fn fog_share(depth: f32) -> f32 {
+    return smoothstep(0.0, 1.0, (depth - settings.fog_start) * settings.fog_rate);
 }
 
 fn encoded(light: vec3f) -> vec3f {
-    let linear = saturate(tone_mapped(light));
-    return select(1.055 * pow(linear, vec3f(1 / 2.4)) - 0.055, linear * 12.92, linear < vec3f(0.0031308));
+    return srgb(tone_mapped(light));
 }
 
 fn tone_mapped(light: vec3f) -> vec3f {

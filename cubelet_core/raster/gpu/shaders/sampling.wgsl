@@ -17,6 +17,7 @@ struct Surface {
     roughness_map: Map,
     occlusion_map: Map,
     normal_map: Map,
+    transmission_map: Map,
 }
 
 @group(1) @binding(0) var<storage> surface: Surface;
@@ -32,6 +33,8 @@ struct Surface {
 @group(1) @binding(10) var occlusion_wrap: sampler;
 @group(1) @binding(11) var normal_texels: texture_2d<f32>;
 @group(1) @binding(12) var normal_wrap: sampler;
+@group(1) @binding(13) var transmission_texels: texture_2d<f32>;
+@group(1) @binding(14) var transmission_wrap: sampler;
 
 struct Uvs { at: vec4f, per_x: vec4f, per_y: vec4f }  // both sets, and their slopes per pixel
 struct Uv { at: vec2f, per_x: vec2f, per_y: vec2f }
