@@ -82,22 +82,24 @@ class Schedule:
         self._world = world
         world.ensure_resource(Clock)
         self._systems: dict[Phase, dict[Hashable, System]] = {phase: {} for phase in get_args(Phase)}
+        # The same as tuples, which are several times as quick to go through when they are out of cache.
+        self._order: dict[Phase, tuple[System, ...]] = dict.fromkeys(self._systems, ())
 
     def add(self, system: System | Processor, phase: Phase = "control") -> None:
         """Run `system(world, dt)` in `phase`. Adding it there again changes nothing."""
         if phase not in self._systems:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
-        if _key(system) not in self._systems[phase]:  # a new dict, since the old one may be running
-            self._systems[phase] = self._systems[phase] | {_key(system): _as_system(system)}
-            self._list_batchable()
+        if _key(system) not in self._systems[phase]:
+            self._systems[phase][_key(system)] = _as_system(system)
+            self._list_systems()
 
     def remove(self, system: System | Processor) -> None:
-        for phase, systems in self._systems.items():
-            self._systems[phase] = {key: kept for key, kept in systems.items() if key != _key(system)}
-        self._list_batchable()
+        for systems in self._systems.values():
+            systems.pop(_key(system), None)
+        self._list_systems()
 
     def has_systems(self, phases: tuple[Phase, ...]) -> bool:
-        return any(map(self._systems.__getitem__, phases))
+        return any(map(self._order.__getitem__, phases))
 
     def run(self, phases: tuple[Phase, ...], dt: float = 0.0) -> None:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
@@ -105,9 +107,9 @@ class Schedule:
             self._recover()
         world = self._world
         for phase in phases:
-            systems = self._systems[phase]
-            for key, system in systems.items():
-                if self._systems[phase] is not systems and key not in self._systems[phase]:
+            order = self._order
+            for system in order[phase]:
+                if self._order is not order and id(system) not in map(id, self._order[phase]):
                     continue
                 try:
                     if self.on_timed:
@@ -171,8 +173,9 @@ class Schedule:
     def _can_batch(self) -> bool:
         return self._batchable is not None and all(system.can_batch() for system in self._batchable)
 
-    def _list_batchable(self) -> None:
-        systems = [system for phase in _STEP for system in self._systems[phase].values()]
+    def _list_systems(self) -> None:
+        self._order = {phase: tuple(systems.values()) for phase, systems in self._systems.items()}
+        systems = [system for phase in _STEP for system in self._order[phase]]
         owners = [getattr(system, "__self__", system) for system in systems]
         batchable = [owner for owner in owners if isinstance(owner, Batchable)]
         self._batchable = batchable if len(batchable) == len(owners) else None

@@ -324,9 +324,10 @@ class World:
 
     def resource(self, kind: type[A]) -> A:
         """The world's object of this class. Raises `EntityError` if it has none."""
-        if kind not in self._resources:
-            raise EntityError(f"the world has no {kind.__name__} resource")
-        resource: A = self._resources[kind]
+        try:
+            resource: A = self._resources[kind]
+        except KeyError:
+            raise EntityError(f"the world has no {kind.__name__} resource") from None
         return resource
 
     def ensure_resource(self, kind: type[A], *arguments: object) -> A:

@@ -44,7 +44,7 @@ class Drones(Batchable):
         self._columns = world.columns(Transform)
         self._changed = world.track(Drone, RigidBody, Transform, among=(Drone,))
         self._drones: list[tuple[int, Drone, RigidBody, Transform]] = []
-        self._status = ""
+        self._world = world
 
     def fly(self, world: World, dt: float) -> None:
         for entity, drone, body, transform in self._found(world):
@@ -56,14 +56,13 @@ class Drones(Batchable):
     def can_batch(self) -> bool:
         return not (self._changed or self._drones)
 
-    def show_status(self, world: World, dt: float) -> None:
-        """A status line that a game has written stays."""
-        if (drones := self._found(world)) and self._hud.status in ("", self._status):
-            entity, _, _, transform = drones[0]
-            x, y, z = self._columns.world_from_local[transform.row, :3, 3].tolist()
-            thrust, time = self._thrusts.newtons.get(entity, 0.0), world.resource(Clock).time
-            self._status = f"X={x:z.2f}m Y={y:z.2f}m Z={z:z.2f}m | Thrust={thrust:.1f}N | t={time:.1f}s"
-            self._hud.status = self._status
+    def status(self) -> str:
+        if not (drones := self._found(self._world)):
+            return ""
+        entity, _, _, transform = drones[0]
+        x, y, z = self._columns.world_from_local[transform.row, :3, 3].tolist()
+        thrust, time = self._thrusts.newtons.get(entity, 0.0), self._world.resource(Clock).time
+        return f"X={x:z.2f}m Y={y:z.2f}m Z={z:z.2f}m | Thrust={thrust:.1f}N | t={time:.1f}s"
 
     def _found(self, world: World) -> list[tuple[int, Drone, RigidBody, Transform]]:
         if self._changed:
@@ -73,8 +72,6 @@ class Drones(Batchable):
                 del self._thrusts.newtons[entity]
             if self._drones and not had:
                 self._hud.help.update(HELP)
-            elif had and not self._drones and self._hud.status == self._status:
-                self._hud.status = ""
             self._changed.clear()
         return self._drones
 
@@ -126,4 +123,4 @@ def _levelling(rotation: Quat, push: Vec, lean: float, rate: float) -> Vec:
 def install(world: World, schedule: Schedule) -> None:
     drones = Drones(world, schedule)
     schedule.add(drones.fly, "control")
-    schedule.add(drones.show_status, "frame")
+    world.resource(Hud).default_status = drones.status

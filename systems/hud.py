@@ -1,5 +1,6 @@
 """Text on screen."""
 
+from collections.abc import Callable
 from typing import get_args
 
 from cubelet_core.display.interface import Anchor
@@ -12,8 +13,8 @@ class Hud:
     """The text that a display draws over each frame. It is no part of the frame's pixels."""
 
     def __init__(self) -> None:
-        self.status = ""
-        """One line, shown with the frame rate."""
+        self.default_status: Callable[[], str] = str
+        """Gives the status line while none is assigned, so that one that is never read costs nothing."""
         self.help: dict[str, str] = {}
         """Keys and their meanings, such as {"W A S D": "walk"}, for the help overlay."""
         self.capture_pointer = False
@@ -23,6 +24,16 @@ class Hud:
         self.is_coarse = False
         """Whether the display shows far fewer dots than a frame has, as a terminal does. Playing sets it."""
         self._written: dict[str, tuple[str, Anchor]] = {}
+        self._status = ""
+
+    @property
+    def status(self) -> str:
+        """One line, shown with the frame rate."""
+        return self.default_status() if self._status == "" else self._status
+
+    @status.setter
+    def status(self, line: str) -> None:
+        self._status = line
 
     def write(self, key: str, text: str, at: Anchor = "top_left") -> None:
         """Show one or more lines until `clear(key)`, in place of what was written under `key` before."""

@@ -15,7 +15,7 @@ from cubelet_core.raster.view import View
 from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera import following
-from systems.camera.state import CameraPose, CameraPoses, has_target, target_of
+from systems.camera.state import CameraPoses, has_target, target_of
 from systems.camera.views import fitted_view, lens_of, view_from, view_in, world_rotation
 from systems.diagnostics import place_of
 
@@ -41,19 +41,22 @@ class AimCamera:
         if mode == "fit":
             return self.fitted(lens_of(camera), aspect)
         kept = self._camera_poses.by_camera.get(entity)
-        moved = kept[1].towards(kept[2], blend, blend) if kept and kept[0] == mode else None
+        moved = None
+        if kept and kept[0] == mode:
+            moved = kept[2] if blend == 1 else kept[1].towards(kept[2], blend, blend)
         if mode == "free" and moved:
             return view_in(camera, moved), None
 
         focus = None if camera.look_at is None else np.array(camera.look_at, np.float64)
         follows = mode in ("first_person", "third_person") or (mode == "orbit" and has_target(world, camera))
         if follows and (target := target_of(world, camera)) is not None:
-            pose = matrices[world.get(target, Transform).row]
+            row = world.get(target, Transform).row
             # Between steps, the view's own angles are as far behind as the matrices.
             behind = (moved.yaw - kept[2].yaw, moved.pitch - kept[2].pitch) if kept and moved else (0.0, 0.0)
-            lag = behind[0] if following.looks_freely(world, target) else 0.0
+            lag = behind[0] if behind[0] and following.looks_freely(world, target) else 0.0
             if mode == "first_person":
-                return self._first_person(camera, target, matrices, lag, behind[1]), None
+                return self._first_person(camera, target, row, matrices, lag, behind[1]), None
+            pose = matrices[row]
             if mode == "third_person":
                 camera_pose, faced = following.third_person(world, camera, target, pose, lag)
                 return view_in(camera, moved if moved and camera.enable_smoothing else camera_pose), np.array(
@@ -81,13 +84,11 @@ class AimCamera:
         return view_from(camera, matrices[row, :3, 3].copy(), world_rotation(self._transforms, matrices, row))
 
     def _first_person(
-        self, camera: Camera, target: int, matrices: Floats, lag: float, pitch_behind: float
+        self, camera: Camera, target: int, row: int, matrices: Floats, lag: float, pitch_behind: float
     ) -> View:
-        row = self._world.get(target, Transform).row
         pose = matrices[row]
         if pilot := following.pilot_of(self._world, target):
-            heading = following.heading(self._world, target, pose) + lag
-            eye, yaw, pitch = following.first_person(camera, pilot, pose, heading)
-            return view_in(camera, CameraPose(eye, yaw, pitch + pitch_behind))
+            seen = following.first_person(self._world, camera, target, pilot, pose, lag)
+            return view_in(camera, seen._replace(pitch=seen.pitch + pitch_behind) if pitch_behind else seen)
         rotation = world_rotation(self._transforms, matrices, row)
         return view_from(camera, pose[:3, 3] + rotation @ camera.eye_offset, rotation)

@@ -80,7 +80,8 @@ class Cameras:
         elif (
             mode == "first_person" and entity is not None and (target := target_of(world, camera)) is not None
         ):
-            seen = seen._replace(hidden=hidden_from(world, camera, target, seen.view.position, matrices))
+            hidden = hidden_from(world, camera, target, seen.view.position, matrices)
+            return seen if hidden is None else seen._replace(hidden=hidden)
         return seen
 
     def heading(self) -> float | None:

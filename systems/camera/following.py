@@ -18,7 +18,7 @@ def pilot_of(world: World, target: int) -> Drone | CharacterController | None:
 
 def heading(world: World, target: int, pose: Floats) -> float:
     """The yaw in which it looks."""
-    yaw, character = math.atan2(pose[0, 2], pose[2, 2]), world.try_get(target, CharacterController)
+    yaw, character = math.atan2(pose.item(0, 2), pose.item(2, 2)), world.try_get(target, CharacterController)
     return character.view_yaw(yaw) if character else yaw
 
 
@@ -28,9 +28,11 @@ def looks_freely(world: World, target: int) -> bool:
     return character is not None and character.face_movement
 
 
-def first_person(camera: Camera, pilot: Drone | CharacterController, pose: Floats, yaw: float) -> CameraPose:
-    """The horizon stays level, however a drone leans."""
-    x, y, z = pose[:3, 3].tolist()
+def first_person(
+    world: World, camera: Camera, target: int, pilot: Drone | CharacterController, pose: Floats, lag: float
+) -> CameraPose:
+    """The horizon stays level, however a drone leans. `lag` is added to the target's heading."""
+    x, y, z, yaw = pose.item(0, 3), pose.item(1, 3), pose.item(2, 3), heading(world, target, pose) + lag
     if isinstance(pilot, CharacterController):
         y += pilot.eye_height
     return CameraPose(add((x, y, z), _turned(camera.eye_offset, yaw)), yaw, pilot.look_pitch)

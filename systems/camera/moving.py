@@ -7,7 +7,7 @@ from components.character import CharacterController
 from components.drone import Drone
 from components.transform import Transform
 from components.vehicle import Vehicle
-from cubelet_core.physics.poses import add
+from cubelet_core.physics.poses import ZERO, add
 from ecs.schedule import Batchable, Rebuildable, Schedule
 from ecs.world import World
 from systems.camera import following
@@ -53,8 +53,10 @@ class MoveCameras(Batchable, Rebuildable):
         self._list(world)
 
     def __call__(self, world: World, dt: float) -> None:
-        retargeted = self._targets and any(world.has(e, Transform) != had for e, had in self._targets)
-        if retargeted or self._changed or self._listed_for != self._cameras.mode:
+        is_stale = bool(self._changed) or self._listed_for != self._cameras.mode
+        for followed, had_transform in self._targets:
+            is_stale |= world.has(followed, Transform) != had_transform
+        if is_stale:
             self._list(world)
         camera_poses = self._camera_poses.by_camera
         for entity, camera, mode, target in self._moving:
@@ -97,9 +99,12 @@ class MoveCameras(Batchable, Rebuildable):
     def _followed(
         self, world: World, camera: Camera, mode: CameraMode, target: int, old: CameraPose | None, dt: float
     ) -> CameraPose:
+        pilot = following.pilot_of(world, target) if mode == "first_person" else None
+        if pilot and not world.has(target, CharacterController):  # its matrix gives all but the pitch
+            return CameraPose(ZERO, 0.0, pilot.look_pitch)
         pose = self._columns.world_from_local[world.get(target, Transform).row]
-        if mode == "first_person" and (pilot := following.pilot_of(world, target)):
-            return following.first_person(camera, pilot, pose, following.heading(world, target, pose))
+        if pilot:
+            return following.first_person(world, camera, target, pilot, pose, 0.0)
         wanted, focus = following.third_person(world, camera, target, pose)
         if old is None or not camera.enable_smoothing:
             return wanted

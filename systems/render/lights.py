@@ -37,7 +37,7 @@ class GatherLights:
         self._changed = world.track(Light, Camera, Transform, among=(Light, Camera))
         self._lights: tuple[tuple[settings.Light, ...], Triple] | None = None  # with the ambient light
         self._by_camera: dict[int | None, RenderSettings] = {}
-        self._rows: list[int] = []  # of the lights whose pose matters
+        self._rows = np.zeros(0, np.intp)  # of the lights whose pose matters
         self._positions = b""
 
     def __call__(self, seen: CameraView) -> RenderSettings:
@@ -46,13 +46,14 @@ class GatherLights:
             self._lights = None
             self._changed.peek()
             found = world.query(Light, Transform)
-            self._rows = [
+            rows = [
                 place.row
                 for _, light, place in found
                 if light.light_type in ("point", "spot") or light.follow_rotation
             ]
+            self._rows = np.array(rows, np.intp)
             self._changed.clear()
-        positions = matrices[self._rows].tobytes() if self._rows else b""
+        positions = matrices.take(self._rows, 0).tobytes() if len(self._rows) else b""
         if self._lights is None or positions != self._positions:
             self._lights, self._by_camera, self._positions = None, {}, positions
             self._lights = _lights(world, matrices)
