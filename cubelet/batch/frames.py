@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera
 from cubelet.app import App
-from cubelet.batch.shot import Shot
+from cubelet.batch.shot import ArrayName, Shot
 from cubelet.batch.turntable_camera import TurntableCamera
+from cubelet_core.arrays import Array
 from cubelet_core.assets.color_names import parse_color
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, check_outputs
 from ecs.clock import Clock
 from systems.camera.state import main_camera
+from systems.render.flow import FlowHistory
+
+_DRAWN = {"shading_normals": "normals", "part_ids": "part_ids", "flow": "flow"}  # the outputs, by array
 
 
 class ShotFrame(NamedTuple):
@@ -35,7 +39,10 @@ def load(source: str | os.PathLike[str], shot: Shot, threads: int | None) -> App
 
 
 def render_frames(app: App, shot: Shot) -> Iterator[ShotFrame]:
-    """All views of one moment, and then those of the next."""
+    """All views of one moment, and then those of the next.
+
+    Flow is measured from a frame earlier, in the first too. So a video can be made in pieces.
+    """
     _apply_settings(app, shot)
     clock = app.world.resource(Clock)
     first = clock.steps  # a saved scene does not start at 0
@@ -43,17 +50,37 @@ def render_frames(app: App, shot: Shot) -> Iterator[ShotFrame]:
     def advance_to(seconds: float) -> None:
         app.step(first + round(seconds / clock.timestep) - clock.steps)
 
-    advance_to(shot.time)
+    def degrees(view: int, number: int) -> float:
+        return 360 * (view / shot.views + shot.turntable * number / shot.frames)
+
+    outputs = check_outputs((*OUTPUTS, *(_DRAWN[name] for name in shot.arrays if name in _DRAWN)))
     alone = main_camera(app.world) if shot.labels else None  # labels are for one camera, without viewports
+    history, earlier = app.world.resource(FlowHistory), None
+    if "flow" in outputs:
+        advance_to(max(shot.time - 1 / shot.fps, 0))
+        app.render(camera=alone, outputs=("flow",))
+        earlier = history.moment()
+    advance_to(shot.time)
     with TurntableCamera(app) if shot.views > 1 or shot.turntable else nullcontext() as camera:
+        if camera and earlier:  # it is placed by the first frame, so it was not there to see that moment
+            for view in range(shot.views):
+                camera.render(degrees(view, -1), ("flow",), view)
+            history.backdate(earlier)
         for number in range(shot.frames):
             if shot.duration:
                 advance_to(shot.time + number / shot.fps)
             for view in range(shot.views):
-                turns = view / shot.views + shot.turntable * number / shot.frames
-                yield ShotFrame(
-                    view, number, camera.render(360 * turns) if camera else app.render(camera=alone)
-                )
+                if camera:
+                    yield ShotFrame(view, number, camera.render(degrees(view, number), outputs, view))
+                else:
+                    yield ShotFrame(view, number, app.render(None, alone, outputs))
+
+
+def array_of(frame: Frame, name: ArrayName) -> Array:
+    if name == "normals":  # the frame's own may be the shading normals
+        return Frame(frame.color, frame.depth, frame.ids, frame.view).normals
+    array: Array = getattr(frame, _DRAWN.get(name, name))
+    return array
 
 
 def labelled(app: App, frame: Frame) -> Frame:

@@ -13,7 +13,7 @@ import numpy as np
 
 from cubelet.app import App
 from cubelet.batch.dependencies import check_outputs
-from cubelet.batch.frames import labelled, load, render_frames
+from cubelet.batch.frames import array_of, labelled, load, render_frames
 from cubelet.batch.labels.layout import label_files
 from cubelet.batch.records import Picture, RenderRecord, version_from
 from cubelet.batch.shot import Format, Shot
@@ -119,7 +119,7 @@ def _make(job: Job, suffix: str) -> RenderRecord:
             else:
                 labelled(app, frame).save(job.folder / files["color"])
             for kind in shot.arrays:
-                save_array(job.folder / files[kind], getattr(frame, kind))
+                save_array(job.folder / files[kind], array_of(frame, kind))
             record.pictures.append(Picture.of(frame, files, view, number, app))
             record.names |= {entity: app.world.name(entity) for entity in frame.boxes}
     record.warnings, record.is_whole = app.warnings, not _lacks_a_file(app)

@@ -19,7 +19,7 @@ from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
 
 Format = Literal["png", "jpg", "jpeg", "webp", "gif", "mp4"]
-ArrayName = Literal["depth", "ids", "normals"]
+ArrayName = Literal["depth", "ids", "normals", "shading_normals", "part_ids", "flow"]
 LabelFormat = Literal["coco", "bop"]
 
 _OPAQUE = {"jpg": "a JPEG", "jpeg": "a JPEG", "mp4": "an MP4"}
@@ -51,7 +51,7 @@ class Shot:
     format: Format = "png"
     """A video is one file as "gif", "webp" or "mp4", and otherwise a numbered file for each frame."""
     arrays: tuple[ArrayName, ...] = ()
-    """What else to keep of each frame, as .npy files."""
+    """What else to keep of each frame, as .npy files. "normals" are the faces', from neighbouring depths."""
     antialias: bool = False
     background: str | None = None
     """A CSS colour or "transparent", in place of the camera's background or sky."""

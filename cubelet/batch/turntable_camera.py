@@ -10,13 +10,14 @@ from components.transform import Transform
 from cubelet.app import App
 from cubelet_core import sensors
 from cubelet_core.arrays import Floats
-from cubelet_core.frame import Frame
+from cubelet_core.frame import OUTPUTS, Frame, Outputs
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_axis_angle, quat_from_matrix
 from cubelet_core.raster.view import View
 from systems.bounds import scene_bounds
 from systems.camera import Cameras
 from systems.camera.views import framing
+from systems.render.viewports import Viewports
 
 _MARGIN = 1.04
 _ANGLES = np.arange(0, 360, 3)  # degrees; the margin covers what lies between them
@@ -56,12 +57,19 @@ class TurntableCamera:
         if cameras.main == self._entity:  # in a world without cameras, the override would move ours
             app.camera_mode = None
 
-    def render(self, degrees: float) -> Frame:
-        """From so far round the vertical: anticlockwise, seen from above."""
+    def render(self, degrees: float, outputs: Outputs = OUTPUTS, view: int | None = None) -> Frame:
+        """From so far round the vertical: anticlockwise, seen from above.
+
+        With the number of a `view`, flow is measured from the last frame of that number.
+        """
         turn, place = _turn(self._view, degrees), self._app.world.get(self._entity, Transform)
         place.position = self._center + turn @ (self._view.position - self._center)
         place.rotation = quat_from_matrix(turn @ self._view.rotation)
-        return self._app.render(camera=self._entity)
+        if view is None:
+            return self._app.render(None, self._entity, outputs)
+        return self._app.world.resource(Viewports).render(
+            self._app.size, 0.0, self._entity, outputs, place=view
+        )
 
     def __enter__(self) -> Self:
         return self

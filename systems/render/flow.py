@@ -15,7 +15,7 @@ from ecs.world import World
 from systems.interpolation import Interpolation
 
 
-class _Moment(NamedTuple):
+class Moment(NamedTuple):
     entities: Ints  # by Transform row
     matrices: Floats
     poses: Floats32
@@ -23,13 +23,13 @@ class _Moment(NamedTuple):
 
 
 class FlowHistory:
-    """Each camera has its own previous moment, and so has each place among a camera's many views."""
+    """A resource. Each camera has its own previous moment, and so has each place among its many views."""
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._last: dict[tuple[int | None, Hashable], tuple[_Moment, View]] = {}
-        self._now: _Moment | None = None
-        self._aligned: dict[int, tuple[_Moment, Floats, Floats32]] = {}  # by the earlier moment's id
+        self._last: dict[tuple[int | None, Hashable], tuple[Moment, View]] = {}
+        self._now: Moment | None = None
+        self._aligned: dict[int, tuple[Moment, Floats, Floats32]] = {}  # by the earlier moment's id
 
     def begin(self) -> None:
         """The world may have changed since the last view."""
@@ -40,14 +40,19 @@ class FlowHistory:
 
     def previous(self, camera: int | None, place: Hashable, view: View) -> Previous:
         """The present takes its place. What is new since then counts as having stood still."""
-        now = self._now = self._now or self._moment()
+        now = self._now = self._now or self.moment()
         before, earlier_view = self._last.get((camera, place), (now, view))
         self._last[camera, place] = now, view
         if id(before) not in self._aligned:
             self._aligned[id(before)] = before, _matrices_of(before, now), _poses_of(before, now)
         return Previous(*self._aligned[id(before)][1:], earlier_view)
 
-    def _moment(self) -> _Moment:
+    def backdate(self, moment: Moment) -> None:
+        """Have every camera's last view count as taken at that moment."""
+        self._last = {key: (moment, view) for key, (_, view) in self._last.items()}
+
+    def moment(self) -> Moment:
+        """The world as the last frame with flow has left it."""
         world = self._world
         poses = world.resource(DrawList).poses.copy()
         posed = {
@@ -55,10 +60,10 @@ class FlowHistory:
             for entity, pose, geometry in world.query(Posed, Geometry)
         }
         matrices = world.resource(Interpolation).matrices().copy()
-        return _Moment(world.columns(Transform).entities.copy(), matrices, poses, posed)
+        return Moment(world.columns(Transform).entities.copy(), matrices, poses, posed)
 
 
-def _matrices_of(before: _Moment, now: _Moment) -> Floats:
+def _matrices_of(before: Moment, now: Moment) -> Floats:
     if np.array_equal(before.entities, now.entities):
         return before.matrices
     _, then, rows = np.intersect1d(before.entities, now.entities, return_indices=True)
@@ -67,7 +72,7 @@ def _matrices_of(before: _Moment, now: _Moment) -> Floats:
     return matrices
 
 
-def _poses_of(before: _Moment, now: _Moment) -> Floats32:
+def _poses_of(before: Moment, now: Moment) -> Floats32:
     poses = now.poses.copy()
     for entity, (model, numbers) in now.posed.items():
         earlier_model, earlier = before.posed.get(entity, (None, numbers))

@@ -42,7 +42,7 @@ class Viewports:
         self.pose: Pose | None = None
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
-        self._rasterize, self._history = Rasterize(world), FlowHistory(world)
+        self._rasterize, self._history = Rasterize(world), world.ensure_resource(FlowHistory, world)
         self._changed = world.track(Camera, Transform, among=(Camera,))
         self._layers: list[tuple[int, Camera]] = []  # lowest first; empty if the main camera is all there is
 
@@ -54,13 +54,17 @@ class Viewports:
         outputs: Outputs = OUTPUTS,
         intrinsics: ArrayLike | None = None,
         world_from_camera: ArrayLike | None = None,
+        place: int | None = None,
     ) -> Frame:
-        """With a `camera`, `intrinsics` or a pose, one camera alone fills the frame."""
+        """With a `camera`, `intrinsics` or a pose, one camera alone fills the frame.
+
+        `place` tells the views of one camera apart, for flow.
+        """
         self._begin(dt, outputs)
         if self._layers and camera is None and intrinsics is None and world_from_camera is None:
             return self._draw_layers(size, dt, outputs)
         seen = self._schedule.call(self._cameras.view, camera, size, intrinsics, world_from_camera)
-        return _only(self._draw(seen, dt, outputs), outputs)
+        return _only(self._draw(seen, dt, outputs, place), outputs)
 
     def enqueue(self, queue: ViewQueue) -> Projection | None:
         """As `render` with no arguments. Gives the view, unless several cameras share the frame."""

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -98,7 +99,9 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_fi
     distributed = pytest.importorskip("distributed")
     for name, kind in (("a", "boat"), ("deadly", "boat"), ("e", "well")):
         model(f"in/{name}.vox", kind)
-    labelled = Shot(size=(32, 24), views=2, labels=("coco", "bop"))
+    arrays = ("shading_normals", "part_ids", "flow")
+    labelled = Shot(size=(32, 24), views=2, turntable=True, fps=0.5, labels=("coco", "bop"), arrays=arrays)
+    video = Shot(size=(32, 24), turntable=True, fps=1, format="mp4" if find_spec("imageio_ffmpeg") else "gif")
     (elsewhere := tmp_path / "elsewhere").mkdir()
     card = elsewhere / "scheduler.json"
     local = (
@@ -128,6 +131,7 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_fi
             assert stuck.errors[0].endswith("timed out after 0.2 s")
             assert list(render_batch("in/a.vox", "more", executor=client)[0].outputs) == ["a.png"]
             render_batch(["in/a.vox", "in/e.vox"], "far", labelled, scheduler=client)
+            render_batch("in/e.vox", "far", video, scheduler=client)
             assert client.submit(abs, -3).result() == 3
         with pytest.raises(BatchError, match="client is closed"):
             render_batch("in/e.vox", "more", scheduler=client)
@@ -136,6 +140,8 @@ def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_fi
     assert_as_if_rendered_here("a", "e")
     for name in ("a", "e"):
         render_batch(f"in/{name}.vox", "near", labelled)
+    render_batch("in/e.vox", "near", video, threads=1)
+    assert f"e.{video.format}" in files_in("far")
     assert files_in("far") == files_in("near")
     differing = [name for name in files_in("far") if not filecmp.cmp(f"far/{name}", f"near/{name}", False)]
     assert differing == ["manifest.jsonl"]
