@@ -11,6 +11,7 @@ NAMES = (
     "spawning",
     "assets",
     "headless",
+    "many",
     "robots",
     "batch",
     "physics",
