@@ -1,4 +1,4 @@
-"""Many worlds beside PyBullet's own loop, and many views beside a loop of `render` and llvmpipe. Linux only."""
+"""Many worlds beside PyBullet's own loop, and many views beside `render` and llvmpipe. Linux only."""
 
 import gc
 import multiprocessing
@@ -46,7 +46,7 @@ def serve(pipe: Connection, worlds: int, cores: set[int]) -> None:
 
 
 class Processes:
-    """One for each set of cores, which share the worlds out. They keep in step, as a vector environment's do."""
+    """One for each set of cores. They share the worlds out and keep in step, as in a vector environment."""
 
     def __init__(self, worlds: int, cores: list[set[int]]) -> None:
         context, self._pipes = multiprocessing.get_context("spawn"), []
