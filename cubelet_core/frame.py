@@ -38,7 +38,8 @@ def check_outputs(outputs: Iterable[str]) -> Outputs:
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
     """A frame's width and height as plain integers, or an error if no frame can have them."""
-    if np.shape(size) != (2,) or not all(isinstance(side, int | np.integer) and side > 0 for side in size):
+    is_pair = len(size) == 2 if isinstance(size, tuple | list) else np.shape(size) == (2,)
+    if not is_pair or not all(isinstance(side, int | np.integer) and side > 0 for side in size):
         raise InvalidValueError(f"a size is a positive width and height in pixels, not {size!r}")
     limits.FRAME_SIDE.check(max(size), "frame")
     return int(size[0]), int(size[1])

@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from itertools import combinations
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
-from cubelet_core.arrays import Array, Bytes, Floats32, Ints32
+from cubelet_core.arrays import Array, Bytes, Floats, Floats32, Ints32
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import EMPTY_PIXEL, OUTPUTS, Frame, Output, Outputs, Planes, check_outputs, frame_of
 from cubelet_core.sensors import Projection
@@ -15,7 +16,7 @@ from cubelet_core.sensors import Projection
 class Frames:
     """What `render_many` gives. Each array is a `Frame`'s with one more axis in front.
 
-    `frames[i]` is a `Frame` that shares their memory.
+    `frames[i]` is a `Frame` that shares their memory, and so do the `Frames` of a slice.
     """
 
     color: Bytes
@@ -40,12 +41,28 @@ class Frames:
                 raise InvalidValueError(f"these frames have no {name}; add {name!r} to the render's outputs")
             return object.__getattribute__(self, name)
 
+    @property
+    def intrinsics(self) -> Floats:
+        """(N, 3, 3): each frame's."""
+        return np.array([frame.intrinsics for frame in self]).reshape(-1, 3, 3)
+
+    @property
+    def world_from_camera(self) -> Floats:
+        """(N, 4, 4): each frame's."""
+        return np.array([frame.world_from_camera for frame in self]).reshape(-1, 4, 4)
+
     def __len__(self) -> int:
         return len(self.views)
 
-    def __getitem__(self, index: int) -> Frame:
-        view = self.views[operator.index(index)]
-        return frame_of({name: getattr(self, name)[index] for name in self.outputs}, view)
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Frames": ...
+    def __getitem__(self, index: int | slice) -> "Frame | Frames":
+        if isinstance(index, slice):
+            views = [self.views[each] for each in range(len(self))[index]]
+            return Frames(self._planes(index), views)
+        return frame_of(self._planes(index), self.views[operator.index(index)])
 
     def __iter__(self) -> Iterator[Frame]:
         return map(self.__getitem__, range(len(self)))
@@ -53,6 +70,9 @@ class Frames:
     def __repr__(self) -> str:
         count, height, width = getattr(self, self.outputs[0]).shape[:3]
         return f"<Frames {count} of {width}x{height}>"
+
+    def _planes(self, index: int | slice) -> Planes:
+        return {name: getattr(self, name)[index] for name in self.outputs}
 
 
 Out = Frames | Mapping[str, Array]
@@ -70,7 +90,10 @@ def wanted_planes(
         raise InvalidValueError(
             f"out is earlier Frames or a dict such as {{'color': array}}, not {out!r:.60}"
         )
-    given = {name: _checked(name, out[name], shape) for name in check_outputs(out)}
+    given = {name: _checked(name, out[name], shape) for name in check_outputs(tuple(out))}
+    for one, other in combinations(given, 2):
+        if np.may_share_memory(given[one], given[other]):  # which is certain, for contiguous arrays
+            raise InvalidValueError(f"out[{one!r}] and out[{other!r}] overlap in memory")
     names = tuple(given) if outputs is None else check_outputs(outputs)
     return names, {name: given[name] for name in names if name in given}
 

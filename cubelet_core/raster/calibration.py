@@ -17,6 +17,7 @@ from cubelet_core.raster.view import View
 
 _MOST_PIXELS = 1e9  # of a focal length or a principal point, which the renderers hold in float32
 _EXACT = 1e-12
+_LAST_ROW = 1e-6  # how far it may be from 0, 0, 0, 1
 _ROUNDED = 1e-2  # how far from orthonormal a rotation may be, as one that was printed to three decimals is
 
 
@@ -50,7 +51,7 @@ def posed_view(view: View, world_from_camera: ArrayLike) -> View:
     """`view` from a 4x4 pose. A rotation that was rounded becomes the nearest exact one."""
     rows = _rows(world_from_camera, "world_from_camera", 4)
     (ax, bx, cx, x), (ay, by, cy, y), (az, bz, cz, z), last = rows
-    if math.dist(last, (0, 0, 0, 1)) > 1e-6:
+    if math.dist(last, (0, 0, 0, 1)) > _LAST_ROW:
         raise InvalidValueError(f"world_from_camera must have the last row 0, 0, 0, 1, not {last}")
     # In a rotation the first two axes are unit and at right angles, and the third is their cross product.
     error = math.hypot(
@@ -63,9 +64,14 @@ def posed_view(view: View, world_from_camera: ArrayLike) -> View:
         raise InvalidValueError(f"world_from_camera must turn and move, and not scale or mirror: {rows}")
     rotation = np.array([(-ax, -bx, cx), (-ay, -by, cy), (-az, -bz, cz)])
     if error > _EXACT:
-        left, _, right = np.linalg.svd(rotation)
-        rotation = left @ right
+        rotation = _nearest_rotations(rotation)
     return replace(view, position=np.array([x, y, z]), rotation=rotation)
+
+
+def _nearest_rotations(matrices: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrices)
+    rotations: Floats = left @ right
+    return rotations
 
 
 class PosedViews(Sequence[View]):
@@ -89,10 +95,16 @@ class PosedViews(Sequence[View]):
                 np.einsum("nij,nij->nj", poses[..., :2], poses[..., :2]),
                 poses[:, 3] - (0, 0, 0, 1),
             )
-            errors = np.column_stack([lengths - 1, np.einsum("ni,ni->n", a, b), np.cross(a, b) - c, last])
-            is_exact = (np.abs(errors).sum(axis=1) < _EXACT / 2) & np.isfinite(poses[:, :3, 3]).all(axis=1)
+            errors = np.column_stack([np.sqrt(lengths) - 1, np.einsum("ni,ni->n", a, b), np.cross(a, b) - c])
+            error = np.linalg.norm(errors, axis=1)
+            is_placed = (np.abs(last).sum(axis=1) < _LAST_ROW / 2) & np.isfinite(poses[:, :3, 3]).all(axis=1)
+        # These errors round otherwise than `posed_view`'s, so those near a threshold are left to it.
+        is_exact = is_placed & (error < _EXACT / 2)
+        is_rounded = is_placed & (error > _EXACT * 2) & (error < _ROUNDED / 2)
         matrices = poses[:, :3] * (-1, -1, 1, 1)
-        for index in np.flatnonzero(~is_exact).tolist():
+        if is_rounded.any():
+            matrices[is_rounded, :, :3] = _nearest_rotations(matrices[is_rounded, :, :3])
+        for index in np.flatnonzero(~(is_exact | is_rounded)).tolist():
             with naming_view(index):
                 matrices[index, :, :3] = self[index].rotation
         return matrices

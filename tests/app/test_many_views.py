@@ -22,6 +22,8 @@ from cubelet import (
     render_many,
 )
 from cubelet_core.raster import compiled
+from cubelet_core.raster.calibration import PosedViews
+from cubelet_core.raster.view import View
 from tests.animation import rigs
 from tests.systems.test_labels import looking
 
@@ -150,6 +152,23 @@ def test_it_draws_into_the_caller_s_arrays_and_nowhere_else():
             _ = frames.ids
 
 
+def test_frames_have_stacked_cameras_and_can_be_sliced():
+    with stage("plain") as app:
+        frames = app.render_many(intrinsics=K, world_from_camera=POSES)
+    some = frames[7:2:-2]
+    np.testing.assert_allclose(some.world_from_camera, POSES[[7, 5, 3]], atol=1e-12)
+    np.testing.assert_allclose(some.intrinsics, [K] * 3)
+    np.testing.assert_array_equal(some.depth, frames.depth[[7, 5, 3]])
+
+
+@pytest.mark.parametrize("noise", [0, 1e-12, 1e-7, 1e-3])
+def test_rounded_poses_are_made_exact_all_at_once_as_one_by_one(noise):
+    poses = np.tile(POSES, (20, 1, 1))
+    poses[:, :3] += np.random.default_rng(0).uniform(-noise, noise, (len(poses), 3, 4))
+    views = PosedViews(View(np.zeros(3), np.eye(3), 1), poses)
+    np.testing.assert_array_equal(views.matrices(), [np.c_[view.rotation, view.position] for view in views])
+
+
 def test_no_poses_give_no_frames():
     with stage("plain") as app:
         assert app.render_many(world_from_camera=[]).color.shape == (0, 34, 45, 4)
@@ -168,7 +187,9 @@ def test_no_poses_give_no_frames():
         ({"out": {"color": np.zeros((2, 34, 45, 3), np.uint8)}}, r"uint8 \(2, 34, 45, 4\), not"),
         ({"out": {"depth": np.zeros((2, 34, 45))}}, "float32"),
         ({"out": {"ids": np.zeros((2, 34, 90), np.int32)[..., ::2]}}, "contiguous"),
-        ({"out": {"colour": None}}, "outputs are"),
+        ({"out": {"colour": None}}, r"outputs are .* not \('colour',\)"),
+        ({"out": dict.fromkeys(("ids", "part_ids"), np.zeros((2, 34, 45), np.int32))}, "overlap"),
+        ({"size": (4, (3, 3))}, "a size is"),
     ],
 )
 def test_faulty_views_are_refused(arguments, said):
