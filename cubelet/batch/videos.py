@@ -30,6 +30,8 @@ def save_film(path: str | os.PathLike[str], frames: Iterable[Frame | ArrayLike],
     Each is a `Frame`, or a uint8 array of RGB (H, W, 3) or RGBA (H, W, 4). One (N, H, W, 3 or 4) array
     serves too.
     """
+    if isinstance(frames, Frame):
+        raise InvalidValueError(f"{os.fspath(path)}: a video takes a list of frames; one frame has `save`")
     pixels = (_rgba(frame, f"{os.fspath(path)}: frame {index}") for index, frame in enumerate(frames))
     if Path(path).suffix.lower() == ".mp4":
         with writing_mp4(Path(path), fps) as add:

@@ -8,6 +8,8 @@ from cubelet_core import limits
 from cubelet_core.arrays import Array, Bytes
 from cubelet_core.assets.model import Image
 
+_INDIRECT_MODES = ("P", "PA", "LA", "CMYK", "YCbCr", "HSV")  # Pillow's whose arrays are neither grey nor RGB
+
 
 def hex_from_numbers(color: Any) -> str:
     """The code of three sRGB values from 0 to 1, or of a uint8 array's. Raises ValueError for all else."""
@@ -22,6 +24,8 @@ def image_from_array(pixels: Any) -> Image:
 
     Integers go from 0 to 255, and floats from 0 to 1. Raises ValueError for all else.
     """
+    if getattr(pixels, "mode", None) in _INDIRECT_MODES:
+        pixels = pixels.convert("RGBA")
     given = pixels.pixels if isinstance(pixels, Image) else np.asarray(pixels)
     shape = np.shape(given)
     if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)) or 0 in shape:

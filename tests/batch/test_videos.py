@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from cubelet import App, Camera, InvalidValueError, LimitError, Shot, render_file, save_film, turntable
+from cubelet import App, Camera, Frame, InvalidValueError, LimitError, Shot, render_file, save_film, turntable
 from cubelet_core.assets.animated_images import save_animated_image
 from tests.batch.material import cube, eye, files_in, frames_of, model, pixels_of, scene
 
@@ -115,6 +115,7 @@ def test_a_film_takes_arrays(tmp_path, form, channels):
     [
         ("a.gif", np.zeros((4, 4, 3), np.uint8), r"frame 0 has the shape \(4, 3\)"),
         ("a.gif", np.zeros((1, 0, 4, 3), np.uint8), "has the shape"),
+        ("a.gif", Frame(np.zeros((1, 1, 4), np.uint8), None, None), "a list of frames"),
         ("a.gif", np.zeros((2, 4, 4, 3)), "is float64"),
         ("a.gif", np.zeros((1, 1, 65_536, 3), np.uint8), "65,535 pixels a side"),
         ("a.webp", np.zeros((1, 16_384, 1, 3), np.uint8), "16,383 pixels a side"),

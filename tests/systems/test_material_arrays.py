@@ -7,6 +7,7 @@ import weakref
 
 import jsonschema
 import numpy as np
+import PIL.Image
 import pytest
 
 from cubelet import (
@@ -57,6 +58,12 @@ def test_numbers_become_a_code_and_show(app, color):
 )
 def test_an_array_shows_with_its_first_row_on_top(app, pixels):
     app.materials["paint"].albedo_texture = pixels
+    assert quarters(app) == QUARTERS.tolist()
+
+
+@pytest.mark.parametrize("mode", ["RGB", "P", "CMYK"])
+def test_a_pillow_image_shows_its_colours_in_any_mode(app, mode):
+    app.materials["paint"].albedo_texture = PIL.Image.fromarray(PIXELS).quantize(4).convert(mode)
     assert quarters(app) == QUARTERS.tolist()
 
 
