@@ -153,8 +153,8 @@ def small(engine: str) -> tuple[object, ...]:
     bare = bare_bullet(5) if engine == "bullet" else bare_rapier(5, as_bytes=True)
     with cubelet(engine, 5, can_sleep=False) as app, cubelet(engine, 5, can_sleep=False) as reset:
         start = reset.snapshot()
-        *runs, restore = in_step(
-            *map(run_of, (app.step, bare, lambda: app.step(4))), lambda: reset.restore(start)
+        *runs, _, restore = in_step(
+            *map(run_of, (app.step, bare, lambda: app.step(4))), reset.step, lambda: reset.restore(start)
         )
     ours, theirs, four = (run / 20 for run in runs)
     return engine, ours, theirs, ours / theirs, four / ours, restore / ours

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from msgspec.structs import astuple
+
 from cubelet_core.errors import InvalidValueError
 from ecs.columns import ColumnComponent
 from ecs.component import Component, Derived
@@ -70,13 +72,14 @@ def copy_of(state: Any) -> Any:
 def overwrite(target: Any, saved: Any) -> bool:
     """Give `target` a copy of what `saved` holds. False if it cannot be changed in place."""
     if isinstance(target, ColumnComponent):
-        for name, column in target.columns.items():
+        for column in target.columns.values():
             if not column.derived:
-                setattr(target, name, getattr(saved, name))
+                column._copy(saved, target)
     elif isinstance(target, Component) and not target.__struct_config__.frozen:
-        for name in target.__struct_fields__:
-            if not _same(getattr(target, name), getattr(saved, name)):
-                setattr(target, name, deepcopy(getattr(saved, name)))
+        if not _same(present := astuple(target), wanted := astuple(saved)):
+            for name, now, then in zip(target.__struct_fields__, present, wanted, strict=True):
+                if not _same(now, then):
+                    setattr(target, name, deepcopy(then))
     elif hasattr(target, "__dict__") and _is_plain(target):
         target.__dict__ = deepcopy(saved.__dict__)
     else:
