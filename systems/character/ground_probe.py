@@ -13,12 +13,12 @@ from systems.physics.bodies import Bodies
 _RIM = 0.95  # radii: rays that go down from the rim start just inside the body
 _RING = [(_RIM * math.sin(n * math.pi / 4), _RIM * math.cos(n * math.pi / 4)) for n in range(8)]
 _SIDE = 0.6  # radii to each side, of the outer rays that go ahead along the body's underside
-_LOOK_AHEAD = 1.5  # their length, in radii and steps of travel
+_LOOK_AHEAD = 1.5  # the length of those and of the sideways ones, in radii and steps of travel
 _DOWN = (0.0, -1.0, 0.0)
 _SINKING = 0.04  # of the ride height: how far a body that rests on the ground may be in it
 _CLEARANCE = 0.1  # of the ride height: what the body's rim keeps above a slope
 _EVEN = 0.01  # of the ride height: ground that differs by less is one surface
-_NUDGE = 0.02  # of the radius: how far the body may run into a wall in a step, for the engine to take over
+_NUDGE = 0.02  # of the radius: how far the body may run into a wall, for the engine to take over
 _STILL = 1e-3  # m/s
 
 Obstacle = tuple[float, float, float]
@@ -117,15 +117,23 @@ class GroundProbe:
         y += ride_height * (1 + _SINKING)
         return (x - reach, y, z - reach), (x + reach, y, z + reach)
 
-    def cast_ahead(self) -> RayBundle:
-        """Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it."""
+    def cast_ahead(self) -> list[RayBundle]:
+        """Ahead, and to each side for a wall that it grazes.
+
+        Without these, a fast body would sink into a ledge that is too high, and be lifted out onto it.
+        """
         (_, ride_height, _, radius), (travel_x, travel_z) = self._shape, self._travel
         way = math.hypot(travel_x, travel_z)
         (x, y, z), along_x, along_z = self.feet, travel_x / way, travel_z / way
         y += ride_height * (1 + _SINKING)
         side_x, side_z = _SIDE * radius * along_z, -_SIDE * radius * along_x
-        origins = [(x - side_x, y, z - side_z), (x, y, z), (x + side_x, y, z + side_z)]
-        return origins, (along_x, 0.0, along_z), _LOOK_AHEAD * (radius + way), self._mask, self._entity
+        middle, length = (x, y, z), _LOOK_AHEAD * (radius + way)
+        front = [(x - side_x, y, z - side_z), middle, (x + side_x, y, z + side_z)]
+        return [
+            (front, (along_x, 0.0, along_z), length, self._mask, self._entity),
+            ([middle], (along_z, 0.0, -along_x), length, self._mask, self._entity),
+            ([middle], (-along_z, 0.0, along_x), length, self._mask, self._entity),
+        ]
 
     def take_ahead(self, rays: RayBundle, hits: list[Hit | None], bodies: Bodies) -> None:
         (feet_x, _, feet_z), (along_x, _, along_z), radius = self.feet, rays[1], self._shape[3]
@@ -135,5 +143,5 @@ class GroundProbe:
             _, distance, (out_x, up, out_z) = hit
             if up < self._min_normal_y and (level := math.hypot(out_x, out_z)):
                 x, z = x - feet_x + along_x * distance, z - feet_z + along_z * distance
-                clearance = max(-(x * out_x + z * out_z) / level - radius, 0.0) + _NUDGE * radius
+                clearance = max(-(x * out_x + z * out_z) / level - radius * (1 - _NUDGE), 0.0)
                 self.obstacles.append((out_x / level, out_z / level, clearance))

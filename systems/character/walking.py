@@ -170,8 +170,8 @@ class WalkCharacters(Batchable):
             repeat(True) if bodies.grounds.by_tag else bodies.engine.queries.near_scenery([*boxes.values()])
         )
         if wary := list(compress(boxes, near)):
-            aheads = [probe.cast_ahead() for probe in wary]
-            for probe, rays, hits in zip(wary, aheads, cast_bundles(bodies, aheads), strict=True):
+            owners, aheads = zip(*((p, rays) for p in wary for rays in p.cast_ahead()), strict=True)
+            for probe, rays, hits in zip(owners, aheads, cast_bundles(bodies, [*aheads]), strict=True):
                 if any(hits):
                     probe.take_ahead(rays, hits, bodies)
         for stride in strides:

@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from cubelet import (
     App,
     CharacterController,
     Collider,
+    ContactBegan,
     CubeBox,
     CubeObject,
     InputMapping,
@@ -101,6 +103,28 @@ def test_it_climbs_steps_up_to_its_offset(app, shape, step, climbs):
     _, y, z = position(app, entity)
     assert y == pytest.approx(step * climbs, abs=0.015)
     assert z > 5 if climbs else z == pytest.approx(1.7, abs=0.03)
+
+
+@pytest.mark.parametrize(("shape", "height"), [("box", 0.32), ("mesh", 0.32), ("mesh", 2)])
+def test_it_runs_along_a_wall_without_mounting_it_or_catching_on_it(app, shape, height):
+    floor(app)
+    wall, touched, runners = block(app, (0, height / 2, 6), (40, height, 10), shape=shape), set(), {}
+    app.world.events.subscribe(ContactBegan, lambda contact: touched.add((contact.a, contact.b)))
+    for speed, degrees in product((3, 6, 9, 14), (0, 20, 45, 60, 70, 80, 86)):
+        along, towards = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+        running = CharacterController(
+            1.8, 0.5, 0.9, max_speed=speed, control_mode="manual", move=(along, towards)
+        )
+        start = Transform((18, 0, 0.47 - 0.2 * speed * towards))
+        runners[app.world.spawn(start, running, Collider(layer=1, mask=[0]))] = -speed * along
+    app.step(15)
+    for _ in range(45):
+        app.step()
+        speeds = [app.physics.velocity(runner)[0] for runner in runners]
+        assert speeds == pytest.approx(list(runners.values()), rel=0.1, abs=0.3)
+    for runner in runners:
+        assert position(app, runner)[1:] == pytest.approx((0, 0.5), abs=0.015)
+    assert touched == {(wall, runner) for runner in runners}
 
 
 def test_it_runs_up_and_down_stairs_without_leaving_them(app):

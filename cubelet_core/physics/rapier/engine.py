@@ -123,7 +123,7 @@ class RapierEngine:
             self._dynamic[handle], self._all = self._bodies[handle], None
             self._damp(handle, body)
             for part, collider in zip(self._bodies[handle].colliders, body.colliders, strict=True):
-                self._seams.add_dynamic(self._world, part, collider)
+                self._seams.add_dynamic(self._world, part, collider, not body.lock_rotation)
         if body.kind != "fixed":
             self._movable[handle] = body
             self._ccd.place(handle, body, pose)
