@@ -190,6 +190,7 @@ def test_on_rapier_a_restore_gives_the_future_that_followed_the_snapshot():
             MeshRenderer(), RigidBody(), Transform((3, 2, 0)), Joint("hinge", motor_target=900, motor_speed=9)
         )
         spawn(MeshRenderer(), RigidBody("kinematic", velocity=(2, 0, 0)), Transform((-3, 0.5, 0)))
+        spawn(Transform((2, 0.9, -4)), CharacterController(max_speed=3, control_mode="manual", move=(0.4, 1)))
         app.step(20)
         app.world.despawn(boxes.pop())
         app.step(25)

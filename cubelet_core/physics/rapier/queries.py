@@ -17,7 +17,6 @@ class RapierQueries:
         self._filters: dict[int, rapier.QueryFilter] = {}  # by mask
         # By tag and mask: a filter that leaves out the collider that such bundles start in.
         self._casters: dict[tuple[int, int], rapier.QueryFilter] = {}
-        self._casters_world: rapier.PhysicsWorld | None = None
 
     def cast_rays(
         self, origins: list[Vec], directions: list[Vec], distance: float, mask: int
@@ -41,9 +40,8 @@ class RapierQueries:
         world, casters, new_ray = self._current_world(), self._casters, rapier.Ray
         cast, colliders = world.query_pipeline.cast_ray_and_get_normal, world.colliders
         # A handle is never given out twice in one world, so a filter that is out of date leaves out nothing.
-        if world is not self._casters_world or len(casters) > 2 * len(colliders) + 16:
+        if len(casters) > 2 * len(colliders) + 16:
             casters.clear()
-            self._casters_world = world
         results = []
         for origins, direction, length, mask, caster in bundles:
             wanted = casters.get((caster, mask)) or self._filter(mask)
