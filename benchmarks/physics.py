@@ -78,12 +78,14 @@ def bare_bullet(count: int) -> Callable[[], object]:
     return step
 
 
-def bare_rapier(count: int, *, as_bytes: bool) -> Callable[[], object]:
-    """Reading poses `as_bytes` is Cubelet's own short cut; the other way is by the documented getters."""
+def bare_rapier(count: int, *, tuned: bool) -> Callable[[], object]:
+    """By the documented getters and one worker, or `tuned` with Cubelet's raw bytes and choice of thread."""
     import rapier3d as rapier
 
+    from cubelet_core.physics.rapier.threads import FEW_BODIES, choose_pool
+
     world = rapier.PhysicsWorld((0, -9.81, 0))
-    world.set_num_threads(1)
+    choose_pool(world, tuned and count <= FEW_BODIES)
 
     def add(body: rapier.RigidBodyBuilder, *halves: float) -> rapier.RigidBody:
         collider = rapier.Collider.cuboid(*halves).mass(1).friction(0.7).restitution(0.3)
@@ -97,7 +99,7 @@ def bare_rapier(count: int, *, as_bytes: bool) -> Callable[[], object]:
 
     def step() -> object:
         world.step()
-        if not as_bytes:
+        if not tuned:
             poses = [body.translation.to_tuple() + body.rotation.to_tuple() for body in bodies]
             return np.fromiter(chain.from_iterable(poses), float, 7 * count)
         return np.frombuffer(
@@ -105,6 +107,12 @@ def bare_rapier(count: int, *, as_bytes: bool) -> Callable[[], object]:
         )
 
     return step
+
+
+def bare_loops(engine: str, count: int) -> dict[str, Callable[[], object]]:
+    if engine == "bullet":
+        return {"plain": bare_bullet(count)}
+    return {"plain": bare_rapier(count, tuned=False), "tuned": bare_rapier(count, tuned=True)}
 
 
 def in_step(*steppers: Callable[[], object]) -> list[float]:
@@ -121,10 +129,7 @@ def in_step(*steppers: Callable[[], object]) -> list[float]:
 
 
 def awake(engine: str, count: int) -> Iterator[tuple[object, ...]]:
-    if engine == "bullet":
-        peers = {"getters": bare_bullet(count)}
-    else:
-        peers = {"getters": bare_rapier(count, as_bytes=False), "bytes": bare_rapier(count, as_bytes=True)}
+    peers = bare_loops(engine, count)
     with cubelet(engine, count, can_sleep=False) as app:
         ours, *others = in_step(app.step, *peers.values())
     for name, bare in zip(peers, others, strict=True):
@@ -144,20 +149,27 @@ def asleep(engine: str, count: int) -> tuple[object, ...]:
         return engine, count, *in_step(still.step), *in_step(one_moving.step)
 
 
-def small(engine: str) -> tuple[object, ...]:
-    """In runs of 20 calls: taken singly, the bare step would pay for cold caches and a sleeping thread."""
+def in_runs(*calls: Callable[[], object]) -> list[float]:
+    """Microseconds a call, in runs of 20: taken singly, such short ones would mostly pay for cold caches."""
+    runs = [lambda call=call: [call() for _ in range(20)] for call in calls]
+    return [1000 * run / 20 for run in in_step(*runs)]
 
-    def run_of(call: Callable[[], object]) -> Callable[[], object]:
-        return lambda: [call() for _ in range(20)]
 
-    bare = bare_bullet(5) if engine == "bullet" else bare_rapier(5, as_bytes=True)
+def small(engine: str) -> Iterator[tuple[object, ...]]:
+    for name, bare in bare_loops(engine, 5).items():  # singly, or one's idle worker would count for the other
+        with cubelet(engine, 5, can_sleep=False) as app:
+            ours, theirs = in_runs(app.step, bare)
+        yield engine, ours, name, theirs, ours / theirs
+
+
+def other_calls(engine: str) -> tuple[object, ...]:
+    """A step comes before each restore, so that there is something to undo. Its time is taken off."""
     with cubelet(engine, 5, can_sleep=False) as app, cubelet(engine, 5, can_sleep=False) as reset:
+        app.step(STEPS)
+        reset.step(STEPS)
         start = reset.snapshot()
-        *runs, _, restore = in_step(
-            *map(run_of, (app.step, bare, lambda: app.step(4))), reset.step, lambda: reset.restore(start)
-        )
-    ours, theirs, four = (run / 20 for run in runs)
-    return engine, ours, theirs, ours / theirs, four / ours, restore / ours
+        one, four, both = in_runs(app.step, lambda: app.step(4), lambda: (reset.step(), reset.restore(start)))
+    return engine, one, four / one, both - one, (both - one) / one
 
 
 def listening(engine: str) -> tuple[object, ...]:
@@ -201,7 +213,7 @@ def main() -> None:
     engines = installed_engines()
     print_table(
         "A step with every box awake, in ms",
-        ("Engine", "Boxes", "App.step", "Bare loop reads", "Bare loop", "Ratio"),
+        ("Engine", "Boxes", "App.step", "Bare loop", "Its step", "Ratio"),
         (row for engine in engines for count in (1000, 5000) for row in awake(engine, count)),
     )
     print_table(
@@ -210,9 +222,14 @@ def main() -> None:
         (asleep(engine, 1000) for engine in engines),
     )
     print_table(
-        "Five boxes",
-        ("Engine", "App.step, ms", "Bare loop, ms", "Ratio", "step(4), in steps", "restore, in steps"),
-        map(small, engines),
+        "A step of five boxes, in µs",
+        ("Engine", "App.step", "Bare loop", "Its step", "Ratio"),
+        (row for engine in engines for row in small(engine)),
+    )
+    print_table(
+        "Several steps and a restore of five boxes",
+        ("Engine", "A step, µs", "step(4), in steps", "restore, µs", "restore, in steps"),
+        map(other_calls, engines),
     )
     print_table(
         "A step of 900 resting boxes that may not sleep, in ms",
