@@ -1,8 +1,11 @@
 """`App.render()` with a moving camera, beside the other CPU renderers. Pictures go to out/bench/."""
 
-import math
+import statistics
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -16,57 +19,80 @@ from benchmarks.timing import print_table, race
 from benchmarks.workloads import Workload
 from cubelet_core.assets.images import save_image
 
+Times = dict[str, float]  # milliseconds a frame, by renderer
+Run = dict[tuple[str, str], Times]  # by workload and size
+
+RUNS = 5
 SIZES = ((320, 240), (1280, 720))
 PICTURES = Path("out/bench")
+OURS = {"Cubelet": ("color",), "With depth and ids": ("color", "depth", "ids")}
+FAST_PEERS = {"llvmpipe": Llvmpipe, "tinydisplay": Tinydisplay}
+TABLES = {
+    "Reference workloads": (workloads.SYNTHETIC, {"TinyRenderer": TinyRenderer} | FAST_PEERS),
+    "Moving entities and real models": (workloads.OTHERS, FAST_PEERS),
+}
 
 
-def compare(name: str, workload: Workload, peers: dict[str, type]) -> dict[str, float]:
+def compare(name: str, workload: Workload, peers: dict[str, type]) -> Times:
     batches, opened = workload.batches(), {}
     for peer, kind in peers.items():
         try:
             opened[peer] = kind(workload, batches)
         except Exception as error:  # a missing package or driver loses one column, not the run
             print(f"{peer} cannot run here: {error}", file=sys.stderr)
-    renderers = {"Cubelet": workload.render} | {peer: renderer.render for peer, renderer in opened.items()}
+    renderers: dict[str, Callable[[int], np.ndarray]] = {
+        label: partial(workload.render, outputs=outputs) for label, outputs in OURS.items()
+    }
+    renderers |= {peer: renderer.render for peer, renderer in opened.items()}
     times = race(renderers)
-    for renderer, render in renderers.items():
-        pixels = np.dstack([render(0)[..., :3], np.full(workload.app.size[::-1], 255, np.uint8)])
+    for renderer in ("Cubelet", *opened):
+        color = renderers[renderer](0)[..., :3]
+        pixels = np.dstack([color, np.full(color.shape[:2], 255, np.uint8)])
         save_image(PICTURES / "{}-{}x{}-{}.png".format(name, *workload.app.size, renderer), pixels)
     for renderer in opened.values():
         renderer.close()
     return times
 
 
-def table(
-    title: str, scenes: dict[str, Callable[[], Workload]], peers: dict[str, type]
-) -> dict[str, dict[str, float]]:
-    """Returns the milliseconds of each renderer, by workload and size."""
-    leads, measured = [], {}
-
-    def rows() -> Iterator[list[object]]:
+def whole_run() -> Run:
+    run = {}
+    for scenes, peers in TABLES.values():
         for name, build in scenes.items():
             workload = build()
             for workload.app.size in SIZES:
-                times = compare(name, workload, peers)
-                measured["{} {}x{}".format(name, *workload.app.size)] = dict(times)
-                ours = times.pop("Cubelet")
-                leads.append(min(times.values(), default=math.nan) / ours)
-                others = [f"{times[p]:.3g} ({times[p] / ours:.1f}x)" if p in times else "-" for p in peers]
-                yield [name, "{}x{}".format(*workload.app.size), ours, *others]
+                run[name, "{}x{}".format(*workload.app.size)] = compare(name, workload, peers)
             workload.app.close()
-
-    print_table(f"{title}: ms a frame (and times Cubelet's)", ["Workload", "Size", "Cubelet", *peers], rows())
-    mean = math.prod(leads) ** (1 / len(leads))
-    print(f"\nLead over the fastest peer: {min(leads):.2f}x at least, {mean:.2f}x on the geometric mean.")
-    return measured
+    return run
 
 
-def main() -> None:
-    fast = {"llvmpipe": Llvmpipe, "tinydisplay": Tinydisplay}
-    measured = table("Reference workloads", workloads.SYNTHETIC, {"TinyRenderer": TinyRenderer} | fast)
-    measured |= table("Moving entities and real models", workloads.OTHERS, fast)
+def lead(repeats: list[Times], ours: str) -> str:
+    """Over the fastest peer of each run: the median, and the range."""
+    leads = [min(times[peer] for peer in times.keys() - OURS) / times[ours] for times in repeats]
+    return f"{statistics.median(leads):.1f}x ({min(leads):.1f} to {max(leads):.1f})"
+
+
+def medians(repeats: list[Times]) -> Times:
+    return {renderer: statistics.median(times[renderer] for times in repeats) for renderer in repeats[0]}
+
+
+def rows(runs: list[Run], names: list[str], peers: list[str]) -> Iterator[list[object]]:
+    for cell in runs[0]:
+        if cell[0] in names:
+            repeats = [run[cell] for run in runs]
+            times = [medians(repeats).get(renderer, "-") for renderer in (*OURS, *peers)]
+            yield [*cell, *times, *(lead(repeats, ours) for ours in OURS)]
+
+
+def main(count: int = RUNS) -> None:
+    # Each run has a process of its own, since where its memory lands moves all of its times.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        runs = [pool.submit(whole_run).result() for _ in range(count)]
+    for title, (scenes, peers) in TABLES.items():
+        header = ["Workload", "Size", *OURS, *peers, "Lead (range)", "Lead with depth and ids"]
+        print_table(f"{title}: ms a frame", header, rows(runs, list(scenes), list(peers)))
+    measured = {" ".join(cell): medians([run[cell] for run in runs]) for cell in runs[0]}
     (PICTURES / "chart.svg").write_text(bar_chart(measured), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

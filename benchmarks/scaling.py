@@ -13,6 +13,13 @@ from cubelet_core.physics.backends import installed_engines
 
 LARGE = (1280, 720)
 GROWTH = {"triangles": (workloads.dense, 100_000), "entities": (workloads.cubes, 10_000)}
+FEATURES: dict[str, dict[str, object]] = {
+    "sky and fog": {"sky": {}, "fog": {}},
+    "ACES tone mapping": {"tone_mapping": "aces"},
+    "shadows": {"cast_shadow": True},
+    "environment": {"environment": {}},
+    "anti-aliasing": {"antialias": True},
+}
 
 
 def sized(workload: workloads.Workload) -> Callable[[int], object]:
@@ -65,24 +72,23 @@ def default_scene() -> Iterator[list[object]]:
 
 
 def features() -> Iterator[list[object]]:
-    def variant(camera: dict[str, object], shadows: bool = False) -> Callable[[int], object]:
-        workload = workloads.cubes()
+    """Each one's cost is over the plain frame of the same race: the median, and the range."""
+
+    def variant(build: Callable[[], workloads.Workload], fields: dict[str, object]) -> Callable[[int], object]:
+        workload = build()
         world = workload.app.world
-        for field, value in camera.items():
-            setattr(world.get(world.find("Camera"), Camera), field, value)
-        next(world.query(Light))[1].cast_shadow = shadows
+        for field, value in fields.items():
+            owner = Light if field == "cast_shadow" else Camera
+            setattr(next(world.query(owner))[1], field, value)
         return sized(workload)
 
-    times = race(
-        {
-            "none": variant({}),
-            "sky and fog": variant({"sky": {}, "fog": {}}),
-            "ACES tone mapping": variant({"tone_mapping": "aces"}),
-            "shadows": variant({}, shadows=True),
-            "anti-aliasing": variant({"antialias": True}),
-        }
-    )
-    yield from ([name, taken, f"{taken / times['none']:.2f}x"] for name, taken in times.items())
+    columns = []
+    for build in (workloads.cubes, workloads.dense):
+        contestants = {name: variant(build, fields) for name, fields in ({"none": {}} | FEATURES).items()}
+        columns.append([race(contestants, 3) for _ in range(5)])
+    for name in FEATURES:
+        costs = [sorted(times[name] / times["none"] for times in races) for races in columns]
+        yield [name, *(f"{cost[2]:.2f}x ({cost[0]:.2f} to {cost[-1]:.2f})" for cost in costs)]
 
 
 def main() -> None:
@@ -90,7 +96,7 @@ def main() -> None:
     print_table("Ten times as much, at 1280x720", ["Of what", "ms a frame", "MB added"], growth())
     header = ["Engine", "Frames a second", "Median ms", "99th percentile ms"]
     print_table("The default scene at 1280x720: a step and a frame", header, default_scene())
-    print_table("Features, on the cubes at 1280x720", ["Feature", "ms", "Cost"], features())
+    print_table("Cost of features, at 1280x720", ["Feature", "cubes", "dense"], features())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The scenes that renderers are timed on, as Cubelet worlds and as the merged meshes that peers like best."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,11 +72,11 @@ class Workload:
     def moved(self, batch: Batch, frame: int) -> Array:
         return batch.positions + self.displacement(frame).astype(np.float32).take(batch.rows, axis=0)
 
-    def render(self, frame: int) -> Array:
+    def render(self, frame: int, outputs: Sequence[str] = ("color", "depth", "ids")) -> Array:
         if self.sway is not None:
             self.app.world.columns(Transform).position = self._rest + self.displacement(frame)
         self._camera.position = eye(frame)
-        return self.app.render().color
+        return self.app.render(outputs=outputs).color
 
     def batches(self) -> list[Batch]:
         self.render(0)
