@@ -172,9 +172,9 @@ cdef inline vm is_nearest(Cursor cursor, vf nearest_key) noexcept nogil:
 
 cdef inline int claim(Cursor cursor, vf* nearest_key) noexcept nogil:
     """The depth test. Gives a bit for each pixel that passes."""
-    cdef vm wins = is_nearest(cursor, nearest_key[0])
-    nearest_key[0] = choose(wins, cursor.key, nearest_key[0])
-    return bits_of(wins)
+    cdef vf before = nearest_key[0]
+    nearest_key[0] = larger_unless_negative(cursor.key, before, cursor.edges[0] | cursor.edges[1] | cursor.edges[2])
+    return bits_of(is_nearest(cursor, before))
 
 
 cdef inline Fragment* fill(

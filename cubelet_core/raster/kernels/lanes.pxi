@@ -46,6 +46,7 @@ cdef extern from "lanes.h" nogil:
     vm less_int(vi, vi)
     vm equal_int(vi, vi)
     vm less_unless_negative(vf, vf, vi signs)
+    vf larger_unless_negative(vf, vf, vi signs)  # the second where the sign is set
     vf choose(vm, vf yes, vf no)
     vi choose_int(vm, vi yes, vi no)
     vf where(vm, vf)  # 0 elsewhere

@@ -18,6 +18,8 @@ INLINE vf where(vm mask, vf a) { return (vf)(mask & (vi)a); }
 
 INLINE vf smaller(vf a, vf b) { return _mm256_min_ps(a, b); }
 INLINE vf larger(vf a, vf b) { return _mm256_max_ps(a, b); }
+/* All bits set make a NaN. */
+INLINE vf larger_unless_negative(vf a, vf b, vi signs) { return larger((vf)((vi)a | signs >> 31), b); }
 INLINE vi smaller_int(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 INLINE vi larger_int(vi a, vi b) { return (vi)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 INLINE vf root(vf a) { return _mm256_sqrt_ps(a); }

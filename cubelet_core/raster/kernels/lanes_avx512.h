@@ -17,6 +17,9 @@ INLINE vf where(vm mask, vf a) { return _mm512_maskz_mov_ps(mask, a); }
 
 INLINE vf smaller(vf a, vf b) { return _mm512_min_ps(a, b); }
 INLINE vf larger(vf a, vf b) { return _mm512_max_ps(a, b); }
+INLINE vf larger_unless_negative(vf a, vf b, vi signs) {
+    return _mm512_mask_max_ps(b, _mm512_cmpge_epi32_mask((__m512i)signs, _mm512_setzero_si512()), a, b);
+}
 INLINE vi smaller_int(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 INLINE vi larger_int(vi a, vi b) { return (vi)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 INLINE vf root(vf a) { return _mm512_sqrt_ps(a); }

@@ -33,6 +33,8 @@ INLINE vf where(vm mask, vf a) { return (vf)(mask & (vi)a); }
 
 INLINE vf smaller(vf a, vf b) { return choose(less(a, b), a, b); }
 INLINE vf larger(vf a, vf b) { return choose(less(b, a), a, b); }
+/* All bits set make a NaN. */
+INLINE vf larger_unless_negative(vf a, vf b, vi signs) { return larger((vf)((vi)a | signs >> 31), b); }
 INLINE vi smaller_int(vi a, vi b) { return (vi)choose(less_int(a, b), (vf)a, (vf)b); }
 INLINE vi larger_int(vi a, vi b) { return (vi)choose(less_int(b, a), (vf)a, (vf)b); }
 INLINE vf root(vf a) {

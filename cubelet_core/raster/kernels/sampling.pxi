@@ -104,7 +104,7 @@ cdef inline Tap* aim_row(const Sampler* sampler, const Footprint* footprint, vi 
             return tap
         weight = where(remaining, weight)
         taps -= splat(1)
-        place += splat(1)
+        place += where(remaining, splat(1))  # a lane that is done asks for no new memory
 
 
 cdef inline Level level_of(const Sampler* sampler, vi number) noexcept nogil:
@@ -125,6 +125,11 @@ cdef inline void aim(const Sampler* sampler, const Level* level, vf u, vf v, vm 
         down = choose(nearest, round_down(down + splat(0.5)), down)
     tap.upper, tap.lower = upper, upper + level.stride
     tap.across, tap.down, tap.weight, tap.total = across, down, weight, total
+    cdef int lane
+    if sampler.width * sampler.height > 300000:
+        for lane in range(0, LANES, 4):
+            prefetch(sampler.texels + (<const int*>&tap.upper)[lane])
+            prefetch(sampler.texels + (<const int*>&tap.lower)[lane + 2])
 
 
 cdef void fetch(const int* texels, const Tap* tap, const Tap* end, int count, Triple* totals) noexcept nogil:
