@@ -13,6 +13,7 @@ from cubelet_core.geometry.rotations import (
     look_matrix,
     matrix_from_quat,
     normalized,
+    unit,
     world_from_upright,
 )
 from cubelet_core.raster.view import View
@@ -96,9 +97,8 @@ def rotation_of(pose: Floats) -> Floats:
     xx, xy, xz = yy * zz - yz * zy, yz * zx - yx * zz, yx * zy - yy * zx
     if not 0 < math.hypot(xx, xy, xz) < math.inf:
         return np.eye(3)
-    return normalized(
-        [(xx, xy, xz), (zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx), (zx, zy, zz)]
-    ).T
+    up = unit(zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx)
+    return np.array([unit(xx, xy, xz), up, unit(zx, zy, zz)]).T
 
 
 def view_in(camera: Camera, camera_pose: CameraPose) -> View:

@@ -19,7 +19,7 @@ cdef void shade_glass(const Pass* picture, Scratch* tile, int start, int count) 
         passed[index] = scaled(batch[index].color, share)
         batch[index].color = scaled(batch[index].color, splat(1) - share)
     apply_normal_map(picture, material, tile, count)
-    apply_lights(picture, queue.draw.shader_key & RECEIVES_SHADOW, batch, count)
+    apply_lights(picture, tile, count)
     for index in range(count):
         tint = scaled(passed[index], splat(1) - fresnel(&batch[index]))
         own = decoded(encoded(picture, batch[index].light))

@@ -21,6 +21,7 @@ cdef inline void interpolate(const Pass* picture, Scratch* tile, const int* code
     cdef const Queue* queue = &tile.queue
     cdef const Material* material = queue.draw.material
     cdef bint colored = is_colored(queue.draw), bumpy = material.normal_map.texels != NULL, perspective = picture.perspective
+    cdef bint is_flat = queue.is_flat
     cdef int uv_sets = material.uv_sets, index
     cdef float left = (tile.left - 0.5) * picture.sight[0] + picture.sight[1], per_x = picture.sight[0] / 8
     cdef float top = (tile.top - 0.5) * picture.sight[2] + picture.sight[3], per_y = picture.sight[2] / (8 << CODE_Y)
@@ -36,7 +37,12 @@ cdef inline void interpolate(const Pass* picture, Scratch* tile, const int* code
         else:
             z, depth_per_x, depth_per_y = splat(1), splat(0), splat(0)
         pixels.position = triple((places.code_x * per_x + left) * z, (places.code_y * per_y + top) * z, depth)
-        pixels.normal = scaled(triple_at(&places, queue.planes[NORMALS]), z)
+        if is_flat:
+            pixels.normal = triple(
+                fetched(&places, queue.face_normals[0]), fetched(&places, queue.face_normals[1]), fetched(&places, queue.face_normals[2])
+            )
+        else:
+            pixels.normal = scaled(triple_at(&places, queue.planes[NORMALS]), z)
         if uv_sets:
             uv_at(&places, queue.planes[UVS], z, depth_per_x, depth_per_y, &pixels.uvs[0])
             if uv_sets > 1:

@@ -3,14 +3,26 @@
 # The model is Three.js's standard material: Lambert plus GGX, with Smith's height-correlated masking
 # and Schlick's Fresnel. It differs in one thing: metals reflect ambient light too.
 
-cdef void apply_lights(const Pass* picture, bint shadowed, Pixels* batch, int count) noexcept nogil:
+cdef void apply_lights(const Pass* picture, Scratch* tile, int count) noexcept nogil:
+    cdef const Material* material = tile.queue.draw.material
+    if material.factors.roughness == 1 and material.factors.metalness == 0 and material.roughness_map.texels == NULL:
+        light_batch(picture, &tile.queue, tile.pixels, count, True)
+    else:
+        light_batch(picture, &tile.queue, tile.pixels, count, False)
+
+
+cdef inline void light_batch(const Pass* picture, const Queue* queue, Pixels* batch, int count, bint matte) noexcept nogil:
+    """A `matte` surface is a wholly rough non-metal, for which most of GGX cancels."""
+    cdef bint shadowed = queue.draw.shader_key & RECEIVES_SHADOW
     cdef Triple toward[BATCH]
     cdef vf strength[BATCH]
     cdef Triple color = splat_triple(picture.settings.ambient), direction
     cdef const Light* light
     cdef int index, number
+    for index in range(0 if queue.is_flat else count):
+        batch[index].normal = unit(batch[index].normal)
     for index in range(count):
-        prepare(picture, color, &batch[index])
+        prepare(picture, color, &batch[index], matte)
     if picture.environment:
         apply_environment(picture, batch, count)
     for number in range(picture.settings.light_count):
@@ -19,26 +31,26 @@ cdef void apply_lights(const Pass* picture, bint shadowed, Pixels* batch, int co
         if light.kind == DIRECTIONAL and not (shadowed and light.shadow_count):
             direction = splat_triple(light.toward)
             for index in range(count):
-                reflect(color, direction, splat(1), &batch[index])
+                reflect(color, direction, splat(1), &batch[index], matte)
             continue
         for index in range(count):
             strength[index] = reach(light, batch[index].position, &toward[index])
         if shadowed and light.shadow_count:
             apply_shadows(picture, light, batch, toward, count, strength)
         for index in range(count):
-            reflect(color, toward[index], strength[index], &batch[index])
+            reflect(color, toward[index], strength[index], &batch[index], matte)
 
 
-cdef inline void prepare(const Pass* picture, Triple ambient, Pixels* pixels) noexcept nogil:
-    cdef vf roughness = larger(pixels.roughness, splat(0.0525))
-    cdef vf alpha_squared = (roughness * roughness) * (roughness * roughness)
-    cdef Triple normal = unit(pixels.normal), toward_eye = triple(splat(0), splat(0), splat(-1))
-    if picture.perspective:
-        toward_eye = scaled(pixels.position, -inverse_root(dot(pixels.position, pixels.position)))
-    cdef vf cos_eye = dot(normal, toward_eye)
+cdef inline void prepare(const Pass* picture, Triple ambient, Pixels* pixels, bint matte) noexcept nogil:
+    cdef vf roughness = larger(pixels.roughness, splat(0.0525)), squared = dot(pixels.position, pixels.position)
+    cdef Triple toward_eye = triple(splat(0), splat(0), splat(-1))
+    if picture.perspective:  # only a highlight needs the exact length
+        toward_eye = scaled(pixels.position, -(rough_inverse_root(squared) if matte else inverse_root(squared)))
     pixels.light = plus(pixels.emissive, times(pixels.color, scaled(ambient, pixels.occlusion)))
-    pixels.normal, pixels.toward_eye, pixels.cos_eye = normal, toward_eye, cos_eye
-    pixels.alpha_squared, pixels.eye_masking = alpha_squared, masking(alpha_squared, cos_eye)
+    pixels.toward_eye, pixels.cos_eye = toward_eye, dot(pixels.normal, toward_eye)
+    if not matte:
+        pixels.alpha_squared = (roughness * roughness) * (roughness * roughness)
+        pixels.eye_masking = masking(pixels.alpha_squared, pixels.cos_eye)
 
 
 cdef inline vf masking(vf alpha_squared, vf cosine) noexcept nogil:
@@ -81,22 +93,32 @@ cdef inline vf power(vf base, float exponent) noexcept nogil:
     return load(values)
 
 
-cdef inline void reflect(Triple color, Triple toward, vf strength, Pixels* pixels) noexcept nogil:
-    cdef vf cos_light = dot(pixels.normal, toward), one = splat(1)
+cdef inline void reflect(Triple color, Triple toward, vf strength, Pixels* pixels, bint matte) noexcept nogil:
+    cdef vf cos_light = dot(pixels.normal, toward), gloss
     strength *= cos_light
     if not bits_of(less(splat(0), strength)):
         return
     strength = larger(strength, splat(0))
     # The half vector is never formed: its length and cosines follow from the dot products.
     cdef vf half_squared = larger(splat(2) + splat(2) * dot(toward, pixels.toward_eye), splat(1e-6))
-    cdef vf cos_half = cos_light + pixels.cos_eye, alpha_squared = pixels.alpha_squared
-    cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (one - alpha_squared)
-    cdef vf visible = cos_light * pixels.eye_masking + larger(pixels.cos_eye, splat(0)) * masking(alpha_squared, cos_light)
-    cdef vf gloss = splat(0.5) * alpha_squared * half_squared * half_squared * strength
-    gloss *= rough_inverse(lobe * lobe * larger(visible, splat(1e-6)))
-    cdef vf grazing = one - splat(0.5) * rough_root(half_squared)
+    if matte:
+        gloss = splat(0.5) * strength * rough_inverse(larger(cos_light + larger(pixels.cos_eye, splat(0)), splat(1e-6)))
+    else:
+        gloss = strength * ggx(pixels, cos_light, half_squared)
+    cdef vf grazing = splat(1) - splat(0.5) * rough_root(half_squared)
     grazing *= (grazing * grazing) * (grazing * grazing) * gloss
     # What is reflected has a part in the surface's colour and a part in the light's alone.
-    cdef vf facing = gloss - grazing, metalness = pixels.metalness
-    cdef vf tinted = strength + (facing - strength) * metalness, white = grazing + splat(0.04) * (facing - facing * metalness)
-    pixels.light = plus(pixels.light, times(color, plus(scaled(pixels.color, tinted), triple(white, white, white))))
+    cdef vf facing = gloss - grazing
+    if not matte:
+        strength += (facing - strength) * pixels.metalness
+        facing -= facing * pixels.metalness
+    cdef vf white = grazing + splat(0.04) * facing
+    pixels.light = plus(pixels.light, times(color, plus(scaled(pixels.color, strength), triple(white, white, white))))
+
+
+cdef inline vf ggx(const Pixels* pixels, vf cos_light, vf half_squared) noexcept nogil:
+    """The distribution times the visibility, times pi."""
+    cdef vf cos_half = cos_light + pixels.cos_eye, alpha_squared = pixels.alpha_squared
+    cdef vf lobe = half_squared - smaller(cos_half * cos_half, half_squared) * (splat(1) - alpha_squared)
+    cdef vf visible = cos_light * pixels.eye_masking + larger(pixels.cos_eye, splat(0)) * masking(alpha_squared, cos_light)
+    return splat(0.5) * alpha_squared * half_squared * half_squared * rough_inverse(lobe * lobe * larger(visible, splat(1e-6)))

@@ -17,6 +17,7 @@ cdef void make_planes(const Pass* picture, Scratch* tile, bint with_motions) noe
     sizes[COLORS] = 4 if is_colored(queue.draw) else 0
     sizes[TANGENTS] = 4 if material.normal_map.texels else 0
     sizes[MOTIONS] = 3 if with_motions else 0
+    queue.is_flat = not sizes[TANGENTS]
     while first < queue.triangle_count:
         count = min(<int>LANES, queue.triangle_count - first)
         for lane in range(count):
@@ -32,6 +33,8 @@ cdef void make_planes(const Pass* picture, Scratch* tile, bint with_motions) noe
         for group in range(GROUPS):
             if sizes[group]:
                 fit_group(&weights, values[0][group], count, sizes[group], queue.planes[group], first)
+        if queue.is_flat:
+            find_face_normals(queue, values[0][NORMALS], count, first)
         first += LANES
 
 
@@ -60,6 +63,22 @@ cdef inline void fit_group(const Weights* weights, const Quad* values, int count
             weights, where(used, corners[0][index]), where(used, corners[1][index]), where(used, corners[2][index]),
             &planes[index], first,
         )
+
+
+cdef inline void find_face_normals(Queue* queue, const Quad* values, int count, int first) noexcept nogil:
+    """Clears `is_flat` if a triangle's corners differ by more than clipping's rounding."""
+    cdef Triple normals[3]
+    cdef vf corner[4]
+    cdef vm used = mask_of((1 << count) - 1)
+    cdef int index
+    for index in range(3):
+        load_quads(<const float*>(values + index), 4 * 3 * GROUPS, corner)
+        normals[index] = triple(where(used, corner[0]), where(used, corner[1]), where(used, corner[2]))
+    cdef Triple second = minus(normals[1], normals[0]), third = minus(normals[2], normals[0]), face = unit(normals[0])
+    queue.is_flat = not bits_of(less(dot(normals[0], normals[0]) * splat(1e-12), dot(second, second) + dot(third, third)))
+    store(queue.face_normals[0] + first, face.x)
+    store(queue.face_normals[1] + first, face.y)
+    store(queue.face_normals[2] + first, face.z)
 
 
 cdef inline void fit(const Weights* weights, vf a, vf b, vf c, Plane* plane, int first) noexcept nogil:

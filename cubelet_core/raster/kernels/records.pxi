@@ -219,6 +219,8 @@ cdef struct Queue:  # pixels of one shader key
     float origin_y[QUEUE_TRIANGLES + LANES]
     Plane depth  # 1 / z in perspective, and else z
     Plane planes[GROUPS][4]
+    float face_normals[3][QUEUE_TRIANGLES + LANES]  # of unit length
+    bint is_flat  # whether those hold for every pixel
     const Entry* entries[QUEUE_TRIANGLES]
     const Draw* draw  # the first triangle's
     int pixel_count, triangle_count

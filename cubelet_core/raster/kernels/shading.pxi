@@ -42,6 +42,6 @@ cdef void shade_queue(const Pass* picture, Scratch* tile) noexcept nogil:
         else:
             if not material.factors.unlit:
                 apply_normal_map(picture, material, tile, count)
-                apply_lights(picture, queue.draw.shader_key & RECEIVES_SHADOW, tile.pixels, count)
+                apply_lights(picture, tile, count)
             encode_batch(picture, material, tile.pixels, count, queue.colors + start)
         start += BATCH * LANES
