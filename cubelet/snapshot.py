@@ -27,8 +27,8 @@ class Snapshot:
         self._world: ref[World] | None = ref(world)
         world.resource(Simulation).sync()
         self._physics = world.resource(Simulation).state()
-        self._exact_physics = world.resource(Simulation).exact_state()
-        self._regions = self._exact_physics and world.resource(Regions).save()
+        self._engine = world.resource(Simulation).engine_state()
+        self._regions = self._engine and world.resource(Regions).save()
         self._characters = world.resource(WalkCharacters).shapes()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
@@ -55,7 +55,7 @@ class Snapshot:
         world.resource(Input).stop()
         world.resource(Input).now = self._input
         world.resource(Interpolation).stop()
-        if world.resource(Simulation).restart(self._physics, self._exact_physics) and self._regions:
+        if world.resource(Simulation).restart(self._physics, self._engine) and self._regions:
             world.resource(Regions).load(self._regions)
         world.resource(WalkCharacters).resume(self._characters)
         world.events.emit(Restored())

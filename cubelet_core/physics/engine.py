@@ -139,8 +139,8 @@ class Engine(Protocol):
     @property
     def queries(self) -> SceneQueries: ...
 
-    def save(self) -> "SavedEngine | None":
-        """All of its state, or None if it cannot give that."""
+    def save(self) -> "SavedEngine":
+        """Its bodies, patches and joints, and as much of its solver's state as it can give."""
 
     def recycle(self) -> "Engine | None":
         """Close it, and give an empty engine in its place if that is cheaper than starting one."""
@@ -151,8 +151,8 @@ class Engine(Protocol):
 class SavedEngine(Protocol):
     """It pickles, and never changes."""
 
-    def start(self) -> Engine:
-        """A new engine with the same handles, which goes on exactly as the saved one would."""
+    def start(self, empty: Engine | None) -> Engine:
+        """An engine with the same handles, which always goes on alike. `empty` is what `recycle` gave."""
 
 
 def merged(points: list[Contact]) -> list[Contact]:

@@ -84,11 +84,10 @@ class Bodies:
         return self.started
 
     def save(self) -> SavedBodies | None:
-        """None where the engine cannot save itself."""
-        if self.started is None or (engine := self.started.save()) is None:
+        if self.started is None:
             return None
         return SavedBodies(
-            engine,
+            self.started.save(),
             list(map(copy, self.by_entity.values())),
             dict(self.kinematic_velocities),
             self.kinematic_moves(),
@@ -102,7 +101,7 @@ class Bodies:
     ) -> None:
         """Call this after `clear`."""
         self.backend.get()
-        self.started = saved.engine.start()
+        self.started = saved.engine.start(self.started)
         for record in map(copy, saved.records):
             if record.grounds:  # a saved field calls an object of the user's, which may have changed since
                 record.grounds = describe(record.entity).grounds

@@ -35,8 +35,8 @@ class SimulationState(NamedTuple):
     moves: dict[int, KinematicMove]
 
 
-class ExactState(NamedTuple):
-    """An engine's own state with our tables for it, from which the same future follows bit for bit."""
+class EngineState(NamedTuple):
+    """An engine's own state with our tables for it, so that no body need be described again."""
 
     engine: str
     bodies: SavedBodies
@@ -133,10 +133,10 @@ class Simulation(Batchable, Rebuildable):
         moves = self.bodies.kinematic_moves() | self._moves
         return SimulationState(self.changes.motions(), dict(self.forces), self.joints.states(), moves)
 
-    def exact_state(self) -> ExactState | None:
+    def engine_state(self) -> EngineState | None:
         """Call this after `sync`."""
         bodies = self.bodies.save()
-        return bodies and ExactState(self.bodies.backend.peek().name, bodies, self.joints.save(), self.awake)
+        return bodies and EngineState(self.bodies.backend.peek().name, bodies, self.joints.save(), self.awake)
 
     def resume(self, motions: SimulationState) -> None:
         """Take up a save's state before any body is built. The velocities are in its `RigidBody`s."""
@@ -147,31 +147,31 @@ class Simulation(Batchable, Rebuildable):
         self.joints.restart(motions.joints)
         self.forces, self._moves = dict(motions.forces), dict(motions.moves)
 
-    def restart(self, motions: SimulationState, exact: ExactState | None = None) -> bool:
+    def restart(self, motions: SimulationState, saved: EngineState | None = None) -> bool:
         """Go on in a new engine, since an old one's contacts and ordering would colour what follows.
 
-        Returns whether that engine was loaded from `exact`.
+        Returns whether that engine was loaded from `saved`.
         """
         self.changes.discard_assignments()
         self.joints.discard_changes()
         self._restart(motions)
-        if not exact or exact.engine != self.bodies.backend.peek().name:
+        if not saved or saved.engine != self.bodies.backend.peek().name:
             return False
         try:
-            self._load(exact)
+            self._load(saved)
         except BaseException as error:
             self._schedule.note_failure(self, error)
             raise
         return True
 
-    def _load(self, exact: ExactState) -> None:
+    def _load(self, saved: EngineState) -> None:
         self._schedule.run(("geometry", "pivots", "transforms"))  # so that what the restore changed is logged
         self.bodies.load(
-            exact.bodies, lambda entity: self._world.get(entity, Transform).row, self.changes.reader.describe
+            saved.bodies, lambda entity: self._world.get(entity, Transform).row, self.changes.reader.describe
         )
         self.changes.adopt()
-        self.joints.load(exact.joints)
-        self.awake, self._moves = exact.awake, {}
+        self.joints.load(saved.joints)
+        self.awake, self._moves = saved.awake, {}
         self._gravity = self._world.resource(PhysicsSettings).gravity
 
     def _restart(self, motions: SimulationState) -> None:

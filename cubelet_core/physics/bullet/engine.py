@@ -2,6 +2,8 @@
 
 import math
 import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -9,15 +11,15 @@ import numpy as np
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.physics.bullet import contacts, rolling, sliding
 from cubelet_core.physics.bullet.floors import MergedFloors
-from cubelet_core.physics.bullet.joints import Joints
+from cubelet_core.physics.bullet.joints import Joints, SavedJoints
 from cubelet_core.physics.bullet.library import bullet
-from cubelet_core.physics.bullet.patches import Patches
+from cubelet_core.physics.bullet.patches import Patches, SavedPatches
 from cubelet_core.physics.bullet.queries import BulletQueries
 from cubelet_core.physics.bullet.shape_cast import time_of_impact
 from cubelet_core.physics.bullet.sleeping import SleepTracker
 from cubelet_core.physics.bullet.world import MAX_DAMPING, BulletWorld, Entry
 from cubelet_core.physics.ccd import Ccd
-from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, RigidBodyDesc
+from cubelet_core.physics.engine import CONTACT_DISTANCE, ColliderDesc, Contact, Engine, RigidBodyDesc
 from cubelet_core.physics.flat_tops import with_caps
 from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.poses import ZERO, Pose, Quat, Vec, add, advanced, scaled, velocities_between
@@ -29,23 +31,49 @@ _SHARP_TURN = 0.925  # the cosine of half of just under 45°
 _MESH_OVERLAP = 0.03  # a mesh throws out what sinks deeper
 
 
+@dataclass(frozen=True)
+class SavedBullet:
+    """All but the contacts and who sleeps.
+
+    PyBullet's `restoreState` leaves rigid bodies the inertia tensors and some contacts of the present, so
+    no two futures would be alike. A world that is built anew at least always has the same one.
+    """
+
+    bodies: dict[int, tuple[RigidBodyDesc, Pose]]
+    velocities: dict[int, tuple[Vec, Vec]]  # of the dynamic ones
+    free: tuple[int, ...]
+    patches: SavedPatches
+    joints: SavedJoints
+    gravity: Vec
+
+    def start(self, empty: Engine | None) -> "BulletEngine":
+        engine = empty if isinstance(empty, BulletEngine) else BulletEngine()
+        engine.load(self)
+        return engine
+
+
 class BulletEngine:
     def __init__(self, world: BulletWorld | None = None) -> None:
         self._world = world or BulletWorld()
         self._disconnect = weakref.finalize(self, _disconnect, self._world.client)
+        self.queries = BulletQueries(self._world)
+        self._targets: dict[int, Pose] = {}
+        self._forces: dict[int, tuple[Vec, Vec]] = {}
+        self._clear()
+
+    def _clear(self) -> None:
+        """Make the tables of an empty world."""
         self._ccd = Ccd(_MAX_OVERLAP)
         self._entries: dict[int, Entry] = {}
         self._sleep, self._joints = SleepTracker(self._world), Joints(self._world, self._entries)
         self._floors = MergedFloors(self._world)
-        self._patches, self.queries = Patches(self._world, self._floors), BulletQueries(self._world)
+        self._patches = Patches(self._world, self._floors)
         self._free: list[int] = []
         self._scaled_gravity: dict[int, float] = {}  # the mass whose weight must be added
         self._damped: set[int] = set()
         self._overdamped: set[int] = set()  # those with more damping than PyBullet takes
         self._round: set[int] = set()  # the dynamic bodies that can roll
         self._meshes: set[int] = set()  # the fixed bodies that have, or had, triangles
-        self._targets: dict[int, Pose] = {}
-        self._forces: dict[int, tuple[Vec, Vec]] = {}
         self._gravity, self._up, self._seconds = ZERO, ZERO, 0.0
         self._budget = _MAX_WASTE
 
@@ -54,11 +82,6 @@ class BulletEngine:
         self._create(handle, with_caps(body, pose), pose)
         if body.kind != "dynamic":  # an awake body wakes the others by itself
             self._wake_near(handle)
-        elif body.gravity_scale != 1:
-            self._scaled_gravity[handle] = body.mass.total * (body.gravity_scale - 1)
-        if damping := max(body.linear_damping, body.angular_damping):
-            self._damped.add(handle)
-            self._overdamped.update([handle] if damping > MAX_DAMPING else [])
         return handle
 
     def remove(self, body: int) -> None:
@@ -94,9 +117,7 @@ class BulletEngine:
             self._wake_near(body)
 
     def attach(self, body: int, collider: ColliderDesc) -> int:
-        if isinstance(collider.shape, Triangles):
-            self._ccd.limit_overlap(body, _MESH_OVERLAP)
-            self._meshes.add(body)
+        self._note_triangles(body, [collider])
         return self._patches.attach(body, self._entries[body].pose, collider)
 
     def detach(self, body: int, patch: int) -> None:
@@ -213,8 +234,31 @@ class BulletEngine:
         }
         return contacts.contacts(self._world, self._floors, uids, self._seconds)
 
-    def save(self) -> None:
-        """PyBullet's `restoreState` gives the same future to multibodies only, and ours are rigid bodies."""
+    def save(self) -> SavedBullet:
+        entries = self._entries.items()
+        return SavedBullet(
+            {handle: (entry.desc, self._world.pose_of(entry)) for handle, entry in entries},
+            {handle: self.velocity(handle) for handle, entry in entries if entry.desc.kind == "dynamic"},
+            tuple(self._free),
+            self._patches.save(),
+            self._joints.save(),
+            self._gravity,
+        )
+
+    def load(self, saved: SavedBullet) -> None:
+        """Call this while it is empty."""
+        self.set_gravity(saved.gravity)
+        for handle, (body, pose) in saved.bodies.items():
+            self._create(handle, body, pose)
+        for handle, velocities in saved.velocities.items():
+            self._change_velocity(handle, *velocities)
+        self._free = list(saved.free)
+        self._patches.load(saved.patches, lambda body: self._entries[body].pose)
+        for handle, colliders in self._patches.colliders.items():
+            self._note_triangles(handle, colliders.values())
+        self._joints.load(saved.joints)
+        self._floors.merge()
+        self._budget = 2 * self._world.bytes_held + _MAX_WASTE
 
     def recycle(self) -> "BulletEngine | None":
         """Connecting to PyBullet takes ten times as long as resetting it."""
@@ -228,23 +272,10 @@ class BulletEngine:
 
     def _rebuild(self) -> None:
         """PyBullet frees no shape and keeps a little of every body, so build its world anew at times."""
-        motions = {}
-        for handle, entry in self._entries.items():
-            if entry.desc.kind == "dynamic":
-                entry.pose, motions[handle] = self._world.body_pose(entry.natives[0]), self.velocity(handle)
+        saved = self.save()
         self._world.reset()
-        self._world.call("setGravity", *self._gravity)
-        self._joints.forget_natives()
-        self._floors.clear()
-        self._seconds = 0.0
-        for handle, entry in list(self._entries.items()):
-            self._create(handle, entry.desc, entry.pose)
-        self._patches.recreate({handle: self._entries[handle].pose for handle in self._patches.colliders})
-        for handle, motion in motions.items():
-            self.set_velocity(handle, *motion)
-        self._joints.recreate()
-        self._floors.merge()
-        self._budget = 2 * self._world.bytes_held + _MAX_WASTE
+        self._clear()
+        self.load(saved)
 
     def _disturb_ends(self, joint: JointDesc) -> None:
         for body in (joint.body, joint.other):
@@ -258,15 +289,23 @@ class BulletEngine:
         natives = self._world.create(handle, body, pose)
         self._entries[handle] = Entry(body, pose, natives)
         self._ccd.place(handle, body, pose, body.mass.frame.position)
-        if any(isinstance(collider.shape, Triangles) for collider in body.colliders):
-            self._ccd.limit_overlap(handle, _MESH_OVERLAP)
-            self._meshes.update([handle] if body.kind == "fixed" else [])
+        self._note_triangles(handle, body.colliders)
         if body.kind == "dynamic":
             self._sleep.add(natives[0], body.bounding_radius(body.mass.frame.position))
             self._round.update([handle] if rolling.can_roll(body) else [])
             self.wake(handle)
+            if body.gravity_scale != 1:
+                self._scaled_gravity[handle] = body.mass.total * (body.gravity_scale - 1)
         elif body.kind == "fixed":
             self._floors.lay(natives, pose)
+        if damping := max(body.linear_damping, body.angular_damping):
+            self._damped.add(handle)
+            self._overdamped.update([handle] if damping > MAX_DAMPING else [])
+
+    def _note_triangles(self, body: int, colliders: Iterable[ColliderDesc]) -> None:
+        if any(isinstance(collider.shape, Triangles) for collider in colliders):
+            self._ccd.limit_overlap(body, _MESH_OVERLAP)
+            self._meshes.update([body] if self._entries[body].desc.kind == "fixed" else [])
 
     def _change_velocity(self, body: int, linear: Vec, angular: Vec) -> None:
         if body in self._joints.articulated:

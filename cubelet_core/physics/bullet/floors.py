@@ -50,10 +50,6 @@ class _Chunk:
 class MergedFloors:
     def __init__(self, world: BulletWorld) -> None:
         self._world = world
-        self.clear()
-
-    def clear(self) -> None:
-        """Call this after a reset."""
         self._planes, self._of_tile = Floors(), dict[Tile, NativeBody]()
         self._laid: dict[int, _Laid] = {}  # by uid
         self._chunks: dict[Hashable, _Chunk] = {}

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cubelet_core.physics.bullet.articulation import Articulation
 from cubelet_core.physics.bullet.library import bullet
@@ -35,12 +36,18 @@ class _Joint:
     motor: tuple[float, float] = (0.0, 0.0)  # its speed and greatest force
 
 
+class SavedJoints(NamedTuple):
+    joints: dict[int, tuple[JointDesc, float, tuple[float, float]]]  # each with its position and motor
+    tether_impulses: dict[int, float]
+    handles_given: int
+
+
 class Joints:
     def __init__(self, world: BulletWorld, entries: Mapping[int, Entry]) -> None:
         self._world, self._entries = world, entries
         self._joints: dict[int, _Joint] = {}
         self._iterations = SOLVER_ITERATIONS
-        self._handles = itertools.count()
+        self._count = 0  # of the handles given out
         self.partners: dict[int, dict[int, int]] = {}  # body -> joint -> the body at its other end
         self.articulated: dict[int, Articulation] = {}  # by dynamic body
         self._unbuilt: set[int] = set()  # the articulated joints that are in no articulation
@@ -52,12 +59,9 @@ class Joints:
         self._tethers, self._tethered = Tethers(world, entries), dict[int, JointDesc]()
 
     def add(self, desc: JointDesc) -> int:
-        handle = next(self._handles)
-        self._joints[handle] = _Joint(desc)
-        self.partners.setdefault(desc.body, {})[handle] = desc.other
-        self.partners.setdefault(desc.other, {})[handle] = desc.body
-        self._create(handle)
-        return handle
+        self._count += 1
+        self._insert(self._count, _Joint(desc))
+        return self._count
 
     def remove(self, handle: int) -> JointDesc:
         joint = self._joints[handle]
@@ -78,15 +82,15 @@ class Joints:
         self._iterate(SOLVER_ITERATIONS)
         return joint.desc
 
-    def forget_natives(self) -> None:
-        """Call this after a reset, and `recreate` once the bodies are there again."""
-        for table in (self.articulated, self._carried, self._kicks):
-            table.clear()
-        self._iterations = SOLVER_ITERATIONS
+    def save(self) -> SavedJoints:
+        joints = {handle: (joint.desc, joint.position, joint.motor) for handle, joint in self._joints.items()}
+        return SavedJoints(joints, dict(self._tethers.impulses), self._count)
 
-    def recreate(self) -> None:
-        for handle in self._joints:
-            self._create(handle)
+    def load(self, saved: SavedJoints) -> None:
+        """Call this while there are none, once the bodies are there."""
+        for handle, (desc, position, motor) in saved.joints.items():
+            self._insert(handle, _Joint(desc, position=position, motor=motor))
+        self._tethers.impulses, self._count = dict(saved.tether_impulses), saved.handles_given
 
     def drive(self, handle: int, position: float, speed: float, max_force: float) -> None:
         self._joints[handle].position, self._joints[handle].motor = position, (speed, max_force)
@@ -149,9 +153,10 @@ class Joints:
     def _dynamic_ends(self, desc: JointDesc) -> list[int]:
         return [body for body in (desc.body, desc.other) if self._entries[body].desc.kind == "dynamic"]
 
-    def _create(self, handle: int) -> None:
-        joint = self._joints[handle]
-        desc, ends = joint.desc, self._dynamic_ends(joint.desc)
+    def _insert(self, handle: int, joint: _Joint) -> None:
+        self._joints[handle], desc, ends = joint, joint.desc, self._dynamic_ends(joint.desc)
+        self.partners.setdefault(desc.body, {})[handle] = desc.other
+        self.partners.setdefault(desc.other, {})[handle] = desc.body
         mass = max(self._entries[body].desc.mass.total for body in ends)
         if desc.kind in ("spring", "rope"):
             self._tethered[handle] = desc

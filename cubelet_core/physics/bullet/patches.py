@@ -1,7 +1,7 @@
 """Patches of ground. PyBullet keeps a little of every body that it made, so spare boxes wait far away."""
 
-import itertools
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 from cubelet_core.physics.bullet.floors import MergedFloors
 from cubelet_core.physics.bullet.world import BulletWorld, NativeBody
@@ -14,12 +14,17 @@ _FAR = 1e11  # metres: beyond where any body may be put
 _APART = 4e6  # more than the largest box
 
 
+class SavedPatches(NamedTuple):
+    colliders: dict[int, dict[int, ColliderDesc]]
+    handles_given: int
+
+
 class Patches:
     def __init__(self, world: BulletWorld, floors: MergedFloors) -> None:
         self._world, self._floors = world, floors
         self.colliders: dict[int, dict[int, ColliderDesc]] = {}  # by body, and then by the patch's handle
         self._made: dict[int, list[NativeBody]] = {}
-        self._handles = itertools.count()
+        self._count = 0  # of the handles given out
         self._spares: dict[Hashable, list[NativeBody]] = {}
         self._spare_count = 0
 
@@ -27,7 +32,7 @@ class Patches:
         return [native for patch in self.colliders.get(body, ()) for native in self._made[patch]]
 
     def attach(self, body: int, pose: Pose, collider: ColliderDesc) -> int:
-        patch = next(self._handles)
+        patch = self._count = self._count + 1
         self.colliders.setdefault(body, {})[patch] = collider
         if spares := self._spares.get(_kind(collider)):
             native = spares.pop()
@@ -59,13 +64,17 @@ class Patches:
             self.detach(body, patch)
         self.colliders.pop(body, None)
 
-    def recreate(self, poses: dict[int, Pose]) -> None:
-        """Call this after a reset, with the pose of each body that has patches."""
-        self._spares, self._spare_count = {}, 0
+    def save(self) -> SavedPatches:
+        return SavedPatches({body: dict(patches) for body, patches in self.colliders.items()}, self._count)
+
+    def load(self, saved: SavedPatches, pose_of: Callable[[int], Pose]) -> None:
+        """Call this while there are none."""
+        self.colliders = {body: dict(patches) for body, patches in saved.colliders.items()}
+        self._count = saved.handles_given
         for body, colliders in self.colliders.items():
             for patch, collider in colliders.items():
-                self._made[patch] = self._world.create_patch(body, collider, poses[body])
-                self._floors.lay_patch(self._made[patch][0], poses[body])
+                self._made[patch] = self._world.create_patch(body, collider, pose_of(body))
+                self._floors.lay_patch(self._made[patch][0], pose_of(body))
 
 
 def _kind(collider: ColliderDesc) -> Hashable:

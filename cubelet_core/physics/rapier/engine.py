@@ -53,7 +53,7 @@ class SavedRapier:
     patches: dict[int, dict[int, rapier.ColliderHandle]]
     attributes: dict[str, object]
 
-    def start(self) -> "RapierEngine":
+    def start(self, empty: object) -> "RapierEngine":
         return RapierEngine(self)
 
 
