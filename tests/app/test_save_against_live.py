@@ -30,6 +30,7 @@ from cubelet import (
 )
 from cubelet_core.physics.backends import installed_engines
 from ecs.warnings import diverted
+from systems.physics.simulation import Simulation
 
 SIZE = (64, 48)
 KINDS = (Transform, MeshRenderer, RigidBody, Collider, Joint, CharacterController, CubeObject, Light)
@@ -237,6 +238,7 @@ def compare(game, path):
         if (np.linalg.norm(live - again, axis=1) <= allowed).all():
             return False
         game.app.restore(snapshot)
+        game.app.world.resource(Simulation).rebuild()
         game.app.step(STEPS)
         assert (np.linalg.norm(places(game.app) - again, axis=1) <= allowed).all()
         return True

@@ -13,6 +13,7 @@ from cubelet import (
     Collider,
     Column,
     ColumnComponent,
+    CubeBox,
     CubeletError,
     CubeObject,
     Fabric,
@@ -128,6 +129,30 @@ def test_a_hinges_limits_stay_where_they_were():
         app.restore(app.snapshot())
         app.step(200)
         assert arm.euler[2] == pytest.approx(-40, abs=1)
+
+
+def test_motors_ropes_damping_and_ground_act_after_a_restore_as_they_first_did(app):
+    def places():
+        app.step(50)
+        return np.array([app.world.get(body, Transform).position for body in bodies])
+
+    spawn, slab = app.world.spawn, CubeBox.empty((16, 2, 16)).fill_box((0, 0, 0), (16, 2, 16), "#808080")
+    spawn(CubeObject(box=slab, voxel_size=0.25), Collider(), Transform((0, -0.25, 0)))
+    gone = spawn(MeshRenderer(), RigidBody(), Transform((0, 9, 0)))
+    servo = Joint("hinge", anchor=(-1, 0, 0), axis=(0, 0, 1), motor_target=80, motor_speed=1)
+    rope = Joint("rope", connected_anchor=(12, 1, 0))
+    bodies = [
+        spawn(MeshRenderer(), RigidBody(), Transform((0, 0.5, 0))),
+        spawn(MeshRenderer(), RigidBody(), Transform((5, 0, 0)), servo),
+        spawn(MeshRenderer(), RigidBody(), Transform((10, 0, 0)), rope),
+        spawn(MeshRenderer(), RigidBody(gravity_scale=0.3, linear_damping=1), Transform((20, 0, 0))),
+    ]
+    app.step(20)
+    app.world.despawn(gone)
+    snapshot, first = app.snapshot(), places()
+    app.restore(snapshot)
+    spawn(MeshRenderer(), RigidBody(), Transform((30, 0, 0)), Joint("ball"))  # it must take no one's handle
+    np.testing.assert_allclose(places(), first, atol=0.005)
 
 
 def test_a_character_walks_again_after_going_back_to_before_its_first_step(app):
