@@ -56,11 +56,6 @@ class Column:
         array, row = self._cell(handle)
         self._store(handle, value, array, row)
 
-    def _copy(self, source: "ColumnComponent", target: "ColumnComponent") -> None:
-        """As an assignment, without checking again what has been stored once."""
-        (values, source_row), (array, row) = self._cell(source), self._cell(target)
-        array[row] = values[source_row]
-
     def _store(self, handle: "ColumnComponent", value: ArrayLike, array: Array, row: int) -> None:
         try:
             numbers = np.asarray(self.coerce(value))

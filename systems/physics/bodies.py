@@ -1,7 +1,6 @@
 """The bodies that are in the engine, and whose they are."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,6 +38,11 @@ class BodyRecord:
     pose: Pose  # where it was last put; a dynamic body goes on from there
     grounds: tuple[GroundCollider, ...]
     pose_token: object = field(default_factory=object)  # a new one each time that it is moved
+
+    def copy(self) -> "BodyRecord":
+        """`copy.copy` takes the slow way of pickling for a class with slots."""
+        shape = self.desc, self.triggers, self.members
+        return BodyRecord(self.entity, self.handle, *shape, self.pose, self.grounds, self.pose_token)
 
 
 class SavedBodies(NamedTuple):
@@ -88,7 +92,7 @@ class Bodies:
             return None
         return SavedBodies(
             self.started.save(),
-            list(map(copy, self.by_entity.values())),
+            [record.copy() for record in self.by_entity.values()],
             dict(self.kinematic_velocities),
             self.kinematic_moves(),
             set(self._fresh),
@@ -102,7 +106,7 @@ class Bodies:
         """Call this after `clear`."""
         self.backend.get()
         self.started = saved.engine.start(self.started)
-        for record in map(copy, saved.records):
+        for record in map(BodyRecord.copy, saved.records):
             if record.grounds:  # a saved field calls an object of the user's, which may have changed since
                 record.grounds = describe(record.entity).grounds
             self._index(record, row_of(record.entity))
@@ -216,7 +220,7 @@ class Bodies:
         if record.triggers:
             self.with_triggers[record.entity] = record
         if record.handle >= len(self.rows):
-            self.rows = np.resize(self.rows, 2 * record.handle + 16)
+            self.rows = np.concatenate([self.rows, np.zeros(record.handle + 16, np.int64)])
         self.rows[record.handle] = row
         self._note_placed(record)
 

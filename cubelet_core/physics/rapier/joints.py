@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from copy import copy
 
 import rapier3d as rapier
 
@@ -32,10 +31,9 @@ class Joints:
 
     def copy_for(self, world: rapier.PhysicsWorld | None) -> "Joints":
         """The same joints in a copy of their world; in none while they are saved."""
-        other = copy(self)
-        vars(other).update(
-            {name: copy(value) for name, value in vars(self).items() if name != "_world"}, _world=world
-        )
+        other = Joints(world)  # type: ignore[arg-type]
+        other._joints, other._commands, other._count = dict(self._joints), dict(self._commands), self._count
+        other._driven.update(self._driven)
         return other
 
     def add(self, desc: JointDesc, body: rapier.RigidBodyHandle, other: rapier.RigidBodyHandle) -> int:
