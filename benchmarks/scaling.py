@@ -74,7 +74,9 @@ def default_scene() -> Iterator[list[object]]:
 def features() -> Iterator[list[object]]:
     """Each one's cost is over the plain frame of the same race: the median, and the range."""
 
-    def variant(build: Callable[[], workloads.Workload], fields: dict[str, object]) -> Callable[[int], object]:
+    def variant(
+        build: Callable[[], workloads.Workload], fields: dict[str, object]
+    ) -> Callable[[int], object]:
         workload = build()
         world = workload.app.world
         for field, value in fields.items():

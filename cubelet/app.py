@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Self, get_args
 
@@ -30,7 +30,7 @@ from cubelet_core.raster.calibration import listed_views
 from cubelet_core.raster.frame_memory import FrameMemory
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from cubelet_core.raster.view_queue import ViewQueue
-from ecs.clock import Clock
+from ecs.clock import MAX_TIME_SCALE, Clock
 from ecs.schedule import Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
@@ -137,6 +137,26 @@ class App:
         return self.world.resource(Clock).time
 
     @property
+    def paused(self) -> bool:
+        """While it is true, a step takes input and runs the "interface" phase, and no time passes."""
+        return self.world.resource(Clock).paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self.world.resource(Clock).paused = bool(paused)
+
+    @property
+    def time_scale(self) -> float:
+        """The seconds that `run` simulates in a real one, up to 100. Steps keep their length; 0 pauses."""
+        return self.world.resource(Clock).time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        if not (isinstance(scale, float | Real) and 0 <= scale <= MAX_TIME_SCALE):
+            raise InvalidValueError(f"time_scale is a number from 0 to {MAX_TIME_SCALE:g}, not {scale!r:.80}")
+        self.world.resource(Clock).time_scale = float(scale)
+
+    @property
     def physics(self) -> Physics:
         """Forces, velocities, ray casts and overlap queries."""
         return self.world.resource(Physics)
@@ -210,6 +230,7 @@ class App:
         """Run `system(world, dt)`, or an `esper.Processor`, in a phase.
 
         "control" is before physics in each fixed step, "react" after it, and "frame" before each picture.
+        "interface" is before "control", also while paused, and its `dt` is in real seconds.
         """
         self._schedule.add(system, phase)
 
@@ -218,7 +239,7 @@ class App:
         self._schedule.remove(system)
 
     def step(self, count: int = 1) -> None:
-        """Run `count` fixed steps."""
+        """Run `count` fixed steps. While `paused`, they take input and work menus, and no time passes."""
         if not isinstance(count, int | Integral) or count < 0:
             raise InvalidValueError(f"cannot run {count!r} steps; give a whole number of them, not seconds")
         self._open_schedule().step(count)

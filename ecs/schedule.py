@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 Phase = Literal[
     "input",
+    "interface",
     "control",
     "geometry",
     "animation",
@@ -36,7 +37,7 @@ System = Callable[[World, float], object]
 _SETTLE: tuple[Phase, ...] = ("geometry", "animation", "pivots", "prepare", "transforms", "bounds")
 # "prepare" is where handlers and users' systems run, so it is the phase that can ask to settle.
 _SETTLE_WITHIN = tuple(phase for phase in _SETTLE if phase != "prepare")
-_STEP: tuple[Phase, ...] = ("input", "control", *_SETTLE, "regions", "physics", "react")
+_STEP: tuple[Phase, ...] = ("input", "interface", "control", *_SETTLE, "regions", "physics", "react")
 _MOST_AT_ONCE = 8  # steps; an interruption leaves the velocities this far ahead of the poses
 
 
@@ -149,12 +150,25 @@ class Schedule:
             self._settling = depth
 
     def step(self, count: int = 1) -> None:
-        """Advance the simulation by fixed steps. Where only bodies move, several share one pass."""
+        """Advance the simulation by fixed steps. Where only bodies move, several share one pass.
+
+        A paused step runs only "input" and "interface". So does the step that pauses and the one that
+        resumes, which keeps a menu's key from reaching the game.
+        """
         world = self._world
         while count > 0:
             clock = world.resource(Clock)
             dt, steps = clock.timestep, 1
-            self.run(("input", "control"), dt)
+            self.run(("input",), dt)
+            was_paused = clock.paused or not clock.time_scale
+            if self._order["interface"]:
+                self.run(("interface",), clock.real_timestep)
+                world.events.flush()
+            if was_paused or clock.paused or not clock.time_scale:
+                self.settle()
+                count -= 1
+                continue
+            self.run(("control",), dt)
             self.settle(dt)
             if count > 1 and self._can_batch():
                 steps = min(count, _MOST_AT_ONCE)

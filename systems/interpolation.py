@@ -35,8 +35,12 @@ class Interpolation:
         schedule.settle()
         columns, began = self._columns, self._motion.tick
         before, entities = columns.world_from_local.copy(), columns.entities.copy()
+        steps = self._clock.steps
         schedule.step()
         schedule.settle()
+        if self._clock.steps != steps + 1:  # it was paused, so there is nothing between two poses to show
+            self.stop()
+            return
         stayed = columns.entities[: len(entities)] == entities
         self._rows = ((columns.moved_at[: len(entities)] > began) & stayed).nonzero()[0]
         self._before, self._stepped_at = before[self._rows], self._motion.tick

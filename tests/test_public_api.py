@@ -90,7 +90,9 @@ def signature_lines(name):
         ]
         keyword = "  (keyword)" if parameter.kind is parameter.KEYWORD_ONLY else ""
         if parameter.name == "phase":  # the rest are the engine's
-            choices = [each for each in choices if each in ("input", "control", "react", "frame")]
+            choices = [
+                each for each in choices if each in ("input", "interface", "control", "react", "frame")
+            ]
         yield f"    {spelled(name, parameter)}{keyword}" + (
             f"  [{' '.join(sorted(choices))}]" if choices else ""
         )

@@ -54,14 +54,15 @@ def play(
 def _simulate(app: Playable, viewer: Viewer, display: Display, elapsed: float) -> float:
     """Run the steps that are due, and return how many seconds the frame stands for."""
     poses = app.world.resource(Interpolation)
+    app.step(0)  # which takes up a changed timestep
+    clock = app.world.resource(Clock)
     if viewer.paused:
         steps = viewer.take_single_steps()
     elif isinstance(display, NoDisplay):
-        steps = 1  # nobody is watching, so a run can be repeated exactly
+        steps = clock.steps_due(clock.timestep)  # nobody is watching, so a run can be repeated exactly
     else:
-        app.step(0)  # which takes up a changed timestep
         poses.advance(app.world.resource(Schedule), elapsed)
-        return elapsed
+        return elapsed * clock.rate
     poses.stop()
     app.step(steps)
-    return steps * app.world.resource(Clock).timestep
+    return steps * clock.timestep if clock.rate else 0.0

@@ -31,7 +31,7 @@ def test_systems_run_by_phase_and_then_as_added(world):
     schedule.add(Note(calls, "mine"))
     schedule.step()
     settle = ["geometry", "animation", "pivots", "prepare", "transforms", "bounds"]
-    assert calls == ["input", "control", "mine", *settle, "regions", "physics", "react"]
+    assert calls == ["input", "interface", "control", "mine", *settle, "regions", "physics", "react"]
     calls.clear()
     schedule.settle()
     assert calls == settle
@@ -69,7 +69,9 @@ def test_a_system_may_change_the_schedule(world):
 
 
 def test_an_unknown_phase_lists_the_phases(world):
-    with pytest.raises(InvalidValueError, match="no phase 'update'; the phases are input, control"):
+    with pytest.raises(
+        InvalidValueError, match="no phase 'update'; the phases are input, interface, control"
+    ):
         Schedule(world).add(print, "update")
 
 
