@@ -37,9 +37,15 @@ class CellBricks(dict[Cell, bytes]):
         i, j, k = cell
         return bool(self[i >> 4, j >> 4, k >> 4][(i & 15) << 8 | (j & 15) << 4 | k & 15])
 
-    def is_empty_around(self, cell: Cell) -> bool:
-        """Whether the whole brick that holds a cell is."""
-        return self[cell[0] >> 4, cell[1] >> 4, cell[2] >> 4] is _EMPTY
+    def is_empty(self, low: Cell, side: int) -> bool:
+        """Whether a cube of cells is, which must lie within one brick."""
+        i, j, k = low
+        if (brick := self[i >> 4, j >> 4, k >> 4]) is _EMPTY:
+            return True
+        i, j, k = i & 15, j & 15, k & 15
+        return not np.count_nonzero(
+            np.ndarray((_SIDE,) * 3, np.bool_, brick)[i : i + side, j : j + side, k : k + side]
+        )
 
     def window(self, low: Cell, high: Cell) -> Bools:
         """Which of the cells from `low` up to `high` are solid."""

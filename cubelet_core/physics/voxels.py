@@ -141,7 +141,7 @@ class VoxelGround:
     def _faces(self, region: Region, low: Cell, high: Cell) -> Triangles | OneSidedSurface | None:
         cells: Bitboard | VoxelColliderBuilder
         if self._side <= _MAX_BITBOARD:
-            if self._bricks.is_empty_around(low):
+            if self._bricks.is_empty(low, self._side):
                 return None
             cells, first = Bitboard(self._bricks.window(moved(low, _ONES, -1), moved(high, _ONES))), low
         else:
