@@ -75,7 +75,7 @@ class BulletEngine:
         self._round: set[int] = set()  # the dynamic bodies that can roll
         self._meshes: set[int] = set()  # the fixed bodies that have, or had, triangles
         self._gravity, self._up, self._seconds = ZERO, ZERO, 0.0
-        self._budget = _MAX_WASTE
+        self._budget = math.inf  # the bytes held at which to rebuild, from the first step on
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         handle = self._free.pop() if self._free else len(self._entries)
@@ -182,6 +182,8 @@ class BulletEngine:
         if self._world.bytes_held > self._budget:
             self._rebuild()
         self._floors.merge()
+        if self._budget == math.inf:  # nothing that a new world holds is waste yet
+            self._budget = 2 * self._world.bytes_held + _MAX_WASTE
         for body in self._forces:
             self.wake(body)
         self._joints.build()
@@ -257,8 +259,6 @@ class BulletEngine:
         for handle, colliders in self._patches.colliders.items():
             self._note_triangles(handle, colliders.values())
         self._joints.load(saved.joints)
-        self._floors.merge()
-        self._budget = 2 * self._world.bytes_held + _MAX_WASTE
 
     def recycle(self) -> "BulletEngine | None":
         """Connecting to PyBullet takes ten times as long as resetting it."""
