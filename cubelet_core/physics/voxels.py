@@ -34,6 +34,7 @@ _ONES = (1, 1, 1)
 _NO_BOXES = np.zeros((0, 2, 3), np.int64)
 _OFF_GRID = 1.37e-4  # metres; no round number, so that no round motion ends a step exactly at a seam
 _INNER_BOX_INSET = 0.022  # metres under the faces, from where Rapier makes no contact with what lies on them
+_MOST_INSET = 0.45  # of a box's side
 _OUTWARDS = np.array([[-0.5], [0.5]])  # moves a low and a high corner half a cell apart
 
 
@@ -152,12 +153,13 @@ class VoxelGround:
         points, faces, normals = found
         # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
         surface = Triangles(self._metres(points + first) + _OFF_GRID * normals, faces)
-        if not np.count_nonzero(normals != normals[0]):  # it has no edges
+        if not np.count_nonzero(normals @ normals[0] == 0):  # it has no edges
             return surface
         return OneSidedSurface(surface, self._shrunk(cells.boxes() + first, _INNER_BOX_INSET))
 
     def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
-        corners, inset = self._metres(boxes), np.minimum(metres, np.divide(self._cell, 4))
+        corners = self._metres(boxes)
+        inset = np.minimum(metres, _MOST_INSET * (corners[:, 1] - corners[:, 0]))
         return Boxes(corners[:, 0] + inset, corners[:, 1] - inset)
 
     def _around(self, a: list[float], b: list[float]) -> tuple[Cell, Cell]:

@@ -75,14 +75,32 @@ def voxels(lab):
     lab.spawn(Transform((0, -0.5, 0)), CubeObject(box=box, voxel_size=1 / 8), Collider())
 
 
-FLOORS = [boxes, mixed_boxes, turned_boxes, models("mesh"), models("convex"), planes, terrain, plain, voxels]
-NAMES = ["boxes", "mixed", "turned", "meshes", "hulls", "planes", "terrain", "plain", "voxels"]
+def fine_voxels(lab):
+    """Grooves in its underside give every region edges."""
+    box = CubeBox.empty((320, 4, 320)).fill_box((0, 0, 0), (320, 4, 320), "#808080")
+    for x in range(5, 320, 16):
+        box = box.fill_box((x, 0, 0), (x + 2, 2, 320), None)
+    lab.spawn(Transform((0, -0.1, 0)), CubeObject(box=box, voxel_size=0.05), Collider())
 
 
-@pytest.mark.parametrize("lay", FLOORS, ids=NAMES)
-def test_every_shape_crosses_at_10_m_s_as_over_one_box(lab, lay):
-    lay(lab)
-    check_crossings(lab, BODIES, (0, 213))
+FLOORS = {
+    "boxes": boxes,
+    "mixed": mixed_boxes,
+    "turned": turned_boxes,
+    "meshes": models("mesh"),
+    "hulls": models("convex"),
+    "planes": planes,
+    "terrain": terrain,
+    "plain": plain,
+    "voxels": voxels,
+    "fine voxels": fine_voxels,
+}
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+def test_every_shape_crosses_at_10_m_s_as_over_one_box(lab, floor):
+    FLOORS[floor](lab)
+    check_crossings(lab, BODIES, (0, 110, 213))
 
 
 def test_round_shapes_roll_over_triangles_in_any_direction(lab):
