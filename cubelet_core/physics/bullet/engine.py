@@ -181,6 +181,8 @@ class BulletEngine:
     def step(self, seconds: float) -> tuple[Ints, Floats]:
         if self._world.bytes_held > self._budget:
             self._rebuild()
+        if self._floors.waiting:
+            self._lay_ahead(seconds)
         self._floors.merge()
         if self._budget == math.inf:  # nothing that a new world holds is waste yet
             self._budget = 2 * self._world.bytes_held + _MAX_WASTE
@@ -332,6 +334,12 @@ class BulletEngine:
         self._world.put(self._entries[body].natives[0], turned, velocities)
         self._sleep.placed(body)
         pose[3:] = turned.rotation
+
+    def _lay_ahead(self, seconds: float) -> None:
+        awake = self._sleep.awake
+        travels = self.velocities(awake)[:, 0] * seconds
+        for index in sliding.skimming(travels):
+            self._floors.lay_ahead(self._entries[awake[index]].natives[0], travels[index].tolist())
 
     def _keep_down(self, body: int, before: Floats, pose: Floats, seconds: float) -> None:
         if body not in self._round or body in self._joints.articulated:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -18,10 +19,11 @@ from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.physics.flat_tops import CAP
 from cubelet_core.physics.poses import Pose, Quat, Vec, add, cross, dot, scaled
 from cubelet_core.physics.shapes import Box, Hull
-from cubelet_core.physics.tiles import Floors, Tile, tile_of
+from cubelet_core.physics.tiles import GAP, Floors, Tile, tile_of
 
 _CHUNK = 16  # tiles along the squares within which they merge, so that a change costs the same in any floor
-_NARROWEST_PATCH = 2.0  # metres; hills have many smaller ones, which come and go too often to merge
+_NARROWEST_PATCH = 0.9  # metres; hills have many smaller ones, which come and go too often to merge
+_UNDERFOOT = 0.06  # metres by which a body that is on a top may be above it
 _HULL_MARGIN = 0.001  # metres that PyBullet adds around a hull
 _AHEAD = 0.005  # metres up to which a slab with ramps makes contacts; its ramps end deeper than that
 _ASKEW = (0.83, 0.11, 0.55)  # a direction that is halfway between the sides of no likely tile
@@ -52,6 +54,8 @@ class MergedFloors:
         self._world = world
         self._planes, self._of_tile = Floors(), dict[Tile, NativeBody]()
         self._laid: dict[int, _Laid] = {}  # by uid
+        # Level patches that are not laid yet, by uid: their body's pose, and the height of their top.
+        self.waiting: dict[int, tuple[Pose, float]] = {}
         self._chunks: dict[Hashable, _Chunk] = {}
         self._of_slab: dict[int, _Chunk] = {}  # by uid
         self._changed: dict[_Chunk, list[_Laid]] = {}  # with the tiles that came or went
@@ -65,13 +69,39 @@ class MergedFloors:
                     self._world.soften_edges(self._of_tile[tile])
 
     def lay_patch(self, native: NativeBody, pose: Pose) -> None:
-        shape = native.colliders[0].shape
-        if isinstance(shape, Box) and 2 * sorted(shape.half_extents)[1] >= _NARROWEST_PATCH:
-            self._lay(native, pose)
+        """Merging costs more than a step, so a level patch waits until a body is about to cross its seam."""
+        collider = native.colliders[0]
+        if isinstance(collider.shape, Box) and 2 * sorted(collider.shape.half_extents)[1] >= _NARROWEST_PATCH:
+            tile = tile_of(collider.shape, pose @ collider.body_from_collider)
+            if tile and tile.is_along((0.0, 1.0, 0.0)):
+                self.waiting[native.uid] = pose, tile.center[1]
+            else:
+                self._lay(native, pose)
+
+    def lay_ahead(self, mover: NativeBody, travel: Vec) -> None:
+        """Lay the waiting patches under a body and its next two steps that are level with another there."""
+        low, high = self._world.call(
+            "getAABB", mover.uid
+        )  # it is loose, so it cannot tell which is underfoot
+        x, z, middle = 2 * travel[0], 2 * travel[2], (low[1] + high[1]) / 2
+        levels: defaultdict[int, list[NativeBody]] = defaultdict(list)
+        for native in self._world.near(
+            add(low, (min(x, 0), -_UNDERFOOT, min(z, 0))), (high[0] + max(x, 0), middle, high[2] + max(z, 0))
+        ):
+            if native.uid in self.waiting:
+                top = self.waiting[native.uid][1]
+            else:
+                top = self._laid[native.uid].tile.center[1] if native.uid in self._laid else math.inf
+            if top < middle:
+                levels[round(top / GAP)].append(native)
+        for native in chain.from_iterable(natives for natives in levels.values() if len(natives) > 1):
+            if native.uid in self.waiting:
+                self._lay(native, self.waiting.pop(native.uid)[0])
 
     def lift(self, natives: list[NativeBody]) -> None:
         """Call this before they are moved or destroyed."""
         for native in natives:
+            self.waiting.pop(native.uid, None)
             if laid := self._laid.pop(native.uid, None):
                 if self._of_tile.pop(laid.tile, None):
                     self._planes.remove(laid.tile)

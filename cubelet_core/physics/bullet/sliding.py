@@ -4,6 +4,8 @@ Unless both shapes are boxes, PyBullet finds one point of contact in a step, and
 by 2 cm. A flat side then rocks on single corners, and would sink by a sixth of its width.
 """
 
+import numpy as np
+
 from cubelet_core.arrays import Floats
 from cubelet_core.physics.bullet.library import bullet
 from cubelet_core.physics.bullet.world import DYNAMIC_LAYERS, BulletWorld, NativeBody
@@ -12,6 +14,7 @@ from cubelet_core.physics.shapes import Triangles
 
 _SLOWEST = 0.002  # metres in a step; a slower body keeps its points of contact
 _STEEPEST = 0.5  # the sine of the slope of its path
+_LEVEL = 0.15  # the same, for a path along a level floor
 _TUMBLING = 0.9996  # the cosine of half of its turn in a step, which is 3°
 _SLOP = 0.002  # metres that it may stay sunk, so that it keeps its contact
 _GROUND = 0.7  # the least upward part of a contact's normal
@@ -26,6 +29,12 @@ def sliding(travels: Floats, turns: Floats, up: Vec) -> list[int]:
         is_level = (travels[found] @ up) ** 2 < _STEEPEST**2 * squares[found]
         found = found[is_level & (turns[found] > _TUMBLING)]
     return list(found.tolist())
+
+
+def skimming(travels: Floats) -> list[int]:
+    """The indices of those that may be crossing a level floor, from a step's travels."""
+    across = np.hypot(travels[:, 0], travels[:, 2])
+    return list(((across > _SLOWEST) & (np.abs(travels[:, 1]) < _LEVEL * across)).nonzero()[0].tolist())
 
 
 def lift(world: BulletWorld, native: NativeBody, up: Vec) -> Vec | None:
