@@ -77,6 +77,8 @@ class App:
         self.size = size
         self.title = _file.name if _file else "Cubelet"
         """What a window is called."""
+        self.fullscreen = False
+        """Whether a window fills the screen. It can be assigned, also during `run`."""
         self.world = world = World()
         self._closed = False
         world.set_resource(Catalog(components))
@@ -332,17 +334,19 @@ class App:
         fps: float = 60,
         style: Style | None = None,
         colors: Colors | None = None,
+        viewer_keys: bool = True,
     ) -> None:
         """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped.
 
         "auto" is a window, or the terminal where there is no screen. `style` and `colors` are a terminal's;
-        by default the best that it offers.
+        by default the best that it offers. Without `viewer_keys`, only the game's own bindings work, and
+        the frame rate is not shown; closing the window and Ctrl-C still quit.
         """
         from cubelet.play.loop import play
 
         self._open_schedule()
         with open_display(display, self.size, self.title, style, colors) as opened:
-            play(self, opened, frames, fps)
+            play(self, opened, frames, fps, viewer_keys=viewer_keys)
 
     def quit(self) -> None:
         """Make `run` return after the present frame. Outside `run` it does nothing."""

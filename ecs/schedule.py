@@ -76,6 +76,10 @@ class Schedule:
         """If set, it is told each system that has run and the seconds that it took."""
         self.steps_at_once = 1
         """How many steps the running "physics" phase is to take."""
+        self.finished_steps = 0
+        """Paused ones included. Unlike the clock, it does not begin again with a scene."""
+        self._depth = 0  # how many steps and phases are under way
+        self._put_off: list[Callable[[], object]] = []
         self._batchable: list[Batchable] | None = []  # the systems of a step; None unless all are such
         self._timing = False
         self._settling = 0  # how many calls of `settle` are under way
@@ -106,20 +110,24 @@ class Schedule:
         """A system added to the running phase waits for the next run; a removed one stops at once."""
         if self._interrupted:
             self._recover()
-        world = self._world
-        for phase in phases:
-            order = self._order
-            for system in order[phase]:
-                if self._order is not order and id(system) not in map(id, self._order[phase]):
-                    continue
-                try:
-                    if self.on_timed:
-                        self._timed(system, world, dt)
-                    else:
-                        system(world, dt)
-                except BaseException as error:
-                    self.note_failure(system, error)
-                    raise
+        world, depth = self._world, self._depth
+        try:
+            self._depth = depth + 1
+            for phase in phases:
+                order = self._order
+                for system in order[phase]:
+                    if self._order is not order and id(system) not in map(id, self._order[phase]):
+                        continue
+                    try:
+                        if self.on_timed:
+                            self._timed(system, world, dt)
+                        else:
+                            system(world, dt)
+                    except BaseException as error:
+                        self.note_failure(system, error)
+                        raise
+        finally:
+            self._depth = depth
 
     def call(self, stage: Callable[..., T], *arguments: Any) -> T:
         """Run what is in no phase, such as a stage of one view, timed and guarded as a system is."""
@@ -155,37 +163,67 @@ class Schedule:
         A paused step runs only "input" and "interface". So does the step that pauses and the one that
         resumes, which keeps a menu's key from reaching the game.
         """
-        world = self._world
         while count > 0:
-            clock = world.resource(Clock)
-            dt, steps = clock.timestep, 1
-            self.run(("input",), dt)
-            was_paused = clock.paused or not clock.time_scale
-            if self._order["interface"]:
-                self.run(("interface",), clock.real_timestep)
-                world.events.flush()
-            if was_paused or clock.paused or not clock.time_scale:
-                self.settle()
-                count -= 1
-                continue
-            self.run(("control",), dt)
-            self.settle(dt)
-            if count > 1 and self._can_batch():
-                steps = min(count, _MOST_AT_ONCE)
+            if self._put_off:
+                self.catch_up()
+            depth = self._depth
             try:
-                self.steps_at_once = steps
-                self.run(("regions", "physics"), dt)
+                self._depth = depth + 1
+                steps = self._step(count)
             finally:
-                self.steps_at_once = 1
-            try:
-                world.events.flush()
-                self.run(("react",), dt)
-            finally:
-                clock.tick(steps)  # the bodies have moved, whatever a handler or a system then raises
+                self._depth = depth
             count -= steps
+            self.finished_steps += steps
+        if self._put_off:
+            self.catch_up()
+
+    def put_off(self, action: Callable[[], object]) -> None:
+        """Call `action` once no system is running: now, after this step, or after this "frame" phase."""
+        self._put_off.append(action)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Do what was put off, unless a system is running."""
+        while self._put_off and not self._depth:
+            try:
+                self._depth = 1  # what an action puts off in turn waits for it
+                self._put_off.pop(0)()
+            finally:
+                self._depth = 0
+
+    def _step(self, most: int) -> int:
+        """Returns how many steps it took."""
+        world = self._world
+        clock = world.resource(Clock)
+        dt, steps = clock.timestep, 1
+        self.run(("input",), dt)
+        was_paused = clock.paused or not clock.time_scale
+        if self._order["interface"]:
+            self.run(("interface",), clock.real_timestep)
+            world.events.flush()
+        if was_paused or clock.paused or not clock.time_scale:
+            self.settle()
+            return steps
+        self.run(("control",), dt)
+        self.settle(dt)
+        if most > 1 and self._can_batch():
+            steps = min(most, _MOST_AT_ONCE)
+        try:
+            self.steps_at_once = steps
+            self.run(("regions", "physics"), dt)
+        finally:
+            self.steps_at_once = 1
+        try:
+            world.events.flush()
+            self.run(("react",), dt)
+        finally:
+            clock.tick(steps)  # the bodies have moved, whatever a handler or a system then raises
+        return steps
 
     def _can_batch(self) -> bool:
-        return self._batchable is not None and all(system.can_batch() for system in self._batchable)
+        if self._batchable is None or self._put_off:
+            return False
+        return all(system.can_batch() for system in self._batchable)
 
     def _list_systems(self) -> None:
         self._order = {phase: tuple(systems.values()) for phase, systems in self._systems.items()}

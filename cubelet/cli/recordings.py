@@ -9,7 +9,7 @@ from components.transform import Transform
 from cubelet.app import App
 from cubelet.cli.messages import remark
 from cubelet_core.errors import InvalidValueError
-from ecs.clock import Clock
+from ecs.schedule import Schedule
 from ecs.world import World
 from systems.input import Recording
 
@@ -20,12 +20,13 @@ _SIMULATION_VERSION = "2"
 @contextmanager
 def recording(app: App, path: Path) -> Iterator[None]:
     """The file is written however the run ends."""
-    made = app.input.record()
+    made, schedule = app.input.record(), app.world.resource(Schedule)
+    before = schedule.finished_steps
     made.save(path)  # so that a bad path shows before anyone has played
     try:
         yield
     finally:
-        if made.steps == app.world.resource(Clock).steps:  # not if it was interrupted within a step
+        if made.steps == schedule.finished_steps - before:  # not if it was interrupted within a step
             made.outcome = f"{_SIMULATION_VERSION}:{_outcome(app.world)}"
         made.save(path)
 
@@ -37,14 +38,14 @@ def replaying(app: App, path: Path) -> Iterator[int]:
 
     def note_the_end(world: World, dt: float) -> None:
         if not app.input.replaying:
-            outcomes.append(_outcome(world))
+            world.resource(Schedule).put_off(lambda: outcomes.append(_outcome(world)))
             app.remove_system(note_the_end)
             app.hud.clear("replay")
 
     app.input.replay(played)
     if played.steps:
         app.hud.write("replay", "Replaying", "top_right")
-        app.add_system(note_the_end, "react")
+        app.add_system(note_the_end, "input")  # which runs in a paused step too
     yield played.steps
     if outcomes and played.outcome:
         version, _, checksum = played.outcome.rpartition(":")

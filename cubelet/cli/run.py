@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fps", type=options.amount, default=60, metavar="N", help="default 60; 0 is uncapped"
     )
+    parser.add_argument("--fullscreen", action="store_true", help="fill the screen; F11 switches")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
     either.add_argument("--record", type=Path, metavar="FILE", help="write each step's input to a file")
@@ -48,7 +49,7 @@ def execute(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
         app = reloader.app if reloader else stack.enter_context(load())
-        app.overlays = arguments.overlay
+        app.overlays, app.fullscreen = arguments.overlay, arguments.fullscreen
         if arguments.record:
             stack.enter_context(recordings.recording(app, arguments.record))
         if arguments.replay:

@@ -19,6 +19,7 @@ def play(
     frames: int | None,
     fps: float,
     reload: Callable[[], Playable | None] | None = None,
+    viewer_keys: bool = True,
 ) -> None:
     """Until the display asks to leave, or `frames` are shown. An `fps` of 0 is uncapped.
 
@@ -27,7 +28,7 @@ def play(
     if not 0 <= fps < math.inf:
         raise InvalidValueError(f"fps cannot be {fps!r}")
     app.update()
-    viewer, shown = Viewer(app, display), 0
+    viewer, shown = Viewer(app, display, viewer_keys), 0
     due = last = time.perf_counter()
     events, quits = app.world.events, list[Quit]()
     note_quit = quits.append
@@ -36,9 +37,7 @@ def play(
         while not (quits or display.should_exit) and (frames is None or shown < frames):
             if reload and (fresh := reload()):
                 viewer.switch_to(app := fresh)
-            for event in display.poll():
-                viewer.handle(event)
-                app.world.events.emit(event)
+            viewer.poll()
             now = time.perf_counter()
             elapsed, last = _simulate(app, viewer, display, now - last), now
             display.show(viewer.draw(elapsed), viewer.texts(now))
@@ -47,6 +46,7 @@ def play(
                 due = max(due + 1 / fps, now)  # a late frame is not made up for
                 time.sleep(max(due - time.perf_counter(), 0))
     finally:
+        viewer.close()
         events.unsubscribe(Quit, note_quit)
         app.world.resource(Interpolation).stop()
 
@@ -56,13 +56,13 @@ def _simulate(app: Playable, viewer: Viewer, display: Display, elapsed: float) -
     poses = app.world.resource(Interpolation)
     app.step(0)  # which takes up a changed timestep
     clock = app.world.resource(Clock)
-    if viewer.paused:
-        steps = viewer.take_single_steps()
-    elif isinstance(display, NoDisplay):
-        steps = clock.steps_due(clock.timestep)  # nobody is watching, so a run can be repeated exactly
-    else:
+    if (steps := viewer.run_single_steps()) or viewer.holds_replay:
+        poses.stop()
+        return steps * clock.timestep
+    if not isinstance(display, NoDisplay):
         poses.advance(app.world.resource(Schedule), elapsed)
         return elapsed * clock.rate
-    poses.stop()
+    # Nobody is watching, so a run can be repeated exactly. A replay goes by its steps, whatever their pace.
+    steps = 1 if app.input.replaying or clock.rate in (0, 1) else clock.steps_due(clock.timestep)
     app.step(steps)
     return steps * clock.timestep if clock.rate else 0.0

@@ -6,6 +6,7 @@ from typing import Protocol
 from cubelet_core.frame import Frame
 from ecs.world import World
 from systems.hud import Hud
+from systems.input import Input
 
 
 class Quit:
@@ -14,9 +15,16 @@ class Quit:
 
 class Playable(Protocol):
     world: World
+    fullscreen: bool
 
     @property
     def size(self) -> tuple[int, int]: ...
+    @property
+    def input(self) -> Input: ...
+    @property
+    def paused(self) -> bool: ...
+    @paused.setter
+    def paused(self, paused: bool) -> None: ...
     @property
     def hud(self) -> Hud: ...
     @property

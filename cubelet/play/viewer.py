@@ -1,4 +1,4 @@
-"""The keys and texts that every scene has while it plays."""
+"""The keys and texts that every scene has while it plays. A control that the game binds is the game's."""
 
 import itertools
 import time
@@ -13,25 +13,32 @@ from systems.render.viewports import Viewports
 
 _OVERLAY_KEYS = dict(zip(("f2", "f3", "f4", "f5", "f6"), OVERLAYS, strict=True))
 _HELP = {
-    "F1 or ?": "this help",
-    "F2 F3": "bounding boxes, pivots",
-    "F4 F5": "colliders, live collision regions",
-    "F6": "time per system",
-    "F7 or P": "pause",
-    "F8 or .": "single step",
-    "F9": "screenshot",
-    "F10": "hide all text",
-    "Click": "name an entity",
-    "Esc": "quit",
+    ("f1", "?"): "this help",
+    ("f2",): "bounding boxes",
+    ("f3",): "pivots",
+    ("f4",): "colliders",
+    ("f5",): "live collision regions",
+    ("f6",): "time per system",
+    ("f7", "p"): "pause",
+    ("f8", "."): "single step",
+    ("f9",): "screenshot",
+    ("f10",): "hide all text",
+    ("f11",): "full screen",
+    ("mouse_left",): "name an entity",
+    ("escape",): "quit",
 }
+_LABELS = {"mouse_left": "Click", "escape": "Esc"}
 _RATE_PERIOD = 0.5  # seconds over which the frame rate is measured
 _NOTICE_SECONDS = 4.0
 _CLICK_TRAVEL = 0.01  # of the frame; a pointer that goes further is dragging
 
 
 class Viewer:
-    def __init__(self, app: Playable, display: Display) -> None:
-        self.paused = False
+    def __init__(self, app: Playable, display: Display, keys: bool) -> None:
+        self.holds_replay = False
+        """A replay is not paused but held, since a paused step would use up its input."""
+        self._has_paused = self._fullscreen = False
+        self._display, self._keys = display, keys
         self._app, self._is_coarse = app, getattr(display, "is_coarse", False)
         self._capture = getattr(display, "capture_pointer", lambda captured: None)
         self._outputs = check_outputs(("color", *getattr(display, "outputs", OUTPUTS)))
@@ -42,27 +49,44 @@ class Viewer:
         self._pointer, self._travel = (0.5, 0.5), 0.0
         self._notice, self._notice_until = "", 0.0
         self._rate, self._counted, self._counting_since = "", 0, time.perf_counter()
-        app.hud.is_coarse = self._is_coarse
+        app.hud.is_coarse, app.input.viewer_keys = self._is_coarse, keys
 
     def switch_to(self, app: Playable) -> None:
         """Go on with a reloaded scene."""
-        app.overlays = self._app.overlays
+        app.overlays, app.paused, app.fullscreen = self._app.overlays, self._app.paused, self._app.fullscreen
+        app.input.viewer_keys = self._keys
         self._app, self._frame, app.hud.is_coarse = app, None, self._is_coarse
         self._notify("Reloaded")
 
-    def take_single_steps(self) -> int:
-        steps, self._single_steps = self._single_steps, 0
-        return steps
+    def close(self) -> None:
+        """A program that goes on after `run` must not find its App paused by a key."""
+        self._app.input.viewer_keys = True
+        if self._has_paused:
+            self._app.paused = False
 
-    def handle(self, event: InputEvent) -> None:
-        if isinstance(event, PointerMoved):
-            self._pointer = event.x, event.y
-            self._travel += abs(event.dx) + abs(event.dy)
-        elif isinstance(event, Button) and event.down:
-            self._press(event.name)
-        elif event == Button("mouse_left", False) and self._travel < _CLICK_TRAVEL and not self._captured:
-            self._click = self._pointer
-            self._name_entity()
+    def poll(self) -> None:
+        """Hand the display's events to the game, and act on those that are the viewer's."""
+        app, display = self._app, self._display
+        self._has_paused &= app.paused
+        if hasattr(display, "escape_quits"):
+            display.escape_quits = app.input.is_viewers("escape")
+        for event in display.poll():
+            self._handle(event)
+            app.world.events.emit(event)
+        if bool(app.fullscreen) != self._fullscreen and hasattr(display, "set_fullscreen"):
+            self._fullscreen = not self._fullscreen
+            display.set_fullscreen(self._fullscreen)
+
+    def run_single_steps(self) -> int:
+        """Run those that keys asked for, and return their number."""
+        steps, self._single_steps = self._single_steps, 0
+        if steps and self.holds_replay:
+            self._app.step(steps)
+        elif steps:
+            self._app.paused = False
+            self._app.step(steps)
+            self._app.paused = True
+        return steps
 
     def draw(self, elapsed: float) -> Frame:
         self._frame = None  # so that its memory is free for the next
@@ -77,21 +101,50 @@ class Viewer:
         self._counted += 1
         if (seconds := now - self._counting_since) >= _RATE_PERIOD:
             self._rate, self._counted, self._counting_since = f"{self._counted / seconds:.0f} fps", 0, now
-        if (captured := hud.capture_pointer and not (self.paused or self._helping)) != self._captured:
+        if (captured := hud.capture_pointer and not (self._is_paused or self._helping)) != self._captured:
             self._capture(captured)
             self._captured = captured
         if self._bare:
             return {}
         texts = hud.texts()
-        status = " | ".join(
-            filter(None, (str(hud.status), "paused" if self.paused else self._rate, "? help"))
-        )
+        status = [str(hud.status)]
+        if self._keys:
+            status += ["paused" if self._is_paused else self._rate]
+            status += [f"{label} help" for label in self._labels(("?", "f1"))[:1]]
         notice = self._notice if now < self._notice_until else ""
-        texts["bottom_left"] = "\n".join(filter(None, (texts.get("bottom_left"), notice, status)))
+        lines = (texts.get("bottom_left"), notice, " | ".join(filter(None, status)))
+        if any(lines):
+            texts["bottom_left"] = "\n".join(filter(None, lines))
         if self._helping:
             texts.pop("center", None)  # so that the help is drawn last
-            texts["center"] = "\n".join(f"{keys}\t{meaning}" for keys, meaning in (hud.help | _HELP).items())
+            own = {" or ".join(self._labels(keys)): meaning for keys, meaning in _HELP.items()}
+            listed = (hud.help | own).items()
+            texts["center"] = "\n".join(f"{keys}\t{meaning}" for keys, meaning in listed if keys)
         return texts
+
+    @property
+    def _is_paused(self) -> bool:
+        return self.holds_replay or self._app.paused
+
+    def _labels(self, controls: tuple[str, ...]) -> list[str]:
+        return [_LABELS.get(name, name.upper()) for name in controls if self._app.input.is_viewers(name)]
+
+    def _handle(self, event: InputEvent) -> None:
+        if isinstance(event, PointerMoved):
+            self._pointer = event.x, event.y
+            self._travel += abs(event.dx) + abs(event.dy)
+        elif isinstance(event, Button) and self._app.input.is_viewers(event.name):
+            if event.down:
+                self._press(event.name)
+            elif event.name == "mouse_left" and self._travel < _CLICK_TRAVEL and not self._captured:
+                self._click = self._pointer
+                self._name_entity()
+
+    def _pause(self, paused: bool) -> None:
+        if self.holds_replay or self._app.input.replaying:
+            self.holds_replay = paused
+        elif paused != self._app.paused:
+            self._app.paused = self._has_paused = paused
 
     def _press(self, name: str) -> None:
         if name in ("f1", "?"):
@@ -100,13 +153,16 @@ class Viewer:
             self._app.overlays ^= {overlay}
             self._notify(f"{overlay.capitalize()} {'on' if overlay in self._app.overlays else 'off'}")
         elif name in ("f7", "p"):
-            self.paused = not self.paused
+            self._pause(not (self.holds_replay if self._app.input.replaying else self._is_paused))
         elif name in ("f8", "."):
-            self.paused, self._single_steps = True, self._single_steps + 1
+            self._pause(True)
+            self._single_steps += 1
         elif name == "f9":
             self._take_screenshot()
         elif name == "f10":
             self._bare, self._helping = not self._bare, False
+        elif name == "f11":
+            self._app.fullscreen = not self._app.fullscreen
         elif name == "mouse_left":
             self._travel = 0.0
 

@@ -55,7 +55,8 @@ Texts = Mapping[Anchor, str]
 class Display(Protocol):
     """A display may also have `capture_pointer(captured)`, and `is_coarse = True` for bolder overlays.
 
-    With `outputs = ("color",)` its frames need have no depth or ids.
+    With `outputs = ("color",)` its frames need have no depth or ids. It may have `set_fullscreen(on)`.
+    One that leaves on Escape has `escape_quits`, which is made False while the key is the game's.
     """
 
     @property

@@ -38,7 +38,7 @@ class Window:
     outputs = ("color",)
 
     def __init__(self, size: tuple[int, int], title: str) -> None:
-        self.should_exit = False
+        self.should_exit, self.escape_quits = False, True
         factor = max(1, min(_OPENING_SIZE[0] // size[0], _OPENING_SIZE[1] // size[1]))
         try:
             pygame.display.init()
@@ -52,14 +52,14 @@ class Window:
             raise DisplayError(f"cannot open a window: {error}") from None
         pygame.display.set_caption(printable(title))
         self._labels, self._gamepads = Labels(_FONT_SIZE), Gamepads()
-        self._area = screen.get_rect()
+        self._area, self._windowed_size = screen.get_rect(), screen.get_size()
         self._down: dict[str, str] = {}  # the name that each key was pressed under
         self._captured = False
 
     def poll(self) -> list[InputEvent]:
         events: list[InputEvent] = []
         for event in pygame.event.get():
-            if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and _quits(event)):
+            if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and self._quits(event)):
                 self.should_exit = True
             elif event.type == pygame.KEYDOWN:
                 name = _name(event)
@@ -87,6 +87,15 @@ class Window:
         pygame.mouse.set_visible(not captured)
         pygame.event.set_grab(captured)  # hidden and grabbed, it moves without end
 
+    def set_fullscreen(self, on: bool) -> None:
+        """The desktop keeps its resolution, and the frame is scaled to it."""
+        if on:
+            self._windowed_size = pygame.display.get_window_size()
+            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
+        else:
+            pygame.display.set_mode(self._windowed_size, pygame.RESIZABLE)
+        self.capture_pointer(self._captured)
+
     def show(self, frame: Frame, texts: Texts) -> None:
         screen = pygame.display.get_surface()
         picture = pygame.image.frombuffer(frame.color.data, frame.size, "RGBX")
@@ -104,6 +113,11 @@ class Window:
         self._gamepads.close()
         pygame.display.quit()
 
+    def _quits(self, event: pygame.event.Event) -> bool:
+        ctrl = event.dict.get("mod", 0) & pygame.KMOD_CTRL
+        name = shortcut_name(_name(event), _label(event.key))
+        return bool((event.key == pygame.K_ESCAPE and self.escape_quits) or (ctrl and name == "c"))
+
 
 def _name(event: pygame.event.Event) -> str:
     """The physical key's. An event that a program posts may have no scancode."""
@@ -114,9 +128,3 @@ def _label(key: int) -> str:
     """A key's name in the user's layout."""
     name = pygame.key.name(key)
     return _RENAMED.get(name) or name.lower().replace(" ", "_")
-
-
-def _quits(event: pygame.event.Event) -> bool:
-    ctrl = event.dict.get("mod", 0) & pygame.KMOD_CTRL
-    name = shortcut_name(_name(event), _label(event.key))
-    return bool(event.key == pygame.K_ESCAPE or (ctrl and name == "c"))

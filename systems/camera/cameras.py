@@ -28,7 +28,7 @@ class Cameras:
         self.mode: CameraMode | None = None
         """What overrides the main camera's own mode."""
         self.aim = AimCamera(world)
-        self._world, self._orbit = world, OrbitControls(world)
+        self._world, self.orbit = world, OrbitControls(world)
         self._poses = world.ensure_resource(Interpolation, world)
         self._changed = world.track(Camera, Transform, among=(Camera,))
         self._main: int | None = None
@@ -74,7 +74,7 @@ class Cameras:
             view = calibrated_view(self._calibrated(entity, camera, view, size), size, intrinsics)
         seen = CameraView(entity, camera, mode, view, size, focus)
         if is_main:
-            seen = self._orbit.apply(seen)
+            seen = self.orbit.apply(seen)
         if mode == "third_person":
             seen = seen._replace(view=avoid_collisions(world, camera, seen.view, aspect, matrices))
         elif (

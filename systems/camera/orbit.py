@@ -15,6 +15,7 @@ from ecs.world import World
 from systems.bounds import scene_bounds
 from systems.camera.state import CameraView
 from systems.hud import Hud
+from systems.input import Input
 
 _TURN = 4.0  # radians for a drag across the whole frame
 _ZOOM = 0.88  # of the distance, per notch
@@ -37,7 +38,7 @@ class OrbitControls:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._hud = world.ensure_resource(Hud)
+        self._hud, self._input = world.ensure_resource(Hud), world.ensure_resource(Input, world)
         self._orbit: _Orbit | None = None
         self._mode: CameraMode | None = None  # a change of it ends the orbit
         self._held: set[str] = set()
@@ -45,6 +46,9 @@ class OrbitControls:
         world.events.subscribe(Button, self._events.append)
         world.events.subscribe(PointerMoved, self._events.append)
         world.events.subscribe(Scrolled, self._events.append)
+
+    def reset(self) -> None:
+        self._orbit = None
 
     def apply(self, seen: CameraView) -> CameraView:
         """Take in the pointer's events since the last picture, and turn the main camera's view by them."""
@@ -60,9 +64,12 @@ class OrbitControls:
 
     def _handle(self, seen: CameraView, event: Button | PointerMoved | Scrolled) -> None:
         if isinstance(event, Button):
-            (self._held.add if event.down else self._held.discard)(event.name)
-            if event.name == "home":
+            counts = self._may_use(seen, event.name)
+            (self._held.add if event.down and counts else self._held.discard)(event.name)
+            if event.name == "home" and counts:
                 self._orbit = None
+            return
+        if isinstance(event, Scrolled) and not self._may_use(seen, "scroll"):
             return
         if isinstance(event, PointerMoved) and self._held.isdisjoint(
             ("mouse_left", "mouse_middle", "mouse_right")
@@ -88,6 +95,10 @@ class OrbitControls:
                 event.dy * span,
                 0,
             )
+
+    def _may_use(self, seen: CameraView, control: str) -> bool:
+        """A camera of the mode "orbit" is meant to be dragged. Any other is dragged by the viewer."""
+        return seen.mode == "orbit" or self._input.is_viewers(control)
 
     def _steers(self) -> bool:
         """Whether a character walks by the view. Then it must turn in steps, as a recording has them."""

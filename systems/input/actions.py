@@ -6,18 +6,26 @@ from types import MappingProxyType
 
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.text import did_you_mean
-from ecs.schedule import Batchable
+from ecs.clock import Clock
+from ecs.schedule import Batchable, Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
-from systems.input.bindings import DEFAULT_BINDINGS, MOUSE_AXES, is_known, spelling_hint, unsigned
+from systems.input.bindings import (
+    DEFAULT_BINDINGS,
+    MOUSE_AXES,
+    VIEWER_ACTIONS,
+    is_known,
+    spelling_hint,
+    unsigned,
+)
 from systems.input.devices import Devices
-from systems.input.recording import InputState, Pointer, Recording
+from systems.input.recording import InputState, Pace, Pointer, Recording
 
 _HELD = 0.5  # the least value at which an action counts as held
 
 
 class Input(Batchable):
-    """A resource. Its answers change only as a step begins, so ask in "control" or "react"."""
+    """A resource. Its answers change only as a step begins, so ask in a phase of the step."""
 
     def __init__(self, world: World) -> None:
         self.now = self.before = InputState({}, Pointer())
@@ -25,6 +33,9 @@ class Input(Batchable):
         self._devices = Devices(world)
         self._warnings = world.ensure_resource(Warnings)
         self._bindings = dict(DEFAULT_BINDINGS)
+        self._games_actions: set[str] = set()  # those that `bind` has made or changed
+        self._games_controls: set[str] = set()
+        self._viewer_keys = True
         self._diverted: Mapping[str, str] = {}
         self._forced: dict[str, float] = {}
         self._from_devices = self.now
@@ -32,6 +43,8 @@ class Input(Batchable):
         self._recording: Recording | None = None
         self._replay: Recording | None = None
         self._replayed = 0
+        self._clock = world.ensure_resource(Clock)
+        self._pace: Pace = (False, 1.0)  # as the last recorded step left it
 
     # Reading
 
@@ -76,6 +89,8 @@ class Input(Batchable):
         if not all(isinstance(name, str) and name for name in (action, *controls)):
             raise InvalidValueError(f"bind takes an action and its controls as names, not {controls!r:.80}")
         self._bindings[action] = tuple(control.lower() for control in controls)
+        self._games_actions.add(action)
+        self._games_controls = {unsigned(c) for each in self._games_actions for c in self._bindings[each]}
         self._devices.stirred = True
         for control in controls:
             if not is_known(control.lower()):
@@ -100,11 +115,25 @@ class Input(Batchable):
             self._bindings.setdefault(action, ())
         self._devices.stirred = True
 
+    @property
+    def viewer_keys(self) -> bool:
+        """Whether the viewer may use the controls that the game has not bound. `App.run` sets it."""
+        return self._viewer_keys
+
+    @viewer_keys.setter
+    def viewer_keys(self, allowed: bool) -> None:
+        self._viewer_keys, self._devices.stirred = allowed, True
+
+    def is_viewers(self, control: str) -> bool:
+        """Whether the viewer may act on a control."""
+        return self._viewer_keys and control not in self._games_controls
+
     # Recording
 
     def record(self) -> Recording:
         """Start a recording. It grows with each step, until `stop` or the next `record`."""
         self._recording = Recording(steps=0, before=self.now, changes={})
+        self._pace = (False, 1.0)
         return self._recording
 
     def replay(self, recording: Recording) -> None:
@@ -129,6 +158,8 @@ class Input(Batchable):
             self._from_devices, self._stale = InputState(self._actions(levels), pointer), True
         if self._replay and self.replaying:
             self.now = self._replay.changes.get(self._replayed, self.now)
+            if self._replay.paces and self._replayed in self._replay.paces:
+                self._clock.paused, self._clock.time_scale = self._replay.paces[self._replayed]
             self._replayed, self._stale = self._replayed + 1, True
         elif self._stale:
             actions = self._from_devices.actions | self._forced
@@ -137,12 +168,19 @@ class Input(Batchable):
         if recording := self._recording:
             if self.now != self.before:
                 recording.changes[recording.steps] = self.now
+            if (pace := (self._clock.paused, self._clock.time_scale)) != self._pace:
+                recording.paces = recording.paces or {}
+                recording.paces[recording.steps] = pace
             recording.steps += 1
+            world.ensure_resource(Schedule, world).put_off(self._note_pace)
 
     def can_batch(self) -> bool:
         return self.before == self.now and not (
             self.replaying or self._recording or self._stale or self._devices.stirred
         )
+
+    def _note_pace(self) -> None:
+        self._pace = self._clock.paused, self._clock.time_scale
 
     def _actions(self, levels: dict[str, float]) -> dict[str, float]:
         taken = {unsigned(control) for action in self._diverted for control in self._bindings.get(action, ())}
@@ -150,6 +188,8 @@ class Input(Batchable):
         for action, controls in self._bindings.items():
             for control in controls:
                 name = unsigned(control)
+                if action in VIEWER_ACTIONS and not (action in self._games_actions or self.is_viewers(name)):
+                    continue
                 if (level := levels.get(name)) and (action in self._diverted or name not in taken):
                     if name != control:
                         level = max(level if control[0] == "+" else -level, 0.0)

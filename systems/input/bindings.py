@@ -35,6 +35,9 @@ DEFAULT_BINDINGS: dict[str, tuple[str, ...]] = {
     "next_camera": ("c", "pad_y"),
 }
 
+# These belong to the viewer until a game binds them, and so give way to a game's own use of their keys.
+VIEWER_ACTIONS = frozenset({"first_person", "third_person", "free_camera", "next_camera"})
+
 
 def unsigned(control: str) -> str:
     """The name that events use: without the sign that picks half an axis. "-" and "+" alone are keys."""

@@ -8,9 +8,11 @@ import msgspec
 
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file, write_file
+from ecs.clock import MAX_TIME_SCALE
 
 Amount = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
+Pace = tuple[bool, Annotated[float, msgspec.Meta(ge=0, le=MAX_TIME_SCALE)]]  # paused, and the time scale
 
 
 class Pointer(NamedTuple):
@@ -38,6 +40,8 @@ class Recording(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     before: InputState  # the step before the first, which decides what counts as pressed in that one
     changes: dict[Count, InputState]
     outcome: str = ""  # anything by which a replay can tell that it ended the same
+    # Where it was changed between steps, as by the viewer's keys. A game's systems do the same in a replay.
+    paces: dict[Count, Pace] | msgspec.UnsetType = msgspec.UNSET
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as JSON, which keeps every bit of its numbers."""

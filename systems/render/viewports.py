@@ -115,6 +115,7 @@ class Viewports:
 
     def _begin(self, dt: float, outputs: Outputs) -> None:
         self._schedule.run(("frame",), dt)
+        self._schedule.catch_up()
         self._schedule.settle(dt)
         if self._changed:
             self._changed.peek()

@@ -31,7 +31,7 @@ class Terminal:
     def __init__(self, mode: Mode) -> None:
         if not has_output():
             raise DisplayError("cannot draw in the terminal: standard output is closed")
-        self.should_exit = False
+        self.should_exit, self.escape_quits = False, True
         self._mode, self._held_keys = mode, HeldKeys()
         self._down: dict[str, str] = {}  # the name that each key or mouse button was pressed under
         self._pointer: tuple[int, int] | None = None
@@ -82,7 +82,7 @@ class Terminal:
     def _handled_shortcut(self, key: Typed | Key) -> bool:
         """Act on a key that is the terminal's own. In kitty's protocol, none of them raises a signal."""
         name = shortcut_name(key.name, key.label) if isinstance(key, Key) else key.name
-        if name == "escape":
+        if name == "escape" and self.escape_quits:
             self.should_exit = True
         elif key.ctrl and name == "c":
             signal.raise_signal(signal.SIGINT)
