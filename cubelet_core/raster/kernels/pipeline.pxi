@@ -2,6 +2,7 @@
 # The stages, in order: culling, projection and clipping, binning; then for each tile coverage,
 # interpolation, materials, lighting and encoding.
 
+cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock,

@@ -23,6 +23,9 @@ cdef enum:
     QUEUE_PIXELS = TILE_PIXELS
     QUEUE_TRIANGLES = 256
     CANDIDATES = 256
+    STRIP_ROW = 16  # texels in a row of a texture's strip
+    STRIP_COLUMNS = 15  # those that are not repeated
+    CACHED_TEXELS = 1 << 18  # a texture of more is prefetched
     SKY_STEPS = 1024
     SAMPLES = 4  # of a pixel, with multisampling
     SAMPLE_REACH = 96  # subpixels from its centre, along either axis
@@ -239,7 +242,7 @@ cdef struct Pixels:  # a vector of them on its way through the shading stages
     vf alpha  # only where the mesh has colours
 
 cdef struct Tap:  # a bilinear lookup
-    vi upper, lower
+    vi corner  # its upper left texel
     vf across, down, weight
     Triple* total
 

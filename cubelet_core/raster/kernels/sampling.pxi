@@ -11,7 +11,7 @@ cdef struct Footprint:  # of a pixel on a texture: a row of taps along its longe
 
 cdef struct Level:
     vf width, height
-    vi start, stride
+    vi start, strip_step  # the second is a strip's size, less its columns
 
 
 cdef inline bint sample(const Sampler* sampler, Scratch* tile, int count, Triple* out) noexcept nogil:
@@ -108,10 +108,11 @@ cdef inline Tap* aim_row(const Sampler* sampler, const Footprint* footprint, vi 
 
 
 cdef inline Level level_of(const Sampler* sampler, vi number) noexcept nogil:
-    cdef vi width = larger_int(splat_int(sampler.width) >> number, splat_int(1))
+    cdef vi height = larger_int(splat_int(sampler.height) >> number, splat_int(1))
     cdef Level level
-    level.width, level.height = to_float(width), to_float(larger_int(splat_int(sampler.height) >> number, splat_int(1)))
-    level.start, level.stride = pick_of_16(sampler.level_starts, number), width + splat_int(2)
+    level.width, level.height = to_float(larger_int(splat_int(sampler.width) >> number, splat_int(1))), to_float(height)
+    level.start = pick_of_16(sampler.level_starts, number)
+    level.strip_step = height * splat_int(STRIP_ROW) + splat_int(2 * STRIP_ROW - STRIP_COLUMNS)
     return level
 
 
@@ -119,17 +120,17 @@ cdef inline void aim(const Sampler* sampler, const Level* level, vf u, vf v, vm 
     cdef vf x = wrapped(u, sampler.wrap_u) * level.width + splat(0.5)  # less half a texel, plus the border
     cdef vf y = wrapped(v, sampler.wrap_v) * level.height + splat(0.5)
     cdef vf across = fraction(x), down = fraction(y)
-    cdef vi upper = truncate_to_int(y) * level.stride + (truncate_to_int(x) + level.start)
+    cdef vi strip = truncate_to_int((x - across + splat(0.5)) * splat(1.0 / STRIP_COLUMNS))
+    cdef int lane
+    tap.corner = strip * level.strip_step + (truncate_to_int(y) * splat_int(STRIP_ROW) + truncate_to_int(x) + level.start)
     if sampler.filter & (MAGNIFY_NEAREST | MINIFY_NEAREST):
         across = choose(nearest, round_down(across + splat(0.5)), across)
         down = choose(nearest, round_down(down + splat(0.5)), down)
-    tap.upper, tap.lower = upper, upper + level.stride
     tap.across, tap.down, tap.weight, tap.total = across, down, weight, total
-    cdef int lane
-    if sampler.width * sampler.height > 300000:
-        for lane in range(0, LANES, 4):
-            prefetch(sampler.texels + (<const int*>&tap.upper)[lane])
-            prefetch(sampler.texels + (<const int*>&tap.lower)[lane + 2])
+    if sampler.width * sampler.height > CACHED_TEXELS:
+        for lane in range(0, LANES, 2):
+            prefetch(sampler.texels + (<const int*>&tap.corner)[lane])
+            prefetch(sampler.texels + (<const int*>&tap.corner)[lane + 1] + STRIP_ROW)
 
 
 cdef void fetch(const int* texels, const Tap* tap, const Tap* end, int count, Triple* totals) noexcept nogil:
@@ -139,8 +140,8 @@ cdef void fetch(const int* texels, const Tap* tap, const Tap* end, int count, Tr
     cdef Triple total
     cdef int index
     while tap < end:
-        look_up_pairs(texels, <const int*>&tap.upper, top)
-        look_up_pairs(texels, <const int*>&tap.lower, bottom)
+        look_up_pairs(texels, <const int*>&tap.corner, top)
+        look_up_pairs(texels + STRIP_ROW, <const int*>&tap.corner, bottom)
         lower = tap.weight * tap.down
         upper = tap.weight - lower
         upper_right, lower_right = upper * tap.across, lower * tap.across
