@@ -24,7 +24,7 @@ cdef inline void light_batch(const Pass* picture, const Queue* queue, Pixels* ba
     for index in range(count):
         prepare(picture, color, &batch[index], matte)
     if picture.environment:
-        apply_environment(picture, batch, count)
+        apply_environment(picture, queue.draw.material, batch, count)
     for number in range(picture.settings.light_count):
         light = &picture.lights[number]
         color = splat_triple(light.color)
