@@ -27,6 +27,7 @@ from components.meshes import (
     Terrain,
 )
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
+from components.sound import Sound
 from components.transform import Transform
 from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
@@ -71,6 +72,7 @@ from ecs.snapshot import Restored
 from ecs.table import Columns
 from ecs.world import World
 from systems.animation import AnimationEnded
+from systems.audio import Audio, SoundEnded
 from systems.character import gaze, knock_back
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
@@ -132,6 +134,7 @@ __all__ = [
     "Animator",
     "App",
     "AssetError",
+    "Audio",
     "Axis",
     "BatchError",
     "Bounds",
@@ -220,6 +223,8 @@ __all__ = [
     "Shot",
     "Sky",
     "Snapshot",
+    "Sound",
+    "SoundEnded",
     "Surface",
     "System",
     "Terrain",

@@ -37,6 +37,7 @@ from ecs.world import World
 from scenes import saved_state
 from scenes.catalog import Catalog
 from systems.animation import Animation
+from systems.audio import Audio
 from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
@@ -167,6 +168,11 @@ class App:
     def voxels(self) -> Voxels:
         """Ray casts against voxels, and the way between cells and metres."""
         return self.world.resource(Voxels)
+
+    @property
+    def audio(self) -> Audio:
+        """One-shot sounds, music and the volumes."""
+        return self.world.resource(Audio)
 
     @property
     def materials(self) -> Materials:

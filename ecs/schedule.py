@@ -90,12 +90,16 @@ class Schedule:
         # The same as tuples, which are several times as quick to go through when they are out of cache.
         self._order: dict[Phase, tuple[System, ...]] = dict.fromkeys(self._systems, ())
 
-    def add(self, system: System | Processor, phase: Phase = "control") -> None:
-        """Run `system(world, dt)` in `phase`. Adding it there again changes nothing."""
+    def add(self, system: System | Processor, phase: Phase = "control", *, first: bool = False) -> None:
+        """Run `system(world, dt)` in `phase`. Adding it there again changes nothing.
+
+        An engine system that joins on first use comes `first`, so that the order is the same after loading.
+        """
         if phase not in self._systems:
             raise InvalidValueError(f"there is no phase {phase!r}; the phases are {', '.join(self._systems)}")
         if _key(system) not in self._systems[phase]:
-            self._systems[phase][_key(system)] = _as_system(system)
+            new, old = {_key(system): _as_system(system)}, self._systems[phase]
+            self._systems[phase] = new | old if first else old | new
             self._list_systems()
 
     def remove(self, system: System | Processor) -> None:

@@ -12,6 +12,7 @@ from components.light import Light
 from components.material import Material
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
 from components.physics import Collider, Joint, RigidBody
+from components.sound import Sound
 from components.transform import Transform
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
@@ -39,12 +40,13 @@ BUILT_IN: tuple[type, ...] = (
     CharacterController,
     Vehicle,
     Wheel,
+    Sound,
 )
 
 
 # Version 0.1.0 took these names for a game's own, or kept them unread. So a game's class of such a name
 # still wins, and a value that does not fit one of these only warns.
-NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel})
+NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound})
 _FIRST_NEWER_FIELDS: dict[type, str] = {
     Camera: "hideTarget",
     CharacterController: "acceleration",

@@ -8,6 +8,7 @@ from components.light import Light
 from components.material import Material
 from components.meshes import GeometryAsset, GeometryOptions, Instance, Instanced
 from components.physics import RigidBody
+from components.sound import Sound
 from components.voxels import CubeObject
 
 # These are kept for saving, and not warned about.
@@ -37,10 +38,11 @@ UNUSED_KEYS: dict[type, tuple[str, ...]] = {
     GeometryOptions: ("recomputeTangents", "computeBounds"),
     Instanced: ("capacity", "frustumCulled"),
     Instance: ("userData",),
+    Sound: ("format",),
 }
 
 # These are kept too, and reported once, since the scene will not behave as it does in the editor.
-COMPONENTS_NOT_RUN = ("Script", "LuaScript", "Sound", "Animation", "CustomShape")
+COMPONENTS_NOT_RUN = ("Script", "LuaScript", "Animation", "CustomShape")
 
 _OLD_KEYS: dict[type, dict[str, str]] = {
     Light: {"type": "lightType", "castShadows": "castShadow"},

@@ -96,7 +96,7 @@ def _describe(name: str, annotation: Any, default: Any) -> Field:
         if references or _has_fields(item):
             core, marks, sequence = item, marks | references, origin
     first, *others = name.split("_")
-    key = first + "".join(map(str.capitalize, others))
+    key = marks.get("key") or first + "".join(map(str.capitalize, others))
     return Field(
         name, key, annotation, default, marks, choices, core if _has_fields(core) else None, sequence
     )

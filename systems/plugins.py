@@ -5,6 +5,7 @@ from ecs.schedule import Batchable, Schedule
 from ecs.world import World
 from systems import (
     animation,
+    audio,
     bounds,
     camera,
     character,
@@ -48,6 +49,7 @@ def install_systems(world: World) -> Schedule:
     controls = (inputs, animation, drone, character, vehicle)
     for system in (*controls, pivot, transform, bounds, regions, physics, camera, render):
         system.install(world, schedule)
+    audio.install(world, schedule)
     return schedule
 
 

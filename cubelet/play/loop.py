@@ -10,6 +10,7 @@ from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.schedule import Schedule
+from systems.audio import Audio
 from systems.interpolation import Interpolation
 
 
@@ -36,11 +37,16 @@ def play(
     try:
         while not (quits or display.should_exit) and (frames is None or shown < frames):
             if reload and (fresh := reload()):
+                app.world.resource(Audio).close()
                 viewer.switch_to(app := fresh)
+            audio = app.world.resource(Audio)
+            if not isinstance(display, NoDisplay):
+                audio.listen()
             viewer.poll()
             now = time.perf_counter()
             elapsed, last = _simulate(app, viewer, display, now - last), now
             display.show(viewer.draw(elapsed), viewer.texts(now))
+            audio.update(paused=not app.world.resource(Clock).rate)
             shown += 1
             if fps:
                 due = max(due + 1 / fps, now)  # a late frame is not made up for
@@ -48,6 +54,7 @@ def play(
     finally:
         viewer.close()
         events.unsubscribe(Quit, note_quit)
+        app.world.resource(Audio).close()
         app.world.resource(Interpolation).stop()
 
 
