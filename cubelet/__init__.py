@@ -29,6 +29,7 @@ from components.meshes import (
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
 from components.sound import Sound
 from components.transform import Transform
+from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
 from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
@@ -76,6 +77,7 @@ from systems.audio import Audio, SoundEnded
 from systems.character import gaze, knock_back
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
+from systems.interface import Ui, UiPressed
 from systems.physics import (
     ContactBegan,
     ContactEnded,
@@ -232,6 +234,17 @@ __all__ = [
     "Transform",
     "TriggerBegan",
     "TriggerEnded",
+    "Ui",
+    "UiBar",
+    "UiButton",
+    "UiColumn",
+    "UiImage",
+    "UiMenu",
+    "UiNode",
+    "UiPanel",
+    "UiPressed",
+    "UiRow",
+    "UiText",
     "Vec3",
     "Vehicle",
     "VoxelColliderBuilder",

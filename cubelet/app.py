@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Self, get_args
@@ -13,8 +14,10 @@ from components.geometry import Bounds
 from components.material import Materials
 from components.physics import PhysicsSettings
 from cubelet import opening
+from cubelet.buttons import obey_button
 from cubelet.play.displays import DisplayName, open_display
 from cubelet.play.playable import Quit
+from cubelet.play.showing import with_interface
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.upright import UpAxis
@@ -41,6 +44,7 @@ from systems.audio import Audio
 from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
+from systems.interface import Ui, UiPressed
 from systems.physics import Physics
 from systems.physics.backend import BackendChoice
 from systems.plugins import install_systems
@@ -75,7 +79,7 @@ class App:
     ) -> None:
         if physics not in (None, *get_args(EngineName)):
             raise InvalidValueError(f"physics can be {' or '.join(get_args(EngineName))}, not {physics!r}")
-        self.size = size
+        self._size = check_size(size)
         self.title = _file.name if _file else "Cubelet"
         """What a window is called."""
         self.fullscreen = False
@@ -92,6 +96,8 @@ class App:
             self._open(_file, _up)
         self._schedule = install_systems(world)
         self._viewports = world.resource(Viewports)
+        self.ui.frame_size = self._size
+        world.events.subscribe(UiPressed, partial(obey_button, world))
         self.update()
         saved_state.resume(world)
 
@@ -132,7 +138,7 @@ class App:
 
     @size.setter
     def size(self, size: tuple[int, int]) -> None:
-        self._size = check_size(size)
+        self._size = self.ui.frame_size = check_size(size)
 
     @property
     def time(self) -> float:
@@ -199,6 +205,11 @@ class App:
     def hud(self) -> Hud:
         """The text that a display draws over frames."""
         return self.world.resource(Hud)
+
+    @property
+    def ui(self) -> Ui:
+        """Menus, the handlers of buttons, and what the player points at."""
+        return self.world.resource(Ui)
 
     @property
     def overlays(self) -> frozenset[str]:
@@ -272,6 +283,7 @@ class App:
         *,
         intrinsics: ArrayLike | None = None,
         world_from_camera: ArrayLike | None = None,
+        ui: bool = False,
     ) -> Frame:
         """A picture that shows every change so far, stepped or not.
 
@@ -281,11 +293,14 @@ class App:
 
         `intrinsics` (3x3, for this size) and `world_from_camera` (4x4) take the place of the camera's own
         lens and pose. They are OpenCV's, as a `Frame` gives them: x to the right, y down and z ahead.
+
+        With `ui`, the interface and the Hud's text are drawn over the colours.
         """
         self._open_schedule()
         planes = OUTPUTS if outputs is OUTPUTS else check_outputs(outputs)
         size = self.size if size is None else check_size(size)
-        return self._viewports.render(size, 0.0, camera, planes, intrinsics, world_from_camera)
+        frame = self._viewports.render(size, 0.0, camera, planes, intrinsics, world_from_camera)
+        return with_interface(self.world, frame, self.hud.texts()) if ui and "color" in planes else frame
 
     def render_many(
         self,

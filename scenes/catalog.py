@@ -14,11 +14,13 @@ from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terra
 from components.physics import Collider, Joint, RigidBody
 from components.sound import Sound
 from components.transform import Transform
+from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
 from cubelet_core.errors import InvalidValueError
 from scenes.fields import fields_of, folded
 
+_INTERFACE = (UiNode, UiText, UiImage, UiBar, UiPanel, UiButton, UiRow, UiColumn, UiMenu)
 BUILT_IN: tuple[type, ...] = (
     Transform,
     MeshRenderer,
@@ -41,12 +43,13 @@ BUILT_IN: tuple[type, ...] = (
     Vehicle,
     Wheel,
     Sound,
+    *_INTERFACE,
 )
 
 
 # Version 0.1.0 took these names for a game's own, or kept them unread. So a game's class of such a name
 # still wins, and a value that does not fit one of these only warns.
-NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound})
+NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, *_INTERFACE})
 _FIRST_NEWER_FIELDS: dict[type, str] = {
     Camera: "hideTarget",
     CharacterController: "acceleration",

@@ -10,6 +10,7 @@ from systems import (
     camera,
     character,
     drone,
+    interface,
     physics,
     pivot,
     regions,
@@ -46,7 +47,7 @@ def install_systems(world: World) -> Schedule:
     sources = [world.ensure_resource(source, world) for source in GEOMETRY_SOURCES]
     schedule.add(ResolveGeometry(world, sources), "geometry")
     schedule.add(DeliverEvents(), "prepare")
-    controls = (inputs, animation, drone, character, vehicle)
+    controls = (inputs, interface, animation, drone, character, vehicle)
     for system in (*controls, pivot, transform, bounds, regions, physics, camera, render):
         system.install(world, schedule)
     audio.install(world, schedule)

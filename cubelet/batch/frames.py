@@ -9,6 +9,7 @@ from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera
 from cubelet.app import App
 from cubelet.batch.shot import ArrayName, Shot
 from cubelet.batch.turntable_camera import TurntableCamera
+from cubelet.play.showing import with_interface
 from cubelet_core.arrays import Array
 from cubelet_core.assets.color_names import parse_color
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs
@@ -83,8 +84,10 @@ def array_of(frame: Frame, name: ArrayName) -> Array:
     return array
 
 
-def labelled(app: App, frame: Frame) -> Frame:
-    """The frame with the text of its overlays."""
+def labelled(app: App, frame: Frame, shot: Shot) -> Frame:
+    """The frame with the text of its overlays, and the interface if the shot asks for that."""
+    if shot.ui:
+        return with_interface(app.world, frame, app.hud.texts())
     if "times" not in app.overlays:
         return frame
     from cubelet_core.display import labels

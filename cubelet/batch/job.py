@@ -113,11 +113,11 @@ def _make(job: Job, suffix: str) -> RenderRecord:
                 if view not in videos:
                     video = writing_video(job.folder / files["color"], shot.fps, job.threads)
                     videos[view] = writers.enter_context(video)
-                videos[view](labelled(app, frame).color)
+                videos[view](labelled(app, frame, job.shot).color)
             elif "bop" in shot.labels and shot.format == "png":  # its loaders expect three channels
-                save_png(job.folder / files["color"], labelled(app, frame).color[..., :3])
+                save_png(job.folder / files["color"], labelled(app, frame, job.shot).color[..., :3])
             else:
-                labelled(app, frame).save(job.folder / files["color"])
+                labelled(app, frame, job.shot).save(job.folder / files["color"])
             for kind in shot.arrays:
                 save_array(job.folder / files[kind], array_of(frame, kind))
             record.pictures.append(Picture.of(frame, files, view, number, app))

@@ -155,6 +155,8 @@ def _settings(shot: Shot) -> dict[str, Any]:
     for name in ("clip", "use", "up", "labels", "objects"):
         if fields[name] in (None, (), []):
             del fields[name]
+    if not shot.ui:
+        del fields["ui"]
     with suppress(PackageNotFoundError):
         fields["cubelet"] = version("cubelet")
     settings: dict[str, Any] = json.loads(json.dumps(fields, default=float))

@@ -69,6 +69,8 @@ class Shot:
 
     By default each drawn entity is an object.
     """
+    ui: bool = False
+    """Whether the scene's interface is drawn over the colours."""
 
     def __post_init__(self) -> None:
         check_size(self.size)

@@ -70,6 +70,8 @@ def _read_every_file(app: App) -> None:
         environment_or_warning(world, camera)
         if camera.clear_flags in SHOWS_SKY:
             image_or_warning(world, camera.skybox_texture)
+    if app.ui.system:
+        app.ui.system.load_assets()
     for entity, renderer, lod in world.query(MeshRenderer, LOD):
         for level in lod_levels(renderer, lod):
             _attempt(app, partial(load_level, world, entity, level))

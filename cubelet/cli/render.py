@@ -3,9 +3,11 @@
 import argparse
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from cubelet.app import App
 from cubelet.batch import RenderRecord, Shot, render_batch, render_file, save_film
 from cubelet.batch.dependencies import check_outputs
 from cubelet.batch.frames import labelled, load, render_frames
@@ -14,7 +16,6 @@ from cubelet.batch.labels.layout import INDEX_FILES
 from cubelet.batch.shot import ArrayName, Format, LabelFormat
 from cubelet.cli import options
 from cubelet.cli.messages import remark, result, warnings_held_back
-from cubelet_core.display.interface import Texts
 from cubelet_core.display.terminal.modes import choose_mode
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import Frame
@@ -42,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"write .npy files beside each picture: {', '.join(get_args(ArrayName))}",
     )
     add("--antialias", action="store_true", help="smooth the edges")
+    add("--ui", action="store_true", help="draw the scene's interface too")
     add("--background", metavar="COLOR", help="a CSS colour, such as white or 336699, or transparent")
     options.add_model_options(parser)
     options.add_looks(parser)
@@ -126,7 +128,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
-    as_given = "size physics assets camera renderer time views duration turntable fps antialias background"
+    as_given = "size physics assets camera renderer time views duration turntable fps antialias background ui"
     try:
         return Shot(
             **{name: getattr(arguments, name) for name in as_given.split()},
@@ -152,9 +154,9 @@ def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespa
         app.hud.is_coarse = as_text
         ((_, _, frame),) = render_frames(app, shot)
     if as_text:
-        _print(frame, app.hud.texts() if "times" in app.overlays else {}, arguments)
+        _print(app, frame, arguments)
     else:
-        shown = labelled(app, frame)
+        shown = labelled(app, frame, shot)
         save_film(picture, [shown]) if shot.is_animated else shown.save(picture)
         result(str(picture))
     for path, array in ((arguments.depth, frame.depth), (arguments.ids, frame.ids)):
@@ -163,10 +165,13 @@ def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespa
             (remark if as_text else result)(str(path))
 
 
-def _print(frame: Frame, texts: Texts, arguments: argparse.Namespace) -> None:
+def _print(app: App, frame: Frame, arguments: argparse.Namespace) -> None:
     from cubelet_core.display.terminal.printing import picture_as_text
 
-    sys.stdout.buffer.write(picture_as_text(frame, choose_mode(arguments.style, arguments.colors), texts))
+    mode, texts = choose_mode(arguments.style, arguments.colors), app.hud.texts()
+    system = app.ui.system if arguments.ui else None
+    interface = partial(system.show, frame_size=frame.size, view=frame.view) if system else None
+    sys.stdout.buffer.write(picture_as_text(frame, mode, texts if "times" in app.overlays else {}, interface))
 
 
 def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Namespace) -> int:

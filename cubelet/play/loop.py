@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from cubelet.play.playable import Playable, Quit
+from cubelet.play.showing import show
 from cubelet.play.viewer import Viewer
 from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.errors import InvalidValueError
@@ -45,7 +46,7 @@ def play(
             viewer.poll()
             now = time.perf_counter()
             elapsed, last = _simulate(app, viewer, display, now - last), now
-            display.show(viewer.draw(elapsed), viewer.texts(now))
+            show(display, app.world, viewer.draw(elapsed), viewer.texts(now))
             audio.update(paused=not app.world.resource(Clock).rate)
             shown += 1
             if fps:

@@ -7,6 +7,7 @@ from cubelet_core.frame import Frame
 from ecs.world import World
 from systems.hud import Hud
 from systems.input import Input
+from systems.interface import Ui
 
 
 class Quit:
@@ -27,6 +28,8 @@ class Playable(Protocol):
     def paused(self, paused: bool) -> None: ...
     @property
     def hud(self) -> Hud: ...
+    @property
+    def ui(self) -> Ui: ...
     @property
     def overlays(self) -> frozenset[str]: ...
     @overlays.setter

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from cubelet.play.playable import Playable
+from cubelet.play.showing import with_interface
 from cubelet_core.display.interface import Button, Display, InputEvent, PointerMoved, Texts
 from cubelet_core.errors import CubeletError
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs
@@ -61,6 +62,8 @@ class Viewer:
     def close(self) -> None:
         """A program that goes on after `run` must not find its App paused by a key."""
         self._app.input.viewer_keys = True
+        if interface := self._app.ui.system:
+            interface.leave_display()
         if self._has_paused:
             self._app.paused = False
 
@@ -101,7 +104,8 @@ class Viewer:
         self._counted += 1
         if (seconds := now - self._counting_since) >= _RATE_PERIOD:
             self._rate, self._counted, self._counting_since = f"{self._counted / seconds:.0f} fps", 0, now
-        if (captured := hud.capture_pointer and not (self._is_paused or self._helping)) != self._captured:
+        needs_pointer = self._is_paused or self._helping or self._app.ui.open_menu is not None
+        if (captured := hud.capture_pointer and not needs_pointer) != self._captured:
             self._capture(captured)
             self._captured = captured
         if self._bare:
@@ -168,7 +172,8 @@ class Viewer:
 
     def _take_screenshot(self) -> None:
         try:
-            (self._frame or self._app.render()).save(path := unused_picture_name())
+            frame = with_interface(self._app.world, self._frame or self._app.render(), {})
+            frame.save(path := unused_picture_name())
             self._notify(f"Saved {path}")
         except CubeletError as error:
             self._notify(str(error))

@@ -57,6 +57,7 @@ class Display(Protocol):
 
     With `outputs = ("color",)` its frames need have no depth or ids. It may have `set_fullscreen(on)`.
     One that leaves on Escape has `escape_quits`, which is made False while the key is the game's.
+    One with `canvas(frame_size)` draws the interface itself: `show` gets the elements after `texts`.
     """
 
     @property

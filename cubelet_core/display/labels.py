@@ -1,51 +1,39 @@
-"""Draws text over pixels. Importing this module imports pygame."""
+"""The Hud's text as elements: white letters on a dark, translucent backing."""
 
-import os
-from dataclasses import replace
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would go to standard output
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-import pygame
 
+from cubelet_core.display.elements import Box, Element, Line, TextStyle
 from cubelet_core.display.interface import Anchor, Texts
 from cubelet_core.display.layout import lay_out
-from cubelet_core.frame import Frame
+from cubelet_core.display.sprites import PixelCanvas, paint
+from cubelet_core.frame import Frame, frame_of
 
 _MARGIN, _PADDING = 6, 4  # pixels around a label, and inside it
-_BACKING = (0, 0, 0, 150)
+_BACKING, _WHITE = (0, 0, 0, 150), (255, 255, 255, 255)
 
 
-class Labels:
-    """White letters on a dark, translucent backing. `height` is the font's size."""
-
-    def __init__(self, height: int) -> None:
-        pygame.font.init()
-        self._font = pygame.font.Font(None, height)
-        self._made: dict[tuple[Anchor, str, tuple[int, int]], tuple[pygame.Surface, tuple[int, int]]] = {}
-
-    def draw(self, surface: pygame.Surface, texts: Texts) -> None:
-        wanted = [(at, text, surface.get_size()) for at, text in texts.items() if text]
-        self._made = {key: self._made.get(key) or self._label(*key) for key in wanted}
-        for label, place in self._made.values():
-            surface.blit(label, place)
-
-    def _label(self, at: Anchor, text: str, size: tuple[int, int]) -> tuple[pygame.Surface, tuple[int, int]]:
-        font, border = self._font, 2 * (_MARGIN + _PADDING)
-        room = max(size[0] - border, 1), max(size[1] - border, 1)
-        (left, top, width, height), pieces = lay_out(
-            text, at, room, lambda piece: font.size(piece)[0], font.get_linesize() + 1
-        )
-        label = pygame.Surface((width + 2 * _PADDING, height + 2 * _PADDING), pygame.SRCALPHA)
-        label.fill(_BACKING)
-        for x, y, piece in pieces:
-            if font.size(piece)[0]:  # SDL refuses text without width
-                label.blit(font.render(piece, True, "white"), (x - left + _PADDING, y - top + _PADDING))
-        return label, (left + _MARGIN, top + _MARGIN)
+def labels(texts: Texts, size: tuple[int, int], em: int) -> list[Element]:
+    """For an area of `size` pixels, in letters of `em` pixels."""
+    return [element for at, text in texts.items() if text for element in _label(at, text, size, em)]
 
 
-def labelled(frame: Frame, texts: Texts) -> Frame:
-    """A copy of the frame with text in its colours."""
+def labelled(frame: Frame, texts: Texts, elements: Sequence[Element] = ()) -> Frame:
+    """A copy of the frame with an interface's elements, and then text, in its colours."""
     color = np.array(frame.color)
-    Labels(max(frame.size[1] // 30, 14)).draw(pygame.image.frombuffer(color.data, frame.size, "RGBA"), texts)
-    return replace(frame, color=color)
+    paint(color, [*elements, *labels(texts, frame.size, max(frame.size[1] // 45, 10))])
+    return frame_of({name: getattr(frame, name) for name in frame.outputs} | {"color": color}, frame.view)
+
+
+@lru_cache(maxsize=32)
+def _label(at: Anchor, text: str, size: tuple[int, int], em: int) -> list[Element]:
+    canvas, style, inset = PixelCanvas(size), TextStyle(None, em, False), _MARGIN + _PADDING
+    room = max(size[0] - 2 * inset, 1), max(size[1] - 2 * inset, 1)
+    (left, top, width, height), pieces = lay_out(
+        text, at, room, lambda piece: canvas.text_width(piece, style), canvas.line_height(style)
+    )
+    backing = Box(width + 2 * _PADDING, height + 2 * _PADDING, _BACKING)
+    lines = [(x + inset, y + inset, Line(piece, style, _WHITE)) for x, y, piece in pieces]
+    return [(left + _MARGIN, top + _MARGIN, backing), *lines]

@@ -15,14 +15,14 @@ def lay_out(
 
     Tabs set columns. Lines that are too long for `room` are wrapped, and those below it left out.
     """
-    rows = [[printable(cell) for cell in line.split("\t")] for line in _lines(text)]
+    rows = [[printable(cell) for cell in line.split("\t")] for line in split_lines(text)]
     stops = [0]
     for column in range(max(map(len, rows)) - 1):
         stops.append(stops[-1] + max(measure(f"{row[column]}  ") for row in rows if column < len(row) - 1))
     pieces, height = [], 0
     for *cells, last in rows:
         pieces += [(stop, height, cell) for stop, cell in zip(stops, cells, strict=False)]
-        for line in _wrapped(last, room[0] - stops[len(cells)], measure):
+        for line in wrapped(last, room[0] - stops[len(cells)], measure):
             pieces.append((stops[len(cells)], height, line))
             height += line_height
         if height >= room[1]:
@@ -34,11 +34,11 @@ def lay_out(
     return (left, top, width, height), shown
 
 
-def _lines(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     return text[:_MAX_CHARACTERS].replace("\r\n", "\n").split("\n")
 
 
-def _wrapped(line: str, width: int, measure: Callable[[str], int]) -> Iterator[str]:
+def wrapped(line: str, width: int, measure: Callable[[str], int]) -> Iterator[str]:
     while 0 < width < (length := measure(line)) and len(line) > 1:
         end = max(len(line) * width // length, 1)
         while end > 1 and measure(line[:end]) > width:

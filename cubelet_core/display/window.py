@@ -1,21 +1,25 @@
 """A pygame window. Importing this module imports pygame."""
 
 import os
+from collections.abc import Sequence
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would go to standard output
 
 import pygame
 
 from cubelet_core.display.controls import MOUSE_BUTTONS, shortcut_name
+from cubelet_core.display.elements import Element
 from cubelet_core.display.gamepad import Gamepads
 from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
-from cubelet_core.display.labels import Labels
+from cubelet_core.display.labels import labels
+from cubelet_core.display.sprites import PixelCanvas
+from cubelet_core.display.surfaces import Layer
 from cubelet_core.errors import DisplayError
 from cubelet_core.frame import Frame
 from cubelet_core.text import printable
 
 _OPENING_SIZE = (1024, 768)  # a small frame is magnified by the whole factor that comes closest
-_FONT_SIZE = 22
+_FONT_SIZE = 15  # the em of the Hud, in pixels
 _MOUSE_BUTTONS = dict(enumerate(MOUSE_BUTTONS, 1))
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back on these where there is no screen
 _RENAMED = {
@@ -51,7 +55,7 @@ class Window:
             pygame.display.quit()
             raise DisplayError(f"cannot open a window: {error}") from None
         pygame.display.set_caption(printable(title))
-        self._labels, self._gamepads = Labels(_FONT_SIZE), Gamepads()
+        self._interface, self._labels, self._gamepads = Layer(), Layer(), Gamepads()
         self._area, self._windowed_size = screen.get_rect(), screen.get_size()
         self._down: dict[str, str] = {}  # the name that each key was pressed under
         self._captured = False
@@ -96,17 +100,22 @@ class Window:
             pygame.display.set_mode(self._windowed_size, pygame.RESIZABLE)
         self.capture_pointer(self._captured)
 
-    def show(self, frame: Frame, texts: Texts) -> None:
+    def canvas(self, frame_size: tuple[int, int]) -> PixelCanvas:
+        """The window's own pixels, so that text is sharp over a small frame."""
+        return PixelCanvas(_fitted(frame_size).size)
+
+    def show(self, frame: Frame, texts: Texts, elements: Sequence[Element] = ()) -> None:
         screen = pygame.display.get_surface()
         picture = pygame.image.frombuffer(frame.color.data, frame.size, "RGBX")
-        self._area = picture.get_rect().fit(screen.get_rect())
-        self._area.size = max(self._area.width, 1), max(self._area.height, 1)
+        self._area = _fitted(frame.size)
         if self._area != screen.get_rect():
             screen.fill("black")
         if self._area.size != frame.size:
             picture = pygame.transform.scale(picture.convert(screen), self._area.size)
         screen.blit(picture, self._area)
-        self._labels.draw(screen, texts)
+        if elements:
+            self._interface.draw(screen.subsurface(self._area.clip(screen.get_rect())), elements)
+        self._labels.draw(screen, labels(texts, screen.get_size(), _FONT_SIZE))
         pygame.display.flip()
 
     def close(self) -> None:
@@ -117,6 +126,13 @@ class Window:
         ctrl = event.dict.get("mod", 0) & pygame.KMOD_CTRL
         name = shortcut_name(_name(event), _label(event.key))
         return bool((event.key == pygame.K_ESCAPE and self.escape_quits) or (ctrl and name == "c"))
+
+
+def _fitted(size: tuple[int, int]) -> pygame.Rect:
+    """Where the window shows a frame of this size."""
+    area = pygame.Rect((0, 0), size).fit(pygame.display.get_surface().get_rect())
+    area.size = max(area.width, 1), max(area.height, 1)
+    return area
 
 
 def _name(event: pygame.event.Event) -> str:

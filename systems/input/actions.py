@@ -4,20 +4,25 @@ from collections.abc import Mapping
 from numbers import Real
 from types import MappingProxyType
 
+from msgspec.structs import replace
+
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.text import did_you_mean
 from ecs.clock import Clock
 from ecs.schedule import Batchable, Schedule
 from ecs.warnings import Warnings
 from ecs.world import World
+from systems.hud import Hud
 from systems.input.bindings import (
     DEFAULT_BINDINGS,
+    MENU_BINDINGS,
     MOUSE_AXES,
     VIEWER_ACTIONS,
     is_known,
     spelling_hint,
     unsigned,
 )
+from systems.input.claims import Claims
 from systems.input.devices import Devices
 from systems.input.recording import InputState, Pace, Pointer, Recording
 
@@ -31,6 +36,7 @@ class Input(Batchable):
         self.now = self.before = InputState({}, Pointer())
         """This step's input, and the last step's."""
         self._devices = Devices(world)
+        self.claims = Claims(world.ensure_resource(Hud))
         self._warnings = world.ensure_resource(Warnings)
         self._bindings = dict(DEFAULT_BINDINGS)
         self._games_actions: set[str] = set()  # those that `bind` has made or changed
@@ -126,7 +132,8 @@ class Input(Batchable):
 
     def is_viewers(self, control: str) -> bool:
         """Whether the viewer may act on a control."""
-        return self._viewer_keys and control not in self._games_controls
+        is_taken = control in self._games_controls or self.claims.takes(control, self._bindings)
+        return self._viewer_keys and not is_taken
 
     # Recording
 
@@ -155,7 +162,10 @@ class Input(Batchable):
         self.before = self.now
         if self._devices.stirred:
             levels, pointer = self._devices.take()
-            self._from_devices, self._stale = InputState(self._actions(levels), pointer), True
+            levels, for_interface = self.claims.split(levels, pointer, self._bindings)
+            actions = self._actions(levels) | for_interface
+            self._from_devices = InputState(actions, pointer, self.claims.target, self.claims.is_click)
+            self._stale = True
         if self._replay and self.replaying:
             self.now = self._replay.changes.get(self._replayed, self.now)
             if self._replay.paces and self._replayed in self._replay.paces:
@@ -163,7 +173,7 @@ class Input(Batchable):
             self._replayed, self._stale = self._replayed + 1, True
         elif self._stale:
             actions = self._from_devices.actions | self._forced
-            self.now = InputState({name: v for name, v in actions.items() if v}, self._from_devices.pointer)
+            self.now = replace(self._from_devices, actions={name: v for name, v in actions.items() if v})
             self._stale = False
         if recording := self._recording:
             if self.now != self.before:
@@ -200,7 +210,7 @@ class Input(Batchable):
         return actions
 
     def _at_rest(self, action: str) -> float:
-        if action not in self._bindings:
+        if action not in self._bindings and action not in MENU_BINDINGS:
             hint = did_you_mean(str(action), self._bindings) or "; make it with `bind`"
             raise InvalidValueError(f"there is no action {action!r}{hint}")
         return 0.0

@@ -35,6 +35,17 @@ DEFAULT_BINDINGS: dict[str, tuple[str, ...]] = {
     "next_camera": ("c", "pad_y"),
 }
 
+# The interface's. They take their controls from the game only while a menu or a button wants them.
+MENU_BINDINGS: dict[str, tuple[str, ...]] = {
+    "ui_up": ("up", "w", "pad_up", "+pad_left_y"),
+    "ui_down": ("down", "s", "tab", "pad_down", "-pad_left_y"),
+    "ui_left": ("left", "a", "pad_left", "-pad_left_x"),
+    "ui_right": ("right", "d", "pad_right", "+pad_left_x"),
+    "ui_accept": ("enter", "space", "pad_a"),
+    "ui_back": ("escape", "pad_b"),
+    "ui_click": ("mouse_left",),
+}
+
 # These belong to the viewer until a game binds them, and so give way to a game's own use of their keys.
 VIEWER_ACTIONS = frozenset({"first_person", "third_person", "free_camera", "next_camera"})
 

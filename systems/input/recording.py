@@ -25,11 +25,15 @@ class Pointer(NamedTuple):
     scroll: Amount = 0.0  # notches away from the user
 
 
-class InputState(msgspec.Struct, array_like=True):
+class InputState(msgspec.Struct, array_like=True, omit_defaults=True):
     """The actions that are not at zero, and the pointer."""
 
     actions: dict[str, Amount]
     pointer: Pointer
+    # The interface's node under the pointer, and whether a click began on it. They are kept because its
+    # layout differs from display to display.
+    target: Count | None = None
+    is_click: bool = False
 
 
 class Recording(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

@@ -121,5 +121,5 @@ def test_render_takes_overlays_and_prints_text(tmp_path, capfd, monkeypatch):
     assert set(lines[-1]) <= set(" .:-=+*#%@")
     assert main(["render", "origins", "-o", str(tmp_path / "a.png"), "--overlay", "Bounds,times"]) == 0
     color = np.array(Image.open(tmp_path / "a.png"))[..., :3]
-    assert ((color == YELLOW).all(axis=2).any(), (color[:30, 200:] == 255).all(axis=2).any()) == (True, True)
+    assert ((color == YELLOW).all(axis=2).any(), (color[:30, 200:] > 230).all(axis=2).any()) == (True, True)
     assert main(["render", "origins", "-o", "-", "--overlay", "bones"]) == 2

@@ -3,6 +3,8 @@
 import math
 import signal
 import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +20,9 @@ from cubelet_core.display.terminal.session import Session
 from cubelet_core.display.terminal.text import write_texts
 from cubelet_core.errors import DisplayError
 from cubelet_core.frame import Frame
+
+if TYPE_CHECKING:
+    from cubelet_core.display.elements import Canvas, Element
 
 _MOTION, _WHEEL = 32, 64
 
@@ -59,7 +64,13 @@ class Terminal:
             events += self._release_all()
         return events + self._held_keys.expired(now)
 
-    def show(self, frame: Frame, texts: Texts) -> None:
+    def canvas(self, frame_size: tuple[int, int]) -> "Canvas":
+        from cubelet_core.display.terminal.elements import CellCanvas
+
+        columns, rows, cell_shape = self._session.room()
+        return CellCanvas(fit(frame_size, (columns, rows), cell_shape), self._mode)
+
+    def show(self, frame: Frame, texts: Texts, elements: Sequence["Element"] = ()) -> None:
         """It sends the cells that changed, or drops the frame if the link is still busy."""
         if not self._session.has_room():
             return
@@ -70,7 +81,11 @@ class Terminal:
         left, top = (columns - width) // 2, (rows - height) // 2
         self._area = left, top, width, height
         cells = self._blank.copy()
-        paint(cells[top : top + height, left : left + width], frame.color, self._mode)
+        paint(picture := cells[top : top + height, left : left + width], frame.color, self._mode)
+        if elements:
+            from cubelet_core.display.terminal.elements import draw_elements
+
+            draw_elements(picture, frame.color, elements, self._mode)
         write_texts(cells, texts, self._mode)
         if changes := _kernels.encode(cells, np.zeros_like(cells) if self._shown is None else self._shown):
             self._session.send_frame(changes)

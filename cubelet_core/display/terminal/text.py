@@ -21,15 +21,15 @@ def write_texts(cells: Ints32, texts: Texts, mode: Mode) -> None:
 def _label(text: str, at: Anchor, room: tuple[int, int], mode: Mode) -> tuple[int, int, Ints32]:
     if not mode.unicode:
         text = text.encode("ascii", "replace").decode()
-    (left, top, width, height), pieces = lay_out(text, at, room, lambda piece: len(_codes(piece)), 1)
+    (left, top, width, height), pieces = lay_out(text, at, room, lambda piece: len(code_points(piece)), 1)
     label = blank_cells(width, height, mode)
     for x, y, piece in pieces:
-        codes = _codes(piece)[: left + width - x]
+        codes = code_points(piece)[: left + width - x]
         label[y - top, x - left : x - left + len(codes), 0] = np.array(codes, np.int32)
     return left, top, label
 
 
-def _codes(text: str) -> list[int]:
+def code_points(text: str) -> list[int]:
     """A code point for each column: 0 after a wide character, and nothing for a mark that takes no room."""
     if text.isascii():
         return list(text.encode())

@@ -1,0 +1,160 @@
+"""A game's interface: text, images, bars, buttons and the boxes that arrange them.
+
+Lengths are in units, of which the frame is 720 high whatever its pixels. X goes right and y down.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from components.values import EntityRef, FilePath, Finite, Fraction, NonNegative, Positive, Vec3
+from cubelet_core.display.interface import Anchor
+from ecs.component import Component
+
+Color = Annotated[str, Meta(pattern="^#?([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})(?!\\n)$")]
+"""sRGB as "#rgb" or "#rrggbb", with alpha as "#rgba" or "#rrggbbaa"."""
+Length = Annotated[float, Meta(ge=0, le=100_000)]
+Percentage = Annotated[str, Meta(pattern="^[0-9]{1,3}(\\.[0-9]{1,20})?%(?!\\n)$")]
+Align = Literal["start", "center", "end", "stretch"]
+Justify = Literal["start", "center", "end"]
+_Texel = Annotated[int, Meta(ge=0, le=1 << 20)]
+
+
+class UiNode(Component):
+    """A box of the interface. It lies within its parent's, if that has a UiNode, and else in the frame."""
+
+    anchor: Anchor = "center"
+    """The point of the box that lies on the same point of its parent. Rows and columns ignore it."""
+    offset: Annotated[tuple[Finite, Finite], Meta(extra={"keys": "xy"})] = (0, 0)
+    """Moves it from there, to the right and down."""
+    width: Length | Percentage | None = None
+    """Units, or a share of the parent such as "50%". By default it fits its content."""
+    height: Length | Percentage | None = None
+    visible: bool = True
+    """A hidden node takes no room and no input, and neither do its descendants."""
+    opacity: Fraction = 1
+    """It multiplies its descendants' too."""
+    padding: Length | None = None
+    """Around its content. By default 20 in a panel, 28 by 10 in a button, and otherwise 0."""
+    margin: Length = 16
+    """From the frame's edge, for a node that is anchored to that."""
+    grow: NonNegative = 0
+    """Its share of the spare length of a row or column."""
+    order: int = 0
+    """Among siblings, the higher come later and are drawn on top. Equals go by age."""
+    world_offset: Vec3 | None = None
+    """Metres in world axes. If given, the anchor follows the entity's Transform or its nearest ancestor's."""
+
+
+class UiText(Component):
+    """Lines of text, which wrap at the node's width."""
+
+    requires = (UiNode,)
+
+    text: str = ""
+    size: Annotated[float, Meta(gt=0, le=720)] = 28
+    """The font's em, in units."""
+    color: Color = "#ffffff"
+    font: FilePath = ""
+    """A TrueType or OpenType file. What it lacks comes from the default font."""
+    bold: bool = False
+    """Of the default font."""
+    align: Literal["left", "center", "right"] | None = None
+    """By default centred in a button or a bar, and otherwise on the side of the outermost node's anchor."""
+    shadow: Color | None = "#000000a0"
+    """Keeps it legible over any picture."""
+
+
+class UiImage(Component):
+    """A picture, as large as fits in the node undistorted. By default a texel is a unit."""
+
+    requires = (UiNode,)
+
+    path: FilePath = ""
+    color: Color = "#ffffff"
+    """Multiplies its texels."""
+    region: tuple[_Texel, _Texel, _Texel, _Texel] | None = None
+    """The left, top, width and height of a part of it, in texels."""
+    smooth: bool = True
+    """False keeps the texels of pixel art square."""
+    stretch: bool = False
+    """Whether it fills the node whatever its shape."""
+
+
+class UiBar(Component):
+    """A bar that is filled from the left to `value / maximum`. By default it is 240 by 24 units."""
+
+    requires = (UiNode,)
+
+    value: Finite = 1
+    maximum: Positive = 1
+    color: Color = "#e5484d"
+    background: Color = "#000000a0"
+    radius: Length = 6
+
+
+class UiPanel(Component):
+    """A background. Clicks on it do not reach the game."""
+
+    requires = (UiNode,)
+
+    color: Color = "#141822e0"
+    radius: Length = 12
+    border: Length = 0
+    border_color: Color = "#ffffff"
+
+
+class UiButton(Component):
+    """Emits `UiPressed` when it is clicked, or accepted in a `UiMenu`. Give it a UiText or a UiImage."""
+
+    requires = (UiNode,)
+
+    action: str = ""
+    """Names it for `app.ui.on`. "quit" ends the run, unless the game handles it."""
+    scene: FilePath = ""
+    """A scene to change to when it is pressed."""
+    enabled: bool = True
+    color: Color = "#2d3648"
+    hover_color: Color = "#3e63dd"
+    """Under the pointer, and with the focus."""
+    pressed_color: Color = "#263f94"
+    radius: Length = 8
+
+
+class UiRow(Component):
+    """Puts the node's children side by side."""
+
+    requires = (UiNode,)
+
+    gap: Length = 12
+    align: Align = "center"
+    """Across the row."""
+    justify: Justify = "start"
+    """Along it, where it is longer than its children."""
+
+
+class UiColumn(Component):
+    """Puts the node's children one below another."""
+
+    requires = (UiNode,)
+
+    gap: Length = 12
+    align: Align = "stretch"
+    """Across the column."""
+    justify: Justify = "start"
+    """Along it, where it is longer than its children."""
+
+
+class UiMenu(Component):
+    """While it is the topmost one that shows, the keyboard, gamepad and mouse work its buttons alone."""
+
+    requires = (UiNode,)
+
+    back: str = ""
+    """The action of Escape and the gamepad's B. Without one they stay the game's."""
+    on_press: Literal["stay", "hide", "despawn"] = "stay"
+    """What becomes of it when a button is pressed, or on going back."""
+    backdrop: Color | None = "#00000070"
+    """Covers the frame behind it."""
+    focus: EntityRef = None
+    """The button that Enter presses. By default the first."""
