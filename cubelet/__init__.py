@@ -34,6 +34,7 @@ from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
+from cubelet.levels import SceneChanged
 from cubelet.many_worlds import render_many, step_many
 from cubelet.opening import load_model
 from cubelet.snapshot import Snapshot
@@ -218,6 +219,7 @@ __all__ = [
     "RendererError",
     "Restored",
     "RigidBody",
+    "SceneChanged",
     "SceneError",
     "Scrolled",
     "SdfCollider",

@@ -39,6 +39,7 @@ from ecs.warnings import Warnings
 from ecs.world import World
 from scenes import saved_state
 from scenes.catalog import Catalog
+from scenes.read import SceneExtras
 from systems.animation import Animation
 from systems.audio import Audio
 from systems.camera import CameraPoses, Cameras
@@ -146,6 +147,11 @@ class App:
         return self.world.resource(Clock).time
 
     @property
+    def scene(self) -> Path | None:
+        """The file that the present scene came from, or None."""
+        return self.world.ensure_resource(SceneExtras).path
+
+    @property
     def paused(self) -> bool:
         """While it is true, a step takes input and runs the "interface" phase, and no time passes."""
         return self.world.resource(Clock).paused
@@ -244,6 +250,38 @@ class App:
         node = node_entity(self.world, entity, name)
         self._schedule.settle()
         return node
+
+    def instantiate(
+        self,
+        source: PathLike,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        *,
+        parent: int | None = None,
+        name: str | None = None,
+        components: Iterable[object] = (),
+    ) -> int:
+        """Spawn a prefab of the present scene, by its id, or a scene or model file. Returns the root.
+
+        A scene with several roots gets a new one above them. `components` replace the root's own.
+        If anything is faulty, it raises and spawns nothing.
+        """
+        from cubelet.levels.instances import Placement, instantiate
+
+        self._open_schedule()
+        return instantiate(self.world, source, Placement(position, rotation, scale), parent, name, components)
+
+    def change_scene(self, path: PathLike, keep: Iterable[int] = ()) -> None:
+        """Replace the entities with those of a scene or a save, except `keep` and their descendants.
+
+        Systems, handlers, hooks, bindings and your resources stay. A faulty file raises now, and changes
+        nothing. Called from a system, the change waits for the end of the step. `SceneChanged` follows it.
+        """
+        from cubelet.levels.change import change_scene
+
+        self._open_schedule()
+        change_scene(self.world, path, keep, self.size)
 
     def add_system(self, system: System | Processor, phase: Phase = "control") -> None:
         """Run `system(world, dt)`, or an `esper.Processor`, in a phase.

@@ -17,7 +17,7 @@ from cubelet_core.voxel.formats import SUFFIXES as VOXEL_SUFFIXES
 from ecs.world import World
 from scenes import samples
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
-from scenes.read import read_scene
+from scenes.read import SceneExtras, read_scene
 from systems.voxels.building import VoxelFile
 from systems.voxels.model import VoxelModels
 
@@ -81,17 +81,21 @@ def open_file(path: Path, world: World, up: UpAxis | None = None) -> None:
     if path.suffix.lower() in SCENE_SUFFIXES:
         read_scene(path, world)
     elif is_model(path) or is_voxel_model(path):
-        file, library = str(path.resolve()), world.resource(AssetLibrary)
-        # Read here, so that a fault names the file and not an entity.
-        if is_model(path):
-            library.model(file, up)
-            world.spawn(MeshRenderer(model_path=file, up=up), name=path.stem)
-        else:
-            library.load(file, VoxelFile.read)
-            world.spawn(CubeObject(model_path=file), name=path.stem)
+        world.spawn(showing(path, world, up), name=path.stem)
         studio = Environment() if is_model(path) else None  # voxels have no gloss to show
         camera = Camera(fov=FRAMING_FOV, mode="fit", background_color=_SLATE, environment=studio)
         world.spawn(camera, name="Camera")
     else:
         kinds = ", ".join((*SCENE_SUFFIXES, *MODEL_SUFFIXES, *VOXEL_SUFFIXES))
         raise AssetError(f"{path}: Cubelet opens files that end in {kinds}")
+    world.ensure_resource(SceneExtras).path = path.absolute()
+
+
+def showing(path: Path, world: World, up: UpAxis | None = None) -> MeshRenderer | CubeObject:
+    """The component that draws a model. It is read here, so that a fault names the file and not an entity."""
+    file, library = str(path.resolve()), world.resource(AssetLibrary)
+    if is_model(path):
+        library.model(file, up)
+        return MeshRenderer(model_path=file, up=up)
+    library.load(file, VoxelFile.read)
+    return CubeObject(model_path=file)

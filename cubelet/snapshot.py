@@ -9,6 +9,7 @@ from cubelet_core.errors import InvalidValueError
 from ecs.clock import Clock
 from ecs.snapshot import EntitySnapshot, Restored, copy_of, overwrite
 from ecs.world import World
+from scenes.read import SceneExtras
 from systems.camera import CameraPoses
 from systems.character import WalkCharacters
 from systems.input import Input
@@ -34,6 +35,7 @@ class Snapshot:
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
         self._resources = {kind: copy_of(world.resource(kind)) for kind in kinds}
         self._materials = copy_of(dict(world.resource(Materials)))
+        self._scene = world.ensure_resource(SceneExtras)  # a change of scene replaces it whole
         self._input = world.resource(Input).now
 
     def __getstate__(self) -> dict[str, object]:
@@ -52,6 +54,7 @@ class Snapshot:
         for name, saved in self._materials.items():
             if not overwrite(materials.get(name), saved):
                 materials[name] = copy_of(saved)
+        world.set_resource(self._scene)
         world.resource(Input).stop()
         world.resource(Input).now = self._input
         world.resource(Interpolation).stop()

@@ -375,12 +375,17 @@ class World:
         limits.ENTITIES.check(len(self._entities) + count, "world")
         return self._registry.reserve(count)
 
-    def spawn_reserved(self, entities: Mapping[int, ByKind], names: Mapping[int, str]) -> None:
-        """Spawn entities whose components have been through `validate`."""
+    def spawn_reserved(
+        self, entities: Mapping[int, ByKind], names: Mapping[int, str], parents: Mapping[int, int]
+    ) -> None:
+        """Spawn entities whose components and depths have been checked. `run_hooks` must follow."""
+        self._catch_up()
         self._registry.insert(entities)
         self._names.update(names)
-        if self._hooks.on_add:
-            self._hooks.run([key for e, kinds in entities.items() for key in self._hooks.owe((e,), kinds)])
+        for entity, parent in parents.items():
+            self._registry.link(entity, parent)
+        for entity, kinds in entities.items() if self._hooks.on_add else ():
+            self._hooks.owe((entity,), kinds)
 
     def add_shared(self, entities: Collection[int], component: Derived) -> None:
         """Give all the entities one immutable result of a system. It has no hooks."""
@@ -394,7 +399,7 @@ class World:
         return np.array([handle.row for handle in handles], np.int64)
 
     def run_hooks(self) -> None:
-        """Run the add hooks that `add_rows` or an interruption has left to be run."""
+        """Run the add hooks that `add_rows`, `spawn_reserved` or an interruption has left to be run."""
         self._catch_up()
         self._hooks.run_owed()
 

@@ -1,6 +1,7 @@
 """Makes one component from its object in a scene, field by field, reporting every fault."""
 
 from collections.abc import Callable, Collection
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -142,6 +143,8 @@ class Decoder:
         elif "keys" in field.marks and not isinstance(given, list):
             report.error(place, f"expected a list [{', '.join(field.marks['keys'][:3])}], not {shown(given)}")
             return FAULTY, None
+        elif "keys" not in field.marks and isinstance(given, list | dict):
+            given = deepcopy(given)  # or a prefab's instances would share it, with each other and the prefab
         value = converted(given, field.annotation, place, report)
         if field.marks.get("keys") == "rgb" and value is not FAULTY and max(value) > _MAX_BRIGHTNESS:
             report.warn(place, "a colour's parts go from 0 to 1, not to 255, so this is very bright")

@@ -1,6 +1,7 @@
 """A scene's entities before their components are read: names, ids and who is whose parent."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +27,14 @@ class Node:
     state: Any = None
     kept: UnknownKeys = field(default_factory=dict)
     parent: "Node | None" = None
+    instance: "Mapping[str, Node]" = field(default_factory=dict)  # the nodes of its prefab, by their names
+
+    def depth(self) -> int:
+        """1 for a root."""
+        depth, above = 1, self.parent
+        while above:
+            depth, above = depth + 1, above.parent
+        return depth
 
 
 class EntityTree:
@@ -43,16 +52,22 @@ class EntityTree:
             self._link(node, given)
         self._break_cycles()
 
+    def lookup(self, reference: str | float) -> Node | None:
+        """The first entity with this id, stable id or name."""
+        if isinstance(reference, str):
+            return self._by_text.get(reference) or self._by_id.get(_unquoted(reference))
+        return self._by_id.get(reference)
+
     def find(self, reference: Any, place: str) -> Node | None:
-        """The first entity with this id, stable id or name. Warns if there is none."""
+        """The same, with a warning if there is none."""
         report, node = self._report, None
         if isinstance(reference, str):
-            node = self._by_text.get(reference) or self._by_id.get(_unquoted(reference))
+            node = self.lookup(reference)
             if reference and not node:
                 report.unknown(place, f"no entity is called {reference!r}", reference, self._by_text)
         elif type(reference) not in (int, float):
             report.error(place, f"expected an entity's id or name, not {shown(reference)}")
-        elif not (node := self._by_id.get(reference)):
+        elif not (node := self.lookup(reference)):
             report.warn(place, f"no entity has the id {reference}")
         return node
 

@@ -36,8 +36,17 @@ class Prefabs:
             place = f"$.prefabs[{index}]"
             if report.expect(prefab, dict, place) and report.expect(prefab.get("id"), str, f"{place}.id"):
                 self._given[prefab["id"]] = (prefab.get("root"), f"{place}.root")
+
+    def read_all(self) -> None:
+        """So that the faults of those that have no instance are reported too."""
         for name in self._given:
             self._prefab(name, 0)
+
+    def instance(self, name: str) -> list[Node]:
+        """The entities of one more instance, its root first."""
+        tree = self._prefab(name, 0)
+        root = Node(f"prefab {name!r}", (tree and tree.name) or name, {_INSTANCE: {"prefabId": name}})
+        return [root, *self.expand([root])]
 
     def expand(self, nodes: list[Node]) -> list[Node]:
         """The entities that the instances among `nodes` add. Each instance becomes its prefab's root."""
@@ -55,7 +64,11 @@ class Prefabs:
         added: list[Node] = []
         for node, tree in trees.items():
             node.place, node.components = tree.place, tree.components
+            first = len(added)
             _build(tree, node, (), added)
+            names = {below.name: below for below in reversed(added[first:])} | {tree.name: node}
+            for member in (node, *added[first:]):
+                member.instance = names
         return added
 
     def _prefab(self, name: str, depth: int) -> _Tree | None:

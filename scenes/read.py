@@ -1,5 +1,8 @@
 """Fills a world from a scene file."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,10 +14,12 @@ from components.saved_state import SavedState
 from components.source_info import PathLocations, SourceInfo, UnknownKeys
 from components.transform import Transform
 from components.voxels import CubeObject
+from cubelet_core import limits
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.collector import collector_paused
 from cubelet_core.errors import CubeletError, LimitError
 from ecs.clock import Clock
+from ecs.registry import describe
 from ecs.store import ByKind
 from ecs.validation import validate
 from ecs.warnings import Warnings
@@ -25,17 +30,47 @@ from scenes.decode import Decoder, split_keys
 from scenes.dialect import BOOKKEEPING_COMPONENTS, COMPONENTS_NOT_RUN, DOCUMENT_KEYS
 from scenes.document import ASSET_ROOT_KEY, Document, read_document
 from scenes.entity_tree import STATE_KEY, EntityTree, Node
+from scenes.fields import folded
 from scenes.prefabs import Prefabs
 from scenes.report import Report
 
 
 @dataclass
 class SceneExtras:
-    """A resource: what the file held beside its entities that the engine does not use, kept for saving."""
+    """A resource: what the present scene's file held beside its entities, for saving and for prefabs."""
 
+    path: Path | None = None
     document: UnknownKeys = field(default_factory=dict)
     physics: UnknownKeys = field(default_factory=dict)
     materials: dict[str, UnknownKeys] = field(default_factory=dict)
+    owned: dict[str, Material] = field(default_factory=dict)  # the materials that end with this scene
+    borrowed: dict[tuple[Path, str], str] = field(default_factory=dict)  # ids for instantiated files' own
+
+
+@dataclass
+class Decoded:
+    """A scene as components, under reserved ids. None of it is in the world yet."""
+
+    extras: SceneExtras
+    settings: PhysicsSettings = field(default_factory=PhysicsSettings)
+    elapsed: Elapsed = field(default_factory=Elapsed)
+    materials: dict[str, Material] = field(default_factory=dict)
+    components: dict[int, ByKind] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)
+    parents: dict[int, int] = field(default_factory=dict)
+    states: saved_state.SavedStates = field(default_factory=saved_state.SavedStates)
+
+    def spawn(self, world: World) -> None:
+        """The entities alone. Their add hooks wait for `world.run_hooks`."""
+        world.spawn_reserved(self.components, self.names, self.parents)
+
+    def become_scene(self, world: World) -> None:
+        """Spawn the entities, and set the resources other than the materials."""
+        for resource in (self.extras, self.settings, self.states):
+            world.set_resource(resource)
+        clock = world.ensure_resource(Clock)
+        clock.steps, clock.time = self.elapsed.steps, self.elapsed.time
+        self.spawn(world)
 
 
 def read_scene(path: Path, world: World) -> Document:
@@ -43,90 +78,138 @@ def read_scene(path: Path, world: World) -> Document:
 
     Raises one `SceneError` with all the faults. The world then holds what could be read in spite of them.
     """
+    with reporting(path, world) as report:
+        document = read_document(path, report)
+        if root := report.optional(asset_root_of(document), str, f"$.{ASSET_ROOT_KEY}"):
+            world.ensure_resource(AssetLibrary).add_root(root)
+        decoded = Reader(world, report).scene(document)
+        world.ensure_resource(Materials).update(decoded.materials)
+        decoded.extras.owned = dict(decoded.materials)
+        decoded.become_scene(world)
+        world.run_hooks()
+    return document
+
+
+def asset_root_of(document: Document) -> Any:
+    """However its key is spelled."""
+    spellings = (value for key, value in document.items() if folded(key) == folded(ASSET_ROOT_KEY))
+    return document.get(ASSET_ROOT_KEY, next(spellings, None))
+
+
+@contextmanager
+def reporting(path: Path, world: World) -> Iterator[Report]:
+    """Afterwards its warnings are the world's, and its errors are raised."""
     report = Report(path)
     try:
-        document = read_document(path, report)
-        _Reader(world, report).read(document)
+        yield report
     finally:
         for warning in report.warnings():
             world.ensure_resource(Warnings).add(warning)
         for fault in dict.fromkeys(report.forgiven):
             world.ensure_resource(Warnings).add(fault, fault=True)
     report.raise_errors()
-    return document
 
 
-class _Reader:
-    def __init__(self, world: World, report: Report) -> None:
-        self._world, self._report = world, report
+class Reader:
+    """Decodes one scene or prefab. `outside` finds an entity of the world for a reference that it lacks."""
+
+    def __init__(
+        self, world: World, report: Report, outside: Callable[[Any], int | None] = lambda reference: None
+    ) -> None:
+        self._world, self._report, self._outside = world, report, outside
         self._catalog = world.ensure_resource(Catalog)
-        self._extras = world.ensure_resource(SceneExtras)
-        self._entities: dict[Node | None, int] = {}
+        self._decoded = Decoded(SceneExtras(report.path))
+        self._entities: dict[Node | None, int | None] = {}
+        self._instance: Mapping[str, Node] = {}  # that of the node which is being read
 
-    def read(self, document: Document) -> None:
-        report, world, extras = self._report, self._world, self._extras
+    def scene(self, document: Document, kept: Sequence[int] = ()) -> Decoded:
+        """Each of `kept` takes the place of the scene's entity of its name, if there is exactly one."""
+        report, decoded, extras = self._report, self._decoded, self._decoded.extras
         known = ("entities", "materials", "physics", "clock", ASSET_ROOT_KEY, edited_voxels.KEY)
         found, extras.document = split_keys(document, known, DOCUMENT_KEYS, "$", report)
-        images = embedded_images.EmbeddedImages(document.get(embedded_images.KEY), report)
-        self._decoder = Decoder(report, world.ensure_resource(PathLocations), self._find_entity, images)
         if found.get("entities") is None:
             report.error("$", 'a scene needs a list of "entities"')
         self._outline = EntityTree(report.optional(found.get("entities"), list, "$.entities"), report)
         prefabs = Prefabs(report.optional(document.get("prefabs"), list, "$.prefabs"), self._catalog, report)
+        prefabs.read_all()
         nodes = self._outline.nodes + prefabs.expand(self._outline.nodes)
 
-        self._voxels = edited_voxels.EmbeddedVoxels(found.get(edited_voxels.KEY), report)
-        if root := report.optional(found.get(ASSET_ROOT_KEY), str, f"$.{ASSET_ROOT_KEY}"):
-            world.ensure_resource(AssetLibrary).add_root(root)
+        images = self._begin(document.get(embedded_images.KEY), found.get(edited_voxels.KEY))
         self._read_materials(report.optional(found.get("materials"), list, "$.materials"))
         physics = report.optional(found.get("physics"), dict, "$.physics")
-        settings, extras.physics = self._decoder.decode(PhysicsSettings, physics, "$.physics")
-        world.set_resource(settings)
-        elapsed, _ = self._decoder.decode(
-            Elapsed, report.optional(found.get("clock"), dict, "$.clock"), "$.clock"
-        )
-        clock = world.ensure_resource(Clock)
-        clock.steps, clock.time = elapsed.steps, elapsed.time
-
-        with collector_paused():
-            self._spawn(nodes)
+        decoded.settings, extras.physics = self._decoder.decode(PhysicsSettings, physics, "$.physics")
+        clock = report.optional(found.get("clock"), dict, "$.clock")
+        decoded.elapsed, _ = self._decoder.decode(Elapsed, clock, "$.clock")
+        self._read_nodes(self._without_stand_ins(nodes, kept) if kept else nodes)
         if images.used:  # otherwise the key may be a game's own, and is kept
             del extras.document[embedded_images.KEY]
-        try:
-            for node in nodes:
-                if node.parent:
-                    world.set_parent(self._entities[node], self._entities[node.parent])
-        except LimitError as error:
-            report.error(node.place, str(error))
+        return decoded
 
-    def _spawn(self, nodes: list[Node]) -> None:
-        """All entities have their ids before any component is read, since components refer to them."""
-        world = self._world
-        self._entities = dict(zip(nodes, world.reserve(len(nodes)), strict=True))
-        components: dict[int, ByKind] = {}
+    def prefab(self, prefabs: list[Any], name: str) -> Decoded:
+        """One instance, whose root comes first."""
+        self._outline = EntityTree([], self._report)
+        self._begin(None, None)
+        self._read_nodes(Prefabs(prefabs, self._catalog, self._report).instance(name))
+        return self._decoded
+
+    def _begin(self, image_data: Any, voxel_data: Any) -> embedded_images.EmbeddedImages:
+        images = embedded_images.EmbeddedImages(image_data, self._report)
+        locations = self._world.ensure_resource(PathLocations)
+        self._decoder = Decoder(self._report, locations, self._find_entity, images)
+        self._voxels = edited_voxels.EmbeddedVoxels(voxel_data, self._report)
+        return images
+
+    def _without_stand_ins(self, nodes: list[Node], kept: Sequence[int]) -> list[Node]:
+        """References to what is left out go to the kept entity, or to its descendant of the same name."""
+        world, counts = self._world, Counter(node.name for node in nodes)
+        by_name = {world.name(entity): entity for entity in reversed(kept)}
+        children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         for node in nodes:
-            entity = self._entities[node]
-            components[entity] = {}
-            try:
-                components[entity] = validate(self._components(node))
-                if node.state is not None:
-                    self._read_state(node, components[entity])
-            except CubeletError as error:
-                self._report.error(node.place, str(error))
-        world.spawn_reserved(components, {self._entities[node]: node.name for node in nodes if node.name})
+            children[node.parent].append(node)
+        for node in nodes:
+            if node.name and counts[node.name] == 1 and (entity := by_name.get(node.name)) is not None:
+                below = {world.name(each): each for each in reversed(world.descendants(entity))}
+                family, self._entities[node] = list(children[node]), entity
+                for member in family:
+                    self._entities.setdefault(member, below.get(member.name) if member.name else None)
+                    family += children[member]
+        return [node for node in nodes if node not in self._entities]
+
+    def _read_nodes(self, nodes: list[Node]) -> None:
+        """All entities have their ids before any component is read, since components refer to them."""
+        decoded = self._decoded
+        entities = dict(zip(nodes, self._world.reserve(len(nodes)), strict=True))
+        self._entities.update(entities.items())
+        with collector_paused():
+            for node, entity in entities.items():
+                decoded.components[entity], self._instance = {}, node.instance
+                try:
+                    decoded.components[entity] = validate(self._components(node))
+                    if node.state is not None:
+                        self._read_state(node, entity)
+                except CubeletError as error:
+                    self._report.error(node.place, str(error))
+        decoded.names = {entity: node.name for node, entity in entities.items() if node.name}
+        try:
+            for node, entity in entities.items():
+                if node.parent:
+                    limits.HIERARCHY_DEPTH.check(node.depth(), describe(entity, decoded.names))
+                    decoded.parents[entity] = entities[node.parent]
+        except LimitError as error:
+            self._report.error(node.place, str(error))
 
     def _read_materials(self, given: list[Any]) -> None:
-        report, materials = self._report, self._world.ensure_resource(Materials)
+        report, materials = self._report, self._decoded.materials
         for index, entry in enumerate(given):
             place = f"$.materials[{index}]"
             material, kept = self._decoder.decode(Material, entry, place)
             if material and "id" not in kept:
                 report.error(place, 'a material needs an "id"')
             elif material and report.expect(kept["id"], str, f"{place}.id"):
-                if kept["id"] in materials:
+                if materials.pop(kept["id"], None):
                     report.warn(place, f"material {kept['id']!r} is defined twice, and only the last counts")
                 materials[kept["id"]] = material
-                self._extras.materials[kept["id"]] = kept
+                self._decoded.extras.materials[kept["id"]] = kept
 
     def _components(self, node: Node) -> list[object]:
         origin = SourceInfo(f"{self._report.path}: {node.place}", node.id, node.kept)
@@ -158,12 +241,12 @@ class _Reader:
             components[Transform] = Transform()
         return [component for component in components.values() if component is not None]
 
-    def _read_state(self, node: Node, components: ByKind) -> None:
+    def _read_state(self, node: Node, entity: int) -> None:
         state, _ = self._decoder.decode(SavedState, node.state, f"{node.place}.{STATE_KEY}")
         if state is None:
             return
         saved_state.check(state)
-        self._world.ensure_resource(saved_state.SavedStates)[self._entities[node]] = state
+        self._decoded.states[entity], components = state, self._decoded.components[entity]
         for kind in list(components):
             given = any(self._catalog.find(name) is kind for name in node.components)
             if kind.__name__ in state.without and not given:
@@ -177,4 +260,9 @@ class _Reader:
             self._report.unknown(place, f"unknown component {name!r}", name, known)
 
     def _find_entity(self, reference: Any, place: str) -> int | None:
+        if type(reference) in (str, int, float) and reference != "" and not self._outline.lookup(reference):
+            if reference in self._instance:
+                return self._entities[self._instance[reference]]
+            if (entity := self._outside(reference)) is not None:
+                return entity
         return self._entities.get(self._outline.find(reference, place))

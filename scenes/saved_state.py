@@ -94,11 +94,14 @@ def check(state: SavedState) -> None:
         raise InvalidValueError("a character's ride height must be less than its height")
 
 
-def resume(world: World) -> None:
-    """Hand the states of a scene that was just read to the systems, which must be installed."""
+def resume(world: World, kept: SimulationState | None = None) -> None:
+    """Hand the states of a scene that was just read to the systems, which must be installed.
+
+    `kept` is the state of the bodies that stay from the scene before. They go on in a new engine.
+    """
     states = world.ensure_resource(SavedStates)
     world.remove_resource(SavedStates)
-    motions, shapes = SimulationState({}, {}, {}, {}), {}
+    motions, shapes = kept or SimulationState({}, {}, {}, {}), {}
     forces: dict[int, tuple[Vec, Vec]] = {}
     for entity, state in states.items():
         if state.applied_force:
@@ -118,9 +121,15 @@ def resume(world: World) -> None:
             mode, pose = state.camera_pose[0], CameraPose(*state.camera_pose[1:])
             world.resource(CameraPoses).by_camera[entity] = mode, pose, pose
     if shapes:
-        world.resource(WalkCharacters).resume(shapes)
-    if forces or any(motions):
+        characters = world.resource(WalkCharacters)
+        characters.resume(
+            {each: shape for each, shape in characters.shapes().items() if world.alive(each)} | shapes
+        )
+    if kept is not None:
+        world.resource(Simulation).restart(motions)
+    elif forces or any(motions):
         world.resource(Simulation).resume(motions)
+    if forces or any(motions):
         # The state fits the world as it is now. A faulty body is reported by the first step.
         with suppress(PhysicsError):
             physics = world.resource(Physics)

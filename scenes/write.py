@@ -1,12 +1,8 @@
 """Writes a world as a scene file, and one scene file as another."""
 
-import os
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from components.material import Material
 from cubelet_core.assets.library import AssetLibrary
 from ecs.warnings import Warnings
 from ecs.world import World
@@ -14,7 +10,7 @@ from scenes.catalog import Catalog
 from scenes.document import ASSET_ROOT_KEY, Document, write_document
 from scenes.edited_voxels import embed_edited_voxels
 from scenes.encode import Encoder
-from scenes.fields import fields_of, folded
+from scenes.paths import relative_path, with_paths
 from scenes.read import read_scene
 from scenes.report import Report
 
@@ -55,14 +51,15 @@ def _for_folder(world: World, document: Document, folder: Path, *, portable: boo
         if rooted and file.is_relative_to(root):
             inside = file.relative_to(root).as_posix()
             spellings = [inside, f"/{inside}"]  # the second is never looked for beside the scene
-        spelling = next((each for each in spellings if new.find(each) == file), _relative(file, new.folder))
+        spelling = next(
+            (each for each in spellings if new.find(each) == file), relative_path(file, new.folder)
+        )
         files[spelling] = file
         return spelling
 
-    keys = _path_keys(Material, *world.ensure_resource(Catalog).kinds.values())
-    relocated: Document = _with_paths(document, "", keys, moved)
+    relocated = with_paths(document, world.ensure_resource(Catalog), moved)
     if rooted and any(plain.find(spelling) != file for spelling, file in files.items()):
-        return {ASSET_ROOT_KEY: _relative(root, new.folder)} | relocated
+        return {ASSET_ROOT_KEY: relative_path(root, new.folder)} | relocated
     return relocated
 
 
@@ -70,24 +67,3 @@ def _write(world: World, document: Document, report: Report) -> None:
     write_document(report.path, document, report)
     for warning in report.warnings():
         world.ensure_resource(Warnings).add(warning)
-
-
-def _path_keys(*kinds: type) -> set[str]:
-    """The keys that hold file paths, in these classes and the ones nested in them."""
-    every = list(kinds)
-    for kind in every:
-        every += {field.nested for field in fields_of(kind).values() if field.nested} - {*every}
-    return {folded(key) for kind in every for key, field in fields_of(kind).items() if "path" in field.marks}
-
-
-def _with_paths(value: Any, key: str, keys: set[str], moved: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {inner: _with_paths(part, inner, keys, moved) for inner, part in value.items()}
-    if isinstance(value, list):
-        return [_with_paths(part, key, keys, moved) for part in value]
-    return moved(value) if isinstance(value, str) and folded(key) in keys else value
-
-
-def _relative(path: Path, folder: Path) -> str:
-    """No relative path leads to another drive."""
-    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()

@@ -41,6 +41,7 @@ class AssetLibrary:
         self.root = root.resolve() if root else nearest_asset_root(self.folder)
         self._root_was_given = root is not None
         self._other_roots: list[Path] = []
+        self._guest_roots: list[Path] = []  # of other scenes; they bound their models' side files only
         self.missing: set[str] = set()  # paths, as written, that were wanted and not found
         self._found: dict[str, Path] = {}
         self._loaded: dict[Hashable, Any] = {}  # since the last `release`
@@ -56,6 +57,15 @@ class AssetLibrary:
             self._other_roots.append(root.resolve())
         else:
             self.root = root.resolve()
+
+    def for_scene(self, folder: Path, asset_root: str = "") -> "AssetLibrary":
+        """The library that another scene would have by itself. Its models can then be read from this one."""
+        other = AssetLibrary(folder, self.root if self._root_was_given else None)
+        if asset_root:
+            other.add_root(asset_root)
+        if other.root and other.root not in (self.root, *self._guest_roots):
+            self._guest_roots.append(other.root)
+        return other
 
     def find(self, written: str) -> Path | None:
         if written not in self._found and (path := self._search(written.replace("\\", "/"))):
@@ -76,7 +86,9 @@ class AssetLibrary:
             raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
         key = (path, read, *(item for item in options.items() if item[0] != "asset_root"))
         if key not in self._loaded:
-            self._loaded[key] = self._shared(key, path, partial(read, path, **options))
+            self._loaded[key] = self._shared(
+                key, path, partial(read, path, **options), options.get("asset_root", self.root)
+            )
         loaded: T = self._loaded[key]
         return loaded
 
@@ -87,16 +99,18 @@ class AssetLibrary:
     def model(self, written: str, up: UpAxis | None = None) -> Model:
         """`up` is the file's vertical. A file is glTF unless its suffix names another format."""
         read = load_mesh_file if is_mesh_file(Path(written)) else _load_upright_gltf
-        return self.load(written, read, asset_root=self.root, up=up)
+        path, roots = self.find(written), filter(None, (self.root, *self._guest_roots))
+        root = next((root for root in roots if path and path.is_relative_to(root)), self.root)
+        return self.load(written, read, asset_root=root, up=up)
 
     def image(self, written: str) -> Image:
         from cubelet_core.assets.images import load_image
 
         return self.load(written, load_image)
 
-    def _shared(self, key: Hashable, path: Path, read: Callable[[], object]) -> Any:
+    def _shared(self, key: Hashable, path: Path, read: Callable[[], object], root: Hashable) -> Any:
         """A model that names other files depends on the root. One that lacks any is not shared."""
-        anywhere, under_root, own = ((key, scope) for scope in ("anywhere", self.root, self._token))
+        anywhere, under_root, own = ((key, scope) for scope in ("anywhere", root, self._token))
         if (asset := cache.find((anywhere, under_root, own), path)) is not None:
             return asset
         loaded = cache.read(partial(self._read, key, path, read))

@@ -16,6 +16,11 @@ class BackendChoice:
         self._world, self._override = world, override
         self._chosen = choose_backend(override) if override else None
 
+    @property
+    def settled(self) -> EngineName | None:
+        """The engine's name, once no scene can choose another."""
+        return self._chosen.name if self._chosen else None
+
     def peek(self) -> Backend:
         """The backend in use, or the one that a body would get now."""
         return self._chosen or choose_backend(self._world.ensure_resource(PhysicsSettings).engine)
