@@ -57,6 +57,7 @@ from cubelet_core.frame import Frame
 from cubelet_core.frames import Frames
 from cubelet_core.geometry.aabb import Aabb
 from cubelet_core.geometry.mesh import Mesh
+from cubelet_core.geometry.rays import Ray
 from cubelet_core.masks import ObjectMasks
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.colors import pack_colors, unpack_colors
@@ -211,6 +212,7 @@ __all__ = [
     "Pointer",
     "PointerMoved",
     "PyBulletCamera",
+    "Ray",
     "RayHit",
     "RayHits",
     "Recording",

@@ -27,6 +27,7 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs, check_size
 from cubelet_core.frames import Frames, Out
 from cubelet_core.geometry.aabb import Aabb
+from cubelet_core.geometry.rays import Ray
 from cubelet_core.masks import ObjectMasks
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.calibration import listed_views
@@ -46,7 +47,7 @@ from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
 from systems.interface import Ui, UiPressed
-from systems.physics import Physics
+from systems.physics import Physics, RayHit
 from systems.physics.backend import BackendChoice
 from systems.plugins import install_systems
 from systems.render.raster import ActiveRenderer
@@ -380,6 +381,26 @@ class App:
             size, camera, ("ids",), intrinsics=intrinsics, world_from_camera=world_from_camera
         )
         return draw_masks(self.world, frame, group_objects(self.world, entities))
+
+    def pick(
+        self, x: float | None = None, y: float | None = None, *, ignore: Iterable[int] = ()
+    ) -> RayHit | None:
+        """What is drawn at a point of the frame, in fractions from its top left; by default, at the pointer.
+
+        It casts a ray at meshes and voxels, and needs no collider and no picture. It passes through the
+        entities in `ignore` and their descendants.
+        """
+        from systems.picking import pick
+
+        self._open_schedule()
+        return pick(self.world, self.size, x, y, ignore)
+
+    def pointer_ray(self, x: float | None = None, y: float | None = None) -> Ray:
+        """The ray from the camera through such a point, as in `physics.raycast(*app.pointer_ray())`."""
+        from systems.picking import pointer_ray
+
+        self._open_schedule()
+        return pointer_ray(self.world, self.size, x, y)
 
     def cut_camera(self) -> None:
         """Make smoothed cameras jump to their targets, and a free one go back to its entity."""

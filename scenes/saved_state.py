@@ -97,7 +97,7 @@ def check(state: SavedState) -> None:
 def resume(world: World, kept: SimulationState | None = None) -> None:
     """Hand the states of a scene that was just read to the systems, which must be installed.
 
-    `kept` is the state of the bodies that stay from the scene before. They go on in a new engine.
+    `kept` is the state of the bodies that stay from the scene before.
     """
     states = world.ensure_resource(SavedStates)
     world.remove_resource(SavedStates)
@@ -125,11 +125,8 @@ def resume(world: World, kept: SimulationState | None = None) -> None:
         characters.resume(
             {each: shape for each, shape in characters.shapes().items() if world.alive(each)} | shapes
         )
-    if kept is not None:
-        world.resource(Simulation).restart(motions)
-    elif forces or any(motions):
-        world.resource(Simulation).resume(motions)
     if forces or any(motions):
+        world.resource(Simulation).resume(motions)
         # The state fits the world as it is now. A faulty body is reported by the first step.
         with suppress(PhysicsError):
             physics = world.resource(Physics)

@@ -8,11 +8,13 @@ from pathlib import Path
 from components.camera import SHOWS_SKY, Camera
 from components.meshes import LOD, MeshRenderer
 from cubelet.app import App
-from cubelet.cli import options
+from cubelet.cli import options, own_components
 from cubelet.cli.messages import causes, remark, result, warnings_held_back
 from cubelet_core.assets.upright import UpAxis
 from cubelet_core.errors import CubeletError
 from ecs.warnings import Warnings
+from scenes.read import Reader, SceneExtras
+from scenes.report import Report
 from systems.geometry.lod import lod_levels
 from systems.render.environment import environment_or_warning
 from systems.render.lod import load_level
@@ -21,13 +23,14 @@ from systems.render.surfaces import Surfaces, image_or_warning
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="scenes, models or samples")
+    own_components.add_option(parser)
     options.add_shared(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    status = 0
+    status, components = 0, own_components.classes(arguments)
     for file in arguments.files:
-        faults, warnings = _findings(file, arguments)
+        faults, warnings = _findings(file, arguments, components)
         for warning in warnings:
             remark(f"warning: {_naming(file, warning)}")
         for fault in faults:
@@ -48,13 +51,16 @@ class _Checker(App):
         _attempt(self, super().update)
 
 
-def _findings(file: str, arguments: argparse.Namespace) -> tuple[list[str], list[str]]:
+def _findings(
+    file: str, arguments: argparse.Namespace, components: list[type]
+) -> tuple[list[str], list[str]]:
     """The faults, and the other warnings."""
     try:
-        with warnings_held_back(), options.load_app(file, arguments, _Checker) as app:
+        with warnings_held_back(), options.load_app(file, arguments, _Checker, components) as app:
             _attempt(app, app.physics.sync)
             _read_every_file(app)
             _attempt(app, app.render)
+            _read_prefabs(app)
     except CubeletError as error:
         return causes(error), []
     faults = dict.fromkeys(app.world.ensure_resource(Warnings).faults)
@@ -75,6 +81,22 @@ def _read_every_file(app: App) -> None:
     for entity, renderer, lod in world.query(MeshRenderer, LOD):
         for level in lod_levels(renderer, lod):
             _attempt(app, partial(load_level, world, entity, level))
+
+
+def _read_prefabs(app: App) -> None:
+    """A game may instantiate one that the scene does not. The scene still loads, so these only warn."""
+    warnings, scene = app.world.ensure_resource(Warnings), app.world.ensure_resource(SceneExtras)
+    for prefab in () if warnings.faults else scene.document.get("prefabs") or ():
+        report = Report(scene.path or Path())
+        try:
+            Reader(app.world, report, lambda reference: -1).prefab(scene.document["prefabs"], prefab["id"])
+            report.raise_errors()
+        except CubeletError as error:
+            for cause in causes(error):
+                warnings.add(f"{cause}; so the prefab cannot be instantiated")
+        for warning in report.warnings():
+            if not any(known.endswith(warning.rpartition(": ")[2]) for known in warnings.messages):
+                warnings.add(warning)
 
 
 def _attempt(app: App, action: Callable[[], object]) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
@@ -69,7 +70,9 @@ def add_looks(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = App) -> App:
+def load_app(
+    file: str | Path, arguments: argparse.Namespace, kind: type[App] = App, components: Iterable[type] = ()
+) -> App:
     return kind.load(
         file,
         size=arguments.size,
@@ -78,6 +81,7 @@ def load_app(file: str | Path, arguments: argparse.Namespace, kind: type[App] = 
         camera=arguments.camera,
         renderer=arguments.renderer,
         threads=arguments.threads,
+        components=components,
         up=arguments.up,
     )
 

@@ -75,7 +75,8 @@ def _apply(world: World) -> None:
     _clear(world, change.keep)
     with suppress(PhysicsError):  # a kept body's fault is told by the next step
         simulation.sync()
-    motions = simulation.state()
+    # A new engine frees the old level's shapes, and lets a save go on as it would in a new App.
+    simulation.restart(motions := simulation.state())
     world.resource(Interpolation).stop()
     world.resource(CameraPoses).cut()
     world.resource(Cameras).orbit.reset()

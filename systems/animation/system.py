@@ -13,7 +13,7 @@ from components.physics import Collider
 from components.transform import Transform
 from cubelet_core.animation.layout import PosePool
 from cubelet_core.arrays import Bools
-from cubelet_core.assets.model import Model
+from cubelet_core.assets.model import Model, Part
 from cubelet_core.assets.rig import Rig
 from cubelet_core.errors import CubeletError
 from cubelet_core.geometry.pivot import pivot_offset
@@ -127,6 +127,15 @@ class Animate:
                 shown = live & self._may_show(rigged.group, frustum) if frustum else live
                 instances.pose(shown, lag)
                 poses[instances.starts[live] + POSE_CULLED] = ~shown[live]
+
+    def present_parts(self, entity: int) -> list[Part]:
+        """All parts of an entity's rig as still ones, in the model's space and the last step's pose."""
+        member = self._members[entity]
+        instances = member.rigged.group.instances
+        instances.pose(np.arange(len(instances.starts)) == member.slot)
+        pose = self._pool.numbers[instances.starts[member.slot] :][: instances.layout.size]
+        every = np.ones(len(instances.rig.parts), np.bool_)
+        return posed_parts(instances, pose, every, compose(instances.rig.origin))
 
     def _may_show(self, group: Group, frustum: Frustum) -> Bools:
         members = group.members

@@ -49,10 +49,13 @@ class Cameras:
         size: tuple[int, int],
         intrinsics: ArrayLike | None = None,
         world_from_camera: ArrayLike | None = None,
+        *,
+        interpolated: bool = True,
     ) -> CameraView:
         """None is the main camera. World matrices and bounds must be up to date.
 
-        `intrinsics` for this size, and a pose, take the place of the camera's own.
+        `intrinsics` for this size, and a pose, take the place of the camera's own. Unless it is
+        `interpolated`, it is as of the last step, whatever has been drawn since.
         """
         world, aspect = self._world, size[0] / size[1]
         is_main = entity is None or entity == self.main
@@ -64,13 +67,14 @@ class Cameras:
             view = calibrated_view(lens, size, intrinsics, world_from_camera)
             return CameraView(entity, camera, None, view, size, None)
         mode = (self.mode if is_main else None) or own_mode(world, camera)
-        matrices = self._poses.matrices()
+        matrices = self._poses.matrices() if interpolated else world.columns(Transform).world_from_local
+        blend = self._poses.blend if interpolated else 1.0
         if entity is None or mode == "fit":
             lens = self._calibrated(entity, camera, lens_of(camera), size)
             view, focus = self.aim.fitted(calibrated_view(lens, size, intrinsics), aspect)
         else:
             self._check_range(entity, camera)
-            view, focus = self.aim.aim(entity, camera, mode, aspect, matrices, self._poses.blend)
+            view, focus = self.aim.aim(entity, camera, mode, aspect, matrices, blend)
             view = calibrated_view(self._calibrated(entity, camera, view, size), size, intrinsics)
         seen = CameraView(entity, camera, mode, view, size, focus)
         if is_main:

@@ -119,7 +119,7 @@ class Viewports:
         self._schedule.settle(dt)
         if self._changed:
             self._changed.peek()
-            self._layers = _layers(self._world)
+            self._layers = layered_cameras(self._world)
             self._changed.clear()
         if "flow" in outputs:
             self._history.begin()
@@ -185,7 +185,7 @@ def _only(frame: Frame, outputs: Outputs) -> Frame:
     return frame_of({name: getattr(frame, name) for name in outputs}, frame.view)
 
 
-def _layers(world: World) -> list[tuple[int, Camera]]:
+def layered_cameras(world: World) -> list[tuple[int, Camera]]:
     """The main camera and those with a viewport of their own. Other cameras draw only when asked for."""
     main = main_camera(world)
     cameras = [(entity, camera) for entity, camera, _ in world.query(Camera, Transform)]
