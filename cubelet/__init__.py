@@ -34,7 +34,6 @@ from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject, GroundPatch, Placement, VoxelTerrain
 from cubelet.app import App
-from cubelet.levels import SceneChanged
 from cubelet.many_worlds import render_many, step_many
 from cubelet.opening import load_model
 from cubelet.snapshot import Snapshot
@@ -90,6 +89,7 @@ from systems.physics import (
     TriggerBegan,
     TriggerEnded,
 )
+from systems.scene_changed import SceneChanged
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
 # These are imported on first use, which spares other programs their memory.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from components.physics import PhysicsSettings
 from cubelet import opening
-from cubelet.levels import SceneChanged, files
+from cubelet.levels import files
 from cubelet.levels.materials import replace_materials
 from cubelet.levels.trial import try_out
 from cubelet_core import limits
@@ -25,6 +25,7 @@ from scenes.read import Reader, reporting
 from systems.camera import CameraPoses, Cameras
 from systems.interpolation import Interpolation
 from systems.physics.simulation import Simulation
+from systems.scene_changed import SceneChanged
 
 _MAX_SWEEPS = 8  # remove hooks may spawn entities, such as debris, which belong to the scene that ends
 

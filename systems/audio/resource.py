@@ -16,6 +16,7 @@ from ecs.world import World
 from systems.audio.files import find_sound_file
 from systems.audio.sounds import PlaySounds
 from systems.physics import checks
+from systems.scene_changed import SceneChanged
 
 if TYPE_CHECKING:
     from cubelet_core.audio.mixer import Mixer
@@ -134,7 +135,8 @@ class Audio:
         """Stop all that is heard, and let go of the device."""
         output, self._output, self._last_update = self._output, None, None
         if output:
-            self._world.events.unsubscribe(Restored, self._leave_place)
+            for kind in (Restored, SceneChanged):
+                self._world.events.unsubscribe(kind, self._leave_place)
             output.close()
 
     def _started(self) -> "Output":
@@ -142,7 +144,8 @@ class Audio:
             from systems.audio.output import Output
 
             self._output = Output(self._world, self.open_mixer)
-            self._world.events.subscribe(Restored, self._leave_place)
+            for kind in (Restored, SceneChanged):
+                self._world.events.subscribe(kind, self._leave_place)
         return self._output
 
     def _leave_place(self, event: object) -> None:
