@@ -20,6 +20,7 @@ NAMES = (
     "voxels",
     "collision",
     "terminal",
+    "interface",
 )
 
 for name in sys.argv[1:] or NAMES:

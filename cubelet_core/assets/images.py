@@ -104,6 +104,13 @@ def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
     return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BILINEAR))
 
 
+def composited(over: Bytes, under: Bytes) -> Bytes:
+    """Porter and Duff's "over" for RGBA pixels of one shape, on sRGB values as browsers and SDL do it."""
+    from PIL.Image import alpha_composite, fromarray
+
+    return np.asarray(alpha_composite(fromarray(under), fromarray(over)))
+
+
 def resized_light(light: Array, size: tuple[int, int]) -> Array:
     """(H, W, 3) linear light at another width and height. The filter has no negative lobes."""
     from PIL.Image import Resampling, fromarray

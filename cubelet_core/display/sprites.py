@@ -8,7 +8,7 @@ import numpy as np
 
 from cubelet_core.arrays import Array, Bytes
 from cubelet_core.assets.fonts import typeface
-from cubelet_core.assets.images import resized
+from cubelet_core.assets.images import composited, resized
 from cubelet_core.display.elements import Bar, Box, Element, Line, Picture, Rgba8, Shape, TextStyle
 
 
@@ -39,7 +39,8 @@ def paint(color: Bytes, elements: Iterable[Element]) -> None:
         x, y = x + left, y + top
         under = color[max(y, 0) : max(y + pixels.shape[0], 0), max(x, 0) : max(x + pixels.shape[1], 0)]
         over = pixels[max(-y, 0) :, max(-x, 0) :][: under.shape[0], : under.shape[1]]
-        under[:] = _blended(over, under)
+        if under.size:
+            under[:] = composited(over, under)
 
 
 def picture_pixels(picture: Picture) -> Bytes:
@@ -61,15 +62,6 @@ def _text_width(line: str, style: TextStyle) -> int:
     return typeface(*style).width(line)
 
 
-def _blended(over: Bytes, under: Bytes) -> Bytes:
-    """Porter and Duff's "over", on sRGB values as browsers and SDL do it."""
-    upper = over[..., 3:] / np.float32(255)
-    lower = under[..., 3:] / np.float32(255) * (1 - upper)
-    alpha = upper + lower
-    rgb = (over[..., :3] * upper + under[..., :3] * lower) / np.maximum(alpha, 1e-6)
-    return (np.concatenate([rgb, alpha * 255], axis=-1) + 0.5).astype(np.uint8)
-
-
 def _line(line: Line) -> tuple[int, int, Bytes]:
     left, top, mask = typeface(*line.style).mask(line.text)
     if line.shadow is None:
@@ -89,7 +81,7 @@ def _coverage_table(color: Rgba8, shadow: Rgba8) -> Array:
     over, under = np.full((256, 16, 4), color, np.uint8), np.full((256, 16, 4), shadow, np.uint8)
     over[..., 3] = (np.arange(256) * color[3] // 255)[:, None]
     under[..., 3] = np.arange(16) * shadow[3] // 15
-    return _blended(over, under).view(np.uint32).ravel()
+    return composited(over, under).view(np.uint32).ravel()
 
 
 def _bar(bar: Bar) -> Bytes:

@@ -18,7 +18,6 @@ class UiAssets:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._library = world.resource(AssetLibrary)
         self._loaded: dict[tuple[str, str], Any] = {}
 
     def font(self, entity: int, path: str) -> Font | None:
@@ -30,11 +29,9 @@ class UiAssets:
     def _load(self, entity: int, field: str, path: str, read: Callable[[AssetLibrary], T]) -> T | None:
         if not path:
             return None
-        if (library := self._world.resource(AssetLibrary)) is not self._library:
-            self._library, self._loaded = library, {}
         if (field, path) not in self._loaded:
             try:
-                self._loaded[field, path] = read(library)
+                self._loaded[field, path] = read(self._world.resource(AssetLibrary))
             except CubeletError as error:
                 self._loaded[field, path] = None
                 message = f"{self._world.describe(entity)}: {field}: {error}"

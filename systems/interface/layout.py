@@ -92,13 +92,11 @@ class Layout:
 
     def lines(self, text: UiText, style: TextStyle, width: int) -> list[str]:
         """Printable, and wrapped. Those that no canvas could show are left out."""
-        # Emoji come with a variation selector, which means nothing to a font of one colour.
-        plain = unicodedata.normalize("NFC", text.text).replace("\t", "    ").replace("\ufe0f", "")
         pieces = (
             piece
-            for line in split_lines(plain)
+            for line in split_lines(text.text)
             for piece in wrapped(
-                printable(line), max(width, 1), lambda part: self.canvas.text_width(part, style)
+                _legible(line), max(width, 1), lambda part: self.canvas.text_width(part, style)
             )
         )
         return list(islice(pieces, _MAX_SIZE * self.canvas.size[1] // self.canvas.line_height(style) + 1))
@@ -129,7 +127,7 @@ class Layout:
             return None
         if isinstance(given, str):
             return round(float(given[:-1]) / 100 * room[axis])
-        return max(self.dots(given, axis), given > 0)
+        return max(self.dots(given, axis), int(given > 0))
 
     def _size(self, node: Node, room: Pair, width: int | None = None) -> Pair:
         """What it asks for within its parent's content of the size `room`, if it is to have this `width`."""
@@ -181,7 +179,7 @@ class Layout:
         return span[0], span[1]
 
     def _gap(self, flow: UiRow | UiColumn, axis: int) -> int:
-        return max(self.dots(flow.gap, axis), self.canvas.is_coarse and axis == 0 and flow.gap > 0)
+        return max(self.dots(flow.gap, axis), int(self.canvas.is_coarse and axis == 0 and flow.gap > 0))
 
     def _arranged(self, node: Node, content: Rect, side: float) -> list[Rect]:
         """The children's boxes. Those that a column cannot stretch stand where its texts do, at `side`."""
@@ -207,6 +205,16 @@ class Layout:
             boxes.append(Rect(corner[0], corner[1], size[0], size[1]))
             at += size[along] + gap
         return boxes
+
+
+def _legible(line: str) -> str:
+    """Control characters are escaped. No-break spaces stay, and so do the private characters of icon fonts."""
+    # Emoji come with a variation selector, which means nothing to a font of one colour.
+    line = unicodedata.normalize("NFC", line).replace("\t", "    ").replace("\ufe0f", "")
+    if line.isprintable():
+        return line
+    kinds = ((char, unicodedata.category(char)) for char in line)
+    return "".join(char if kind in ("Zs", "Co") else printable(char) for char, kind in kinds if kind != "Cf")
 
 
 def _anchored(node: Node, size: Pair, area: Rect) -> Rect:

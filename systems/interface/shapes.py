@@ -41,7 +41,7 @@ def _elements(
     if width <= 0 or height <= 0:
         return
     if panel := node.get(UiPanel):
-        border = min(max(layout.dots(panel.border), panel.border > 0), width, height)
+        border = min(max(layout.dots(panel.border), int(panel.border > 0)), width, height)
         color, border_color = _rgba(panel.color, opacity), _rgba(panel.border_color, opacity)
         yield left, top, Box(width, height, color, layout.dots(panel.radius), border, border_color)
     if button:

@@ -44,6 +44,11 @@ def test_a_picture_has_the_interface_only_on_request_and_blends_it(app):
     assert np.array_equal(frame.depth, plain.depth)
 
 
+def test_a_line_thinner_than_a_pixel_still_shows(app):
+    app.world.spawn(UiNode("top", width="100%", height=0.1, margin=0), UiPanel("#f00"))
+    assert app.render(ui=True).color[:2, 99, 0].tolist() == [255, 0]
+
+
 def test_pixel_art_is_tinted_and_keeps_its_edges(app, tmp_path):
     save_image(tmp_path / "a.png", np.array([[(255, 255, 0, 255), (9, 9, 9, 0)]], np.uint8))
     app.world.spawn(UiNode("top_left", margin=0, width=32), UiImage("a.png", "#80ff00", smooth=False))

@@ -57,6 +57,12 @@ def test_text_wraps_at_its_parents_width_and_control_characters_stay_text():
     assert rig.box(panel) == (0, 0, 140, 100)
 
 
+def test_no_break_spaces_and_icons_stay_and_invisible_marks_go():
+    rig = Rig()
+    rig.spawn(UiText("\ufeffQuoi\xa0? \uf004 ❤\ufe0f e\u0301"))
+    assert [shape.text for _, _, shape in rig.show()] == ["Quoi\xa0? \uf004 ❤ é"]
+
+
 def test_an_image_keeps_its_shape(tmp_path):
     save_image(tmp_path / "a.png", np.zeros((20, 60, 4), np.uint8))
     rig = Rig(tmp_path)
