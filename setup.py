@@ -12,6 +12,7 @@ KERNELS = Path("cubelet_core/raster/kernels")
 SMALL_MODULES = (
     "cubelet_core.placement",
     "cubelet_core.animation._kernels",
+    "cubelet_core.navigation._kernels",
     "cubelet_core.raster._processor",
     "cubelet_core.display.terminal._kernels",
 )

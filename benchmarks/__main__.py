@@ -17,6 +17,7 @@ NAMES = (
     "physics",
     "floors",
     "characters",
+    "navigation",
     "voxels",
     "collision",
     "terminal",

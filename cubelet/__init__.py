@@ -26,6 +26,7 @@ from components.meshes import (
     MeshRenderer,
     Terrain,
 )
+from components.navigation import NavigationAgent
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
 from components.sound import Sound
 from components.transform import Transform
@@ -79,6 +80,7 @@ from systems.character import gaze, knock_back
 from systems.hud import Hud
 from systems.input import Input, Pointer, Recording
 from systems.interface import Ui, UiPressed
+from systems.navigation import DestinationReached, Navigation, NavigationPath
 from systems.physics import (
     ContactBegan,
     ContactEnded,
@@ -163,6 +165,7 @@ __all__ = [
     "CubeObject",
     "CubeletError",
     "CustomMesh",
+    "DestinationReached",
     "Display",
     "DisplayError",
     "Drone",
@@ -200,6 +203,9 @@ __all__ = [
     "MissingAssetError",
     "Model",
     "ModelNode",
+    "Navigation",
+    "NavigationAgent",
+    "NavigationPath",
     "ObjectMasks",
     "Part",
     "Phase",

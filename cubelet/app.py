@@ -47,6 +47,7 @@ from systems.camera import CameraPoses, Cameras
 from systems.hud import Hud
 from systems.input import Input
 from systems.interface import Ui, UiPressed
+from systems.navigation import Navigation
 from systems.physics import Physics, RayHit
 from systems.physics.backend import BackendChoice
 from systems.plugins import install_systems
@@ -186,6 +187,11 @@ class App:
     def audio(self) -> Audio:
         """One-shot sounds, music and the volumes."""
         return self.world.resource(Audio)
+
+    @property
+    def navigation(self) -> Navigation:
+        """Paths round walls."""
+        return self.world.ensure_resource(Navigation, self.world)
 
     @property
     def materials(self) -> Materials:

@@ -11,6 +11,7 @@ from components.fields import Fabric
 from components.light import Light
 from components.material import Material
 from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terrain
+from components.navigation import NavigationAgent
 from components.physics import Collider, Joint, RigidBody
 from components.sound import Sound
 from components.transform import Transform
@@ -44,12 +45,15 @@ BUILT_IN: tuple[type, ...] = (
     Wheel,
     Sound,
     *_INTERFACE,
+    NavigationAgent,
 )
 
 
 # Version 0.1.0 took these names for a game's own, or kept them unread. So a game's class of such a name
 # still wins, and a value that does not fit one of these only warns.
-NEWER_COMPONENTS = frozenset({Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, *_INTERFACE})
+NEWER_COMPONENTS = frozenset(
+    {Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, NavigationAgent, *_INTERFACE}
+)
 _FIRST_NEWER_FIELDS: dict[type, str] = {
     Camera: "hideTarget",
     CharacterController: "acceleration",

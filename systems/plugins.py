@@ -11,6 +11,7 @@ from systems import (
     character,
     drone,
     interface,
+    navigation,
     physics,
     pivot,
     regions,
@@ -51,6 +52,7 @@ def install_systems(world: World) -> Schedule:
     for system in (*controls, pivot, transform, bounds, regions, physics, camera, render):
         system.install(world, schedule)
     audio.install(world, schedule)
+    navigation.install(world, schedule)
     return schedule
 
 

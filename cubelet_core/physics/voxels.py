@@ -127,6 +127,18 @@ class VoxelGround:
             return None
         return (self._changed_by(*cells) for cells in changed_boxes(older._box, self._box))
 
+    def edits_since(self, older: Ground) -> Iterator[Aabb] | None:
+        """As `changes_since`, but tight around the cells themselves and not their patches."""
+        if not isinstance(older, VoxelGround) or older._layout != self._layout:
+            return None
+        return (Aabb(*self._metres(np.array(cells))) for cells in changed_boxes(older._box, self._box))
+
+    def boxes_in(self, window: Aabb) -> Floats:
+        """The (N, 2, 3) corners of boxes that fill the cells that meet a window."""
+        low, high = self._around(self._cells(window.min.tolist()), self._cells(window.max.tolist()))
+        is_empty = any(a >= b for a, b in zip(low, high, strict=True))
+        return self._metres(_NO_BOXES if is_empty else solid_boxes(self._box, low, high))
+
     def _changed_by(self, low: Cell, high: Cell) -> Aabb:
         """A cell hides the faces of its neighbours, and may be a part of any box of its tile."""
         if not self._solid:

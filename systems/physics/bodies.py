@@ -60,10 +60,12 @@ class Bodies:
         self.backend = backend
         self.before_removal: Callable[[BodyRecord], None] = lambda record: None
         self.leg_lengths: dict[int, float] = {}  # by character: the metres at which its collider floats
+        self.scenery_version = 0  # rises whenever a body that is not dynamic comes, goes, changes or moves
         self.clear()
 
     def clear(self) -> None:
         """Forget the engine and all that is in it."""
+        self.scenery_version += 1
         self.started: Engine | None = None
         self.by_entity: dict[int, BodyRecord] = {}
         self.by_handle: dict[int, BodyRecord] = {}
@@ -225,6 +227,7 @@ class Bodies:
         self._note_placed(record)
 
     def _note_placed(self, record: BodyRecord) -> None:
+        self.scenery_version += record.desc.kind != "dynamic"
         self.changed_entities.update(record.members)
         self._placed.add(record.handle)
         for collider in record.grounds:
@@ -235,6 +238,7 @@ class Bodies:
             )
 
     def _unindex(self, record: BodyRecord) -> None:
+        self.scenery_version += record.desc.kind != "dynamic"
         del self.by_entity[record.entity], self.by_handle[record.handle]
         self.with_triggers.pop(record.entity, None)
         for member in record.members:
