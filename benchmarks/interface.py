@@ -47,12 +47,12 @@ def enemies(app: App) -> Callable[[int], None]:
 def frame_of(window: Window, build: Callable[[App], Callable[[int], None]]) -> Callable[[int], None]:
     app, layer = App(size=SIZE), Layer()
     app.world.spawn(Transform(), Camera())
-    change, view, system = build(app), app.render().view, app.ui.system
+    change, picture, system = build(app), app.render(), app.ui.system
 
     def frame(number: int) -> None:
         change(number)
         system.step(app.world, 0)
-        layer.draw(pygame.display.get_surface(), system.show(window.canvas(SIZE), SIZE, view))
+        layer.draw(pygame.display.get_surface(), system.show(window.canvas(SIZE), picture))
 
     return frame
 

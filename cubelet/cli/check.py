@@ -7,7 +7,9 @@ from pathlib import Path
 
 from components.camera import SHOWS_SKY, Camera
 from components.meshes import LOD, MeshRenderer
+from components.ui import UiButton
 from cubelet.app import App
+from cubelet.buttons import scene_file
 from cubelet.cli import options, own_components
 from cubelet.cli.messages import causes, remark, result, warnings_held_back
 from cubelet_core.assets.upright import UpAxis
@@ -78,6 +80,9 @@ def _read_every_file(app: App) -> None:
             image_or_warning(world, camera.skybox_texture)
     if app.ui.system:
         app.ui.system.load_assets()
+    for _, button in world.query(UiButton):
+        if button.scene:
+            _attempt(app, partial(scene_file, world, button.scene))
     for entity, renderer, lod in world.query(MeshRenderer, LOD):
         for level in lod_levels(renderer, lod):
             _attempt(app, partial(load_level, world, entity, level))

@@ -170,7 +170,7 @@ def _print(app: App, frame: Frame, arguments: argparse.Namespace) -> None:
 
     mode, texts = choose_mode(arguments.style, arguments.colors), app.hud.texts()
     system = app.ui.system if arguments.ui else None
-    interface = partial(system.show, frame_size=frame.size, view=frame.view) if system else None
+    interface = partial(system.show, frame=frame) if system else None
     sys.stdout.buffer.write(picture_as_text(frame, mode, texts if "times" in app.overlays else {}, interface))
 
 

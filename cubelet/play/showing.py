@@ -12,7 +12,7 @@ def show(display: Display, world: World, frame: Frame, texts: Texts) -> None:
     if system is None or isinstance(display, NoDisplay):
         display.show(frame, texts)
     elif hasattr(display, "canvas"):
-        elements = system.show(display.canvas(frame.size), frame.size, frame.view)
+        elements = system.show(display.canvas(frame.size), frame)
         display.show(frame, texts, elements)  # type: ignore[call-arg]
     else:
         display.show(with_interface(world, frame, {}), texts)
@@ -21,7 +21,7 @@ def show(display: Display, world: World, frame: Frame, texts: Texts) -> None:
 def with_interface(world: World, frame: Frame, texts: Texts) -> Frame:
     """The frame with the interface and `texts` in its colours; a copy, if there are any."""
     system = world.resource(Ui).system
-    elements = system.picture(frame.size, frame.view) if system else []
+    elements = system.picture(frame) if system else []
     if not (elements or texts):
         return frame
     from cubelet_core.display.labels import labelled

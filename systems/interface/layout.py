@@ -208,7 +208,7 @@ class Layout:
 
 
 def _legible(line: str) -> str:
-    """Control characters are escaped. No-break spaces stay, and so do the private characters of icon fonts."""
+    """Control characters are escaped. No-break spaces stay, and so do the characters of icon fonts."""
     # Emoji come with a variation selector, which means nothing to a font of one colour.
     line = unicodedata.normalize("NFC", line).replace("\t", "    ").replace("\ufe0f", "")
     if line.isprintable():

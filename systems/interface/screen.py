@@ -7,6 +7,7 @@ import numpy as np
 from components.transform import Transform
 from components.ui import UiButton, UiPanel
 from cubelet_core.display.elements import Canvas, Element
+from cubelet_core.frame import Frame
 from cubelet_core.sensors import Projection, intrinsics, world_from_camera
 from ecs.world import World
 from systems.interface.assets import UiAssets
@@ -14,8 +15,24 @@ from systems.interface.layout import Layout, Pair, Placed, Rect
 from systems.interface.shapes import Highlight, elements_of
 from systems.interface.tree import Tree
 from systems.interpolation import Interpolation
+from systems.render.viewports import Viewports
 
 _NEAREST = 1e-3  # metres ahead of the camera
+
+
+class Viewport(NamedTuple):
+    """The view through which followers are seen, and its pixels in the frame."""
+
+    view: Projection
+    area: Rect
+
+
+def viewport_of(world: World, frame: Frame) -> Viewport | None:
+    """Of a frame that was just drawn. Where cameras share it, the main one counts."""
+    view, area = frame.view, (0, 0, *frame.size)
+    if view is None and (main := world.resource(Viewports).main_viewport):
+        view, area = main
+    return None if view is None else Viewport(view, Rect(*area))
 
 
 class _Drawn(NamedTuple):
@@ -35,7 +52,7 @@ class Screen:
         self._shown: list[tuple[Tree, int, int]] = []  # from the bottom up, each with where its (0, 0) is
         self._elements: list[Element] = []
 
-    def update(self, trees: list[Tree], highlight: Highlight, view: Projection | None) -> list[Element]:
+    def update(self, trees: list[Tree], highlight: Highlight, view: Viewport | None) -> list[Element]:
         """It is the same list for as long as nothing changes. Without a `view`, followers are left out."""
         is_new = trees is not self._trees or highlight != self._highlight
         if is_new:
@@ -83,28 +100,33 @@ class Screen:
         placed = known.placed if known else self._layout.place(tree.root)
         return _Drawn(placed, highlight, elements_of(placed, self._layout, highlight))
 
-    def _stacked(self, trees: list[Tree], view: Projection | None) -> list[tuple[Tree, int, int]]:
+    def _stacked(self, trees: list[Tree], view: Viewport | None) -> list[tuple[Tree, int, int]]:
         """Of followers with one `order`, the nearer are on top."""
         shown = [(tree, 0, 0) for tree in trees if tree.root.settings.world_offset is None]
         if self._followers and view:
             shown = sorted(self._projected(view) + shown, key=lambda each: each[0].rank[:3])
         return shown
 
-    def _projected(self, view: Projection) -> list[tuple[Tree, int, int]]:
+    def _projected(self, viewport: Viewport) -> list[tuple[Tree, int, int]]:
         """The followers that may be in sight, the farthest first."""
         rows = [self._row(tree.root.entity) for tree in self._followers]
         points = np.array([tree.root.settings.world_offset for tree in self._followers], np.float64)
         placed = [index for index, row in enumerate(rows) if row is not None]
         matrices = self._world.resource(Interpolation).matrices()
-        pose, lens = world_from_camera(view), intrinsics(view, self.frame_size)
+        view, size = viewport.view, viewport.area[2:]
+        pose, lens = world_from_camera(view), intrinsics(view, size)
+        reach = (
+            1 if size == self.frame_size else 0.5
+        )  # from the middle; none may lie in a neighbour's viewport
         with np.errstate(all="ignore"):
             points[placed] += matrices[[row for row in rows if row is not None], :3, 3]
             points = (points - pose[:3, 3]) @ pose[:3, :3]
             flat = points[:, :2] / points[:, 2:] if view.perspective else points[:, :2]
-            fractions = (flat * lens.diagonal()[:2] + lens[:2, 2] + 0.5) / self.frame_size
-            seen = ((points[:, 2] > _NEAREST) & (np.abs(fractions - 0.5) < 1).all(axis=1)).nonzero()[0]
+            fractions = (flat * lens.diagonal()[:2] + lens[:2, 2] + 0.5) / size
+            seen = ((points[:, 2] > _NEAREST) & (np.abs(fractions - 0.5) < reach).all(axis=1)).nonzero()[0]
         seen = seen[np.argsort(-points[seen, 2], kind="stable")]
-        dots = np.rint(fractions[seen] * self.canvas.size).astype(int).tolist()
+        in_frame = (fractions[seen] * size + viewport.area[:2]) / self.frame_size
+        dots = np.rint(in_frame * self.canvas.size).astype(int).tolist()
         return [(self._followers[index], x, y) for index, (x, y) in zip(seen.tolist(), dots, strict=True)]
 
     def _row(self, entity: int | None) -> int | None:

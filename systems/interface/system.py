@@ -5,7 +5,7 @@ from collections.abc import Callable
 from components.ui import UiButton, UiImage, UiMenu, UiNode, UiText
 from cubelet_core.display.elements import Canvas, Element
 from cubelet_core.display.sprites import PixelCanvas
-from cubelet_core.sensors import Projection
+from cubelet_core.frame import Frame
 from ecs.schedule import Batchable
 from ecs.world import World
 from systems.input import Input, Pointer
@@ -14,7 +14,7 @@ from systems.interface.assets import UiAssets
 from systems.interface.events import UiPressed
 from systems.interface.focus import moved_focus
 from systems.interface.layout import Pair
-from systems.interface.screen import Screen
+from systems.interface.screen import Screen, Viewport, viewport_of
 from systems.interface.shapes import Highlight
 from systems.interface.tree import Node, Trees
 
@@ -32,7 +32,7 @@ class WorkInterface(Batchable):
         self._input.claims.interface = self
         self._screen: Screen | None = None  # a display's, while one shows the interface
         self._picture: Screen | None = None  # the last saved picture's, which stands in for it
-        self._view: Projection | None = None
+        self._view: Viewport | None = None
 
     # Steps
 
@@ -93,8 +93,11 @@ class WorkInterface(Batchable):
             menu.components[UiMenu].focus = button
 
     def _finish(self, event: UiPressed) -> None:
-        """The menu goes first, so that a handler can open another, or save the game without it."""
-        if (menu := self.open_menu()) is not None:
+        """The menu goes first, so that a handler can open another, or save the game without it.
+
+        One whose button names a scene goes with its own scene, and so stays if the other is faulty.
+        """
+        if not event.scene and (menu := self.open_menu()) is not None:
             if (on_press := self._world.get(menu, UiMenu).on_press) == "despawn":
                 self._world.despawn(menu)
             elif on_press == "hide":
@@ -113,15 +116,17 @@ class WorkInterface(Batchable):
 
     # For displays
 
-    def show(self, canvas: Canvas, frame_size: Pair, view: Projection | None) -> list[Element]:
+    def show(self, canvas: Canvas, frame: Frame) -> list[Element]:
         """What a display is to draw. The pointer goes by this layout, until `leave_display`."""
-        self._screen, self._view = self._reused(self._screen, canvas, frame_size), view
-        return self._update(self._screen, view)
+        self._screen = self._reused(self._screen, canvas, frame.size)
+        self._view = viewport_of(self._world, frame)
+        return self._update(self._screen, self._view)
 
     def leave_display(self) -> None:
         self._screen = None
 
-    def picture(self, size: Pair, view: Projection | None) -> list[Element]:
+    def picture(self, frame: Frame) -> list[Element]:
+        size, view = frame.size, viewport_of(self._world, frame)
         self._picture = self._reused(self._picture, PixelCanvas(size), size)
         self._view = self._view if self._screen else view
         return self._update(self._picture, view)
@@ -152,7 +157,7 @@ class WorkInterface(Batchable):
             return screen
         return Screen(self._world, canvas, frame_size, self._assets)
 
-    def _update(self, screen: Screen, view: Projection | None) -> list[Element]:
+    def _update(self, screen: Screen, view: Viewport | None) -> list[Element]:
         trees, now = self._trees.ranked(), self._input.now
         button = self._focus() if self._trees.menu else now.target
         is_down = now.is_click and button == now.target and self._input.held("ui_click")

@@ -40,6 +40,8 @@ class Viewports:
         self.overlay: Callable[[Frame, CameraView], None] | None = None
         """Draws over each view's colours."""
         self.pose: Pose | None = None
+        self.main_viewport: tuple[Projection | None, tuple[int, int, int, int]] | None = None
+        """The main camera's view, and its left, top, width and height, in the last frame that it shared."""
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
         self._rasterize, self._history = Rasterize(world), world.ensure_resource(FlowHistory, world)
@@ -141,6 +143,7 @@ class Viewports:
         whole = frame_of(
             {name: np.full((*size[::-1], *EMPTY_PIXEL[name].shape), EMPTY_PIXEL[name]) for name in outputs}
         )
+        main, self.main_viewport = main_camera(self._world), None
         for entity, layer in self._layers:
             rows, columns = _area(layer.viewport_rect, size)
             if rows.stop > rows.start and columns.stop > columns.start:
@@ -148,6 +151,8 @@ class Viewports:
                 needed = check_outputs((*outputs, "ids")) if see_through else outputs
                 area = (columns.stop - columns.start, rows.stop - rows.start)
                 part = self._draw(self._schedule.call(self._cameras.view, entity, area), dt, needed)
+                if entity == main:
+                    self.main_viewport = part.view, (columns.start, rows.start, *area)
                 shows = part.ids >= 0 if see_through else ...
                 for name in outputs:
                     getattr(whole, name)[rows, columns][shows] = getattr(part, name)[shows]

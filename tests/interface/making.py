@@ -1,10 +1,16 @@
 from typing import NamedTuple
 
+import numpy as np
+
 from cubelet import Button, PointerMoved, Ui, World
 from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.frame import frame_of
+from cubelet_core.raster.view import View
 from ecs.schedule import Schedule
 from systems import input as inputs
 from systems import interface
+
+FRAME = frame_of({"color": np.zeros((720, 1280, 4), np.uint8)}, View(np.zeros(3), np.eye(3), 1))
 
 
 class Monospace(NamedTuple):
@@ -33,7 +39,7 @@ class Rig:
         self.ui, self.input = world.resource(Ui), world.resource(inputs.Input)
 
     def show(self, canvas=None):
-        return self.ui.system.show(canvas or Monospace(), (1280, 720), None)
+        return self.ui.system.show(canvas or Monospace(), FRAME)
 
     def box(self, entity):
         """In pixels."""

@@ -5,6 +5,7 @@ import pytest
 from cubelet import (
     App,
     Camera,
+    Rect,
     Transform,
     UiBar,
     UiButton,
@@ -92,6 +93,15 @@ def test_a_node_follows_its_parent_through_the_camera(app):
         assert np.multiply(app.ui.box(tag), app.size * 2) == pytest.approx((x - 10, y - 10, x + 10, y))
     place.position[2] = -5
     assert (app.render(ui=True).color[..., 0].max(), app.ui.box(tag)) == (0, None)
+
+
+def test_where_cameras_share_the_frame_a_node_follows_through_the_main_one(app):
+    ((_, camera),) = app.world.query(Camera)
+    camera.viewport_rect, camera.is_main = Rect(0.5, 0, 0.5, 1), True
+    app.world.spawn(Transform(), Camera(is_main=False, viewport_rect=Rect(0, 0, 0.5, 1)))
+    inside, outside = (app.world.spawn(UiNode(world_offset=(x, 0, 10), width=0, height=0)) for x in (-2, 10))
+    app.render(ui=True)
+    assert (app.ui.box(inside)[:2], app.ui.box(outside)) == ((258 / 320, 0.5), None)
 
 
 def test_a_window_draws_at_its_own_resolution_what_a_picture_has(app, monkeypatch):

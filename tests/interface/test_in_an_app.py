@@ -101,6 +101,28 @@ def test_a_display_of_ones_own_sees_the_menu_gets_the_pointer_back_and_can_quit(
     assert (np.array_equal(frames[0][0].color, first), frames[0][1], len(frames) < 1000) == (True, [], True)
 
 
+def test_a_scenes_button_changes_the_scene_and_a_faulty_one_leaves_the_menu(title, capsys):
+    app, level = App.load(title), title.with_name("level1.json")
+    level.rename(away := title.with_name("away.json"))
+    tap(app, "enter")
+    assert (app.ui.open_menu, ["level1.json" in each for each in app.warnings]) == (app.find("Title"), [True])
+    assert (main(["check", str(title)]), "level1.json" in capsys.readouterr().out) == (1, True)
+    away.rename(level)
+    tap(app, "enter")
+    assert ([app.world.name(each) for each in app.world.entities()], app.ui.open_menu) == (["Hero"], None)
+
+
+def test_a_save_in_another_folder_respells_a_buttons_scene_but_not_a_games_own(title):
+    @dataclass
+    class Door:
+        scene: str
+
+    app = App.load(title, components=[Door])
+    app.world.spawn(Door("level1.json"))
+    app.save(saved := title.parent / "saves/a.json")
+    assert re.findall(r'"scene": "(.*?)"', saved.read_text()) == ["../level1.json", "level1.json"]
+
+
 def test_the_command_line_draws_it_on_request(title, tmp_path, capsysbinary):
     for name, options in (("a.png", []), ("b.png", ["--ui"])):
         assert main(["render", str(title), "-o", str(tmp_path / name), *options]) == 0

@@ -7,7 +7,7 @@ from cubelet import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel,
 from cubelet_core.assets.images import save_image
 from cubelet_core.display.elements import Bar, Line
 from systems.interface.system import WorkInterface
-from tests.interface.making import Monospace, Rig
+from tests.interface.making import FRAME, Monospace, Rig
 
 
 @pytest.mark.parametrize(
@@ -123,4 +123,4 @@ def test_after_any_changes_it_draws_what_a_new_system_would(seed):
                 case 7 if pick.random() < 0.4:
                     world.despawn(entity)
         fresh = WorkInterface(world, lambda: (1280, 720))
-        assert rig.show() == fresh.show(Monospace(), (1280, 720), None)
+        assert rig.show() == fresh.show(Monospace(), FRAME)
