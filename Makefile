@@ -8,13 +8,17 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/raster/kernels/*)
 
-.PHONY: run test test-gpu test-sanitized test-wasm web lint bench clean
+.PHONY: run test test-frozen test-gpu test-sanitized test-wasm web lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/python -m pytest
+
+# Freezes a small game with PyInstaller and plays it. That takes a minute, so `make test` skips it.
+test-frozen: $(VENV)/.engine $(VENV)/.dev $(VENV)/.freeze
+	CUBELET_FREEZE=1 $(BIN)/python -m pytest tests/shipping
 
 # Needs an adapter, real or software (see docs/gpu.md). `make test` skips these tests without one.
 test-gpu: $(VENV)/.engine $(VENV)/.dev $(VENV)/.gpu
@@ -67,7 +71,7 @@ $(VENV)/.engine: pyproject.toml $(KERNELS) | $(BIN)/python
 	@touch $@
 
 # An extra's packages alone, so that the kernels are not compiled a second time.
-$(VENV)/.dev $(VENV)/.bench $(VENV)/.gpu: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench $(VENV)/.freeze $(VENV)/.gpu: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $@.txt
 	@touch $@

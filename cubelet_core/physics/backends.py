@@ -1,5 +1,6 @@
 """Which engines there are, and what each can do. None is imported until it is started."""
 
+import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
@@ -63,7 +64,6 @@ def choose_backend(name: EngineName | None) -> Backend:
         raise PhysicsError(f"there is no physics engine {name!r}; the engines are {', '.join(_BACKENDS)}")
     backend = _BACKENDS[name]
     if not find_spec(backend.package):
-        raise PhysicsError(
-            f"the physics engine {name!r} is not installed; run: pip install {backend.package}"
-        )
+        fix = "freeze the game with --hidden-import" if getattr(sys, "frozen", False) else "run: pip install"
+        raise PhysicsError(f"the physics engine {name!r} is not installed; {fix} {backend.package}")
     return backend

@@ -130,3 +130,20 @@ def test_music_fades_out_before_the_next_fades_in_and_the_same_goes_on(game):
     assert heard == [("a", 0.4), ("b", 0), ("b", 0.5), ("b", 1), ("b", 1)]
     game.audio.stop_music()
     assert game.frames() == []
+
+
+def test_a_change_of_scene_keeps_music_clicks_and_a_kept_entitys_sound(game, tmp_path):
+    (tmp_path / "next").mkdir()
+    write_wav(tmp_path / "next/wind.wav", np.zeros(1000), 1000)
+    (level := tmp_path / "next/level.json").write_text(
+        '{"entities": [{"components": {"Sound": {"audioPath": "wind.wav", "autoplay": true, "is3D": false}}}]}'
+    )
+    hero = game.world.spawn(Sound("a.wav", autoplay=True))
+    game.world.spawn(Sound("b.wav", autoplay=True))
+    game.audio.play("b.wav", at=(0, 0, 1))
+    game.audio.play("c.wav")
+    game.audio.play_music("c.wav")
+    before = [voice for voice in game.frames() if voice.name != "b"]
+    game.app.change_scene(level, keep=[hero])
+    *kept, new = game.frames()
+    assert (list(map(id, kept)), new.name, game.app.warnings) == (list(map(id, before)), "wind", [])

@@ -129,3 +129,13 @@ def test_a_snapshot_and_a_save_go_on_as_the_first_run_did(tmp_path):
 def test_a_game_without_agents_imports_no_kernels():
     code = "import sys, cubelet; cubelet.App().step(); assert 'cubelet_core.navigation' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+def test_a_kept_agent_goes_by_the_next_levels_walls(tmp_path):
+    block(walled := yard(), (-0.1, 0, -6), (0.1, 3, 6))
+    walled.save(tmp_path / "walled.json")
+    enemy = walker(app := yard(), (-2, 0, 0), destination=(4, 0, 0))
+    app.step(5)
+    app.change_scene(tmp_path / "walled.json", keep=[enemy])
+    app.step(50)
+    assert status(app, enemy) == "blocked"
