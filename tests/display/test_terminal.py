@@ -191,3 +191,22 @@ from cubelet_core.display.terminal import display, session
 print(session.Device.__module__)
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).endswith(b".windows\n")
+
+
+def test_a_menu_is_worked_by_keys_and_by_a_click_on_its_cells():
+    code = """if True:
+        from cubelet import App
+        app = App(size=(32, 24), threads=1)
+        sure = lambda: app.ui.menu("Sure?", {"No": print, "Yes": lambda: app.hud.write("said", "agreed")})
+        app.ui.menu("Title", {"Play": print, "Leave": sure})
+        app.run()
+    """
+    with Emulated("-c", code) as terminal:
+        terminal.wait_for(lambda: re.search("> +Play +<", terminal.text))
+        terminal.type("\x1b[B")
+        terminal.wait_for(lambda: re.search("> +Leave +<", terminal.text))
+        terminal.type("\r")
+        terminal.wait_for("Yes")
+        row, line = next((row, line) for row, line in enumerate(terminal.screen.display, 1) if "Yes" in line)
+        terminal.type("".join(f"\x1b[<0;{line.index('Yes') + 1};{row}{end}" for end in "Mm"))
+        terminal.wait_for("agreed")
