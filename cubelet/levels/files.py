@@ -16,14 +16,19 @@ from scenes.read import SceneExtras, asset_root_of, reporting
 
 
 def locate(world: World, path: str | os.PathLike[str]) -> Path:
-    """As `App.load` would find it, or else beside the present scene, or else as an asset."""
+    """As `App.load` would find it, or else as an asset, or else beside the present scene.
+
+    That comes last, since the present scene may be a save, beside others that are named for their levels.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InvalidValueError(f"a file is given by its path, not as {path!r:.80}")
     written = os.fspath(path)
     if written and "\0" not in written and not os.path.isfile(written):  # noqa: PTH113 - it never raises
         scene = world.ensure_resource(SceneExtras).path
-        beside = scene and not Path(written).is_absolute() and find_file(scene.parent, written)
-        if found := beside or world.resource(AssetLibrary).find(written):
+        found = world.resource(AssetLibrary).find(written)
+        if not found and scene and not Path(written).is_absolute():
+            found = find_file(scene.parent, written)
+        if found:
             return found
     return opening.locate(path)
 

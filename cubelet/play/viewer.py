@@ -9,6 +9,7 @@ from cubelet.play.showing import with_interface
 from cubelet_core.display.interface import Button, Display, InputEvent, PointerMoved, Texts
 from cubelet_core.errors import CubeletError
 from cubelet_core.frame import OUTPUTS, Frame, check_outputs
+from systems.camera.moving import CAMERA_KEYS
 from systems.hud import OVERLAYS
 from systems.render.viewports import Viewports
 
@@ -122,7 +123,9 @@ class Viewer:
         if self._helping:
             texts.pop("center", None)  # so that the help is drawn last
             own = {" or ".join(self._labels(keys)): meaning for keys, meaning in _HELP.items()}
-            listed = (hud.help | own).items()
+            cameras = " ".join(self._labels(("1", "2", "3")))
+            renamed = {CAMERA_KEYS: " or ".join(filter(None, (*self._labels(("c",)), cameras)))}
+            listed = ((renamed.get(keys, keys), meaning) for keys, meaning in (hud.help | own).items())
             texts["center"] = "\n".join(f"{keys}\t{meaning}" for keys, meaning in listed if keys)
         return texts
 

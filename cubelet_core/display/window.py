@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would go to standard output
 
@@ -56,7 +57,8 @@ class Window:
             raise DisplayError(f"cannot open a window: {error}") from None
         pygame.display.set_caption(printable(title))
         self._interface, self._labels, self._gamepads = Layer(), Layer(), Gamepads()
-        self._area, self._windowed_size = screen.get_rect(), screen.get_size()
+        self._area = screen.get_rect()
+        self._sdl_window: Any = None  # once made it must be kept, since pygame's events point at it
         self._down: dict[str, str] = {}  # the name that each key was pressed under
         self._captured = False
 
@@ -93,12 +95,14 @@ class Window:
 
     def set_fullscreen(self, on: bool) -> None:
         """The desktop keeps its resolution, and the frame is scaled to it."""
+        # After `set_mode` or `toggle_fullscreen`, a window manager leaves the window as large as the screen.
+        from pygame._sdl2 import video
+
+        self._sdl_window = self._sdl_window or video.Window.from_display_module()
         if on:
-            self._windowed_size = pygame.display.get_window_size()
-            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
+            self._sdl_window.set_fullscreen(desktop=True)
         else:
-            pygame.display.set_mode(self._windowed_size, pygame.RESIZABLE)
-        self.capture_pointer(self._captured)
+            self._sdl_window.set_windowed()
 
     def canvas(self, frame_size: tuple[int, int]) -> PixelCanvas:
         """The window's own pixels, so that text is sharp over a small frame."""

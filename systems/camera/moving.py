@@ -33,6 +33,7 @@ _SWITCHES: dict[str, CameraMode] = {
     "first_person": "first_person",
     "free_camera": "free",
 }
+CAMERA_KEYS = "C or 1 2 3"  # in the help
 _MOVERS = (Camera, Drone, CharacterController, Vehicle)
 _TURN_SPEED = 90.0  # degrees a second
 _ASPECT = 4 / 3  # of the view that the free camera takes over; the last frame's would depend on rendering
@@ -49,7 +50,7 @@ class MoveCameras(Batchable, Rebuildable):
         self._moving: list[tuple[int, Camera, CameraMode, int | None]] = []  # each with its target
         self._listed_for: CameraMode | None = None
         self._flying = False
-        world.ensure_resource(Hud).help["C or 1 2 3"] = "camera: first person, third person, free"
+        world.ensure_resource(Hud).help[CAMERA_KEYS] = "camera: first person, third person, free"
         self._list(world)
 
     def __call__(self, world: World, dt: float) -> None:

@@ -58,9 +58,10 @@ def test_a_camera_action_that_the_game_binds_works_without_the_viewers_keys():
 
 def test_the_help_and_the_status_name_only_the_keys_that_are_the_viewers():
     app = crate_app()
-    app.input.bind("menu", "escape", "p", "?")
+    app.input.bind("menu", "escape", "p", "?", "1")
     app.run(display := Scripted("f1"), fps=0)
     assert "\nF7\tpause" in display.texts[0]["center"]
+    assert "C or 2 3\tcamera" in display.texts[0]["center"]
     assert "quit" not in display.texts[0]["center"]
     assert display.texts[0]["bottom_left"] == "F1 help"
     app.run(display := Scripted([]), fps=0, viewer_keys=False)

@@ -138,3 +138,16 @@ def test_the_drone_flies_in_a_window(opened):
         app.run(opened)
         x, y, z = app.world.get(app.find("Drone"), Transform).position - start
     assert (abs(x) < 0.01, y > 0.1, z > 0.1) == (True, True, True)
+
+
+def test_escape_is_an_ordinary_key_while_it_is_the_games(opened):
+    opened.escape_quits = False
+    post(pygame.KEYDOWN, key=pygame.K_ESCAPE)
+    assert (opened.poll(), opened.should_exit) == ([Button("escape", True)], False)
+
+
+def test_a_window_fills_the_screen(opened):
+    opened.set_fullscreen(True)
+    opened.poll()
+    opened.show(quartered(), {})
+    assert pygame.display.get_surface().get_size() == pygame.display.get_desktop_sizes()[0] != (800, 600)

@@ -244,3 +244,18 @@ def test_a_kept_mechanism_keeps_swinging_and_a_joint_to_the_old_level_lets_go(sc
         app.step(30), twin.step(30)
         assert place(app, "B") == pytest.approx(place(twin, "B"), abs=0.02)
         assert (place(twin, "D")[1] > 3.9, place(app, "D")[1] < 3) == (True, True)
+
+
+def test_a_game_that_has_moved_loads_its_saves_and_tells_them_from_its_levels(scene, tmp_path):
+    scene("game/levels/one.json", {"Crane": {"MeshRenderer": {"modelPath": "model.glb"}}})
+    rigs.write(rigs.crane(), tmp_path / "game/levels")
+    app = App(assets=tmp_path / "game")
+    app.change_scene("levels/one.json")
+    app.save(save := tmp_path / "home/levels/one.json")
+    app = App(assets=(tmp_path / "game").rename(tmp_path / "moved"))
+    app.change_scene(save)
+    assert (app.bounds(app.find("Crane")).size[0], app.warnings) == (3, [])
+    app.save(tmp_path / "home/quick.json")
+    app.change_scene(tmp_path / "home/quick.json")
+    app.change_scene("levels/one.json")
+    assert app.scene == tmp_path / "moved/levels/one.json"
