@@ -96,3 +96,10 @@ def test_another_suffix_is_refused(tmp_path):
     for action in (load_voxels, lambda file: save_voxels(file, RED)):
         with pytest.raises(AssetError, match=r"a\.qb: .* \.vox, \.bcf, \.csm"):
             action(tmp_path / "a.qb")
+
+
+@pytest.mark.parametrize("suffix", OCTREES)
+def test_lost_glass_is_told(tmp_path, suffix):
+    file = tmp_path / f"a{suffix}"
+    warnings = save_voxels(file, CubeBox.from_voxels([(0, 0, 0)], [(255, 0, 0, 100)]))
+    assert warnings == (f"{file}: the format keeps no transparency, so every voxel is opaque",)

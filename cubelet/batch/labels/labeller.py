@@ -58,7 +58,6 @@ def _category(world: World, entity: int) -> str:
     name = _COPY_NUMBER.sub("", world.name(entity))
     looks = world.try_get(entity, CubeObject) or world.try_get(entity, MeshRenderer)
     if looks and not name:
-        name = PureWindowsPath(looks.model_path).stem or getattr(
-            looks, "mesh_id", ""
-        )  # it takes either slash
+        file = PureWindowsPath(looks.model_path)  # which takes either slash
+        name = file.stem or getattr(looks, "mesh_id", "")
     return printable(name) or "object"
