@@ -25,6 +25,9 @@ cdef struct Corners:  # of a triangle in each lane
     vf key[3]
     vi left, top, right, bottom
 
+cdef struct Span:  # of pixels along one axis, from an origin; both ends count
+    vf first, last
+
 cdef struct Area:  # twice a triangle's, in square subpixels. It is exactly high * 2 ** 24 + low
     vi high, low
 
@@ -72,27 +75,19 @@ cdef inline vf inverse_area(const Corners* corners) noexcept nogil:
     return splat(1) / rounded(area_opposite(corners, 0, corners.x[0], corners.y[0]))
 
 
-cdef void set_up_edges(const Pass* picture, const Scratch* tile, const Triangle** triangles, Setups* out) noexcept nogil:
+cdef int set_up_edges(const Pass* picture, const Scratch* tile, const Triangle** triangles, Setups* out) noexcept nogil:
+    """Returns a bit for each triangle that may touch the tile."""
     cdef Corners corners
     gather_corners(triangles, &corners)
-    cdef vi left = larger_int(corners.left - splat_int(tile.left), splat_int(0)) >> 2
-    cdef vi top = larger_int(corners.top - splat_int(tile.top), splat_int(0)) >> BLOCK_HEIGHT_BITS
-    cdef vi right = smaller_int(corners.right - splat_int(tile.left), splat_int(TILE_WIDTH - 1)) >> 2
-    cdef vi bottom = smaller_int(corners.bottom - splat_int(tile.top), splat_int(TILE_HEIGHT - 1)) >> BLOCK_HEIGHT_BITS
-    store_int(out.first_block, top * splat_int(BLOCKS_ACROSS) + left)
-    store_int(out.across, right - left + splat_int(1))
-    store_int(out.down, bottom - top + splat_int(1))
-
-    left = splat_int(tile.left) + (left << 2)
-    top = splat_int(tile.top) + (top << BLOCK_HEIGHT_BITS)
     # The origin is the same with multisampling and without, and so the depths are, to the last bit.
     cdef vi x = larger_int(first_pixel(corners.x, 0), splat_int(tile.left)), y = larger_int(first_pixel(corners.y, 0), splat_int(tile.top))
-    store(out.x, to_float(left - x))
-    store(out.y, to_float(top - y))
+    cdef Span columns = span_in_tile(corners.left, corners.right, tile.left, TILE_WIDTH, x)
+    cdef Span rows = span_in_tile(corners.top, corners.bottom, tile.top, TILE_HEIGHT, y)
     # Measured from the least key, nothing cancels far out on a large triangle, and equal keys stay exact.
     cdef vf least = smaller(smaller(corners.key[0], corners.key[1]), corners.key[2]), scale = inverse_area(&corners)
     cdef vf key = splat(0), key_per_x = key, key_per_y = key, rise
     cdef vi per_x, per_y, low, high
+    cdef vi edges[3]
     cdef Area area
     cdef int edge, number
     for edge in range(3):
@@ -100,7 +95,8 @@ cdef void set_up_edges(const Pass* picture, const Scratch* tile, const Triangle*
         per_x, per_y = area_per_x(&corners, edge), area_per_y(&corners, edge)
         low = area.low + fill_rule_bias(per_x, per_y)
         high = smaller_int(larger_int(area.high, splat_int(-FAR_EDGE)), splat_int(FAR_EDGE))
-        store_int(out.edges[edge], (high << 24 - SUBPIXEL_BITS) + (low >> SUBPIXEL_BITS) + per_x * (left - x) + per_y * (top - y))
+        edges[edge] = (high << 24 - SUBPIXEL_BITS) + (low >> SUBPIXEL_BITS)
+        narrow(&columns, &rows, to_float(edges[edge]), to_float(per_x), to_float(per_y), 0.4 if picture.sample_reach else 0.01)
         store_int(out.edge_per_x[edge], per_x)
         store_int(out.edge_per_y[edge], per_y)
         for number in range(SAMPLES if picture.sample_reach else 0):
@@ -117,20 +113,54 @@ cdef void set_up_edges(const Pass* picture, const Scratch* tile, const Triangle*
     for number in range(SAMPLES if picture.sample_reach else 0):
         store(out.key_to_sample[number], key_per_x * splat(sample_x(number)) + key_per_y * splat(sample_y(number)))
 
+    cdef vi left = block_at(-round_down(-columns.first), x - splat_int(tile.left), 2)
+    cdef vi top = block_at(-round_down(-rows.first), y - splat_int(tile.top), BLOCK_HEIGHT_BITS)
+    cdef vi across = block_at(round_down(columns.last), x - splat_int(tile.left), 2) - left
+    cdef vi down = block_at(round_down(rows.last), y - splat_int(tile.top), BLOCK_HEIGHT_BITS) - top
+    store_int(out.first_block, top * splat_int(BLOCKS_ACROSS) + left)
+    store_int(out.across, across + splat_int(1))
+    store_int(out.down, down + splat_int(1))
+    x = splat_int(tile.left) + (left << 2) - x
+    y = splat_int(tile.top) + (top << BLOCK_HEIGHT_BITS) - y
+    store(out.x, to_float(x))
+    store(out.y, to_float(y))
+    for edge in range(3):
+        store_int(out.edges[edge], edges[edge] + area_per_x(&corners, edge) * x + area_per_y(&corners, edge) * y)
+    return bits_of(at_most(columns.first, round_down(columns.last)) & at_most(rows.first, round_down(rows.last)))
+
+
+cdef inline Span span_in_tile(vi first, vi last, int start, int size, vi origin) noexcept nogil:
+    cdef Span span
+    span.first = to_float(larger_int(first, splat_int(start)) - origin)
+    span.last = to_float(smaller_int(last, splat_int(start + size - 1)) - origin)
+    return span
+
+
+cdef inline void narrow(Span* columns, Span* rows, vf edge, vf per_x, vf per_y, float margin) noexcept nogil:
+    """Cuts off what lies over `margin` pixels outside an edge, so that a long triangle does not pay for its box."""
+    cdef vf slack = edge + (absolute(per_x) + absolute(per_y)) * margin + splat(2) + (
+        larger(per_x * columns.first, per_x * columns.last) + larger(per_y * rows.first, per_y * rows.last)
+    )
+    cut(columns, slack, per_x)
+    cut(rows, slack, per_y)
+
+
+cdef inline void cut(Span* span, vf slack, vf slope) noexcept nogil:
+    """`slack` is the edge function at the span's innermost end."""
+    cdef vf length = slack * splat(1.002) * rough_inverse(absolute(slope) + splat(1e-3))
+    cdef vm rises = less(splat(0), slope)
+    cdef vf first = choose(rises, larger(span.last - length, span.first), span.first)
+    span.last = choose(rises, span.last, smaller(span.first + length, span.last))
+    span.first = first
+
+
+cdef inline vi block_at(vf pixel, vi origin, int bits) noexcept nogil:
+    return truncate_to_int(pixel) + origin >> bits
+
 
 cdef inline vi fill_rule_bias(vi per_x, vi per_y) noexcept nogil:
     """0 on top and left edges, which own the pixels exactly on them, and else -1."""
     return per_x + per_x - (-per_y >> 31) - splat_int(1) >> 31
-
-
-cdef inline bint misses_tile(const Setups* setups, int lane) noexcept nogil:
-    """Whether all of its blocks lie outside one edge. It looks only at triangles with many."""
-    cdef int across = setups.across[lane], down = setups.down[lane], edge, per_x, per_y
-    for edge in range(3 if across * down > 8 else 0):
-        per_x, per_y = setups.edge_per_x[edge][lane], setups.edge_per_y[edge][lane]
-        if setups.edges[edge][lane] + max(-per_x, per_x * 4 * across) + max(-per_y, per_y * BLOCK_HEIGHT * down) < 0:
-            return True
-    return False
 
 
 cdef struct Cursor:  # a triangle at one of its blocks

@@ -73,7 +73,7 @@ cdef inline void fill_opaque(const Pass* picture, Scratch* tile, bint multisampl
     cdef const Triangle* triangles[LANES]
     cdef Fragment* end = tile.fragments
     cdef Setups setups
-    cdef int count = tile.entries.count, first = 0, lane, shader_key = -1, key_changes = 0
+    cdef int count = tile.entries.count, first = 0, lane, shader_key = -1, key_changes = 0, touching
     for lane in range(2 * LANES):
         entries[count + lane] = entries[0]
     while first < count:
@@ -81,14 +81,17 @@ cdef inline void fill_opaque(const Pass* picture, Scratch* tile, bint multisampl
             triangles[lane] = entries[first + lane].triangle
             prefetch(entries[first + lane + LANES].triangle)
             prefetch(&entries[first + lane + LANES].triangle.clip)
-        set_up_edges(picture, tile, triangles, &setups)
-        for lane in range(min(<int>LANES, count - first)):
+        touching = set_up_edges(picture, tile, triangles, &setups)
+        touching &= (1 << min(<int>LANES, count - first)) - 1
+        while touching:
+            lane = first_bit(touching)
+            touching &= touching - 1
             key_changes += triangles[lane].shader_key != shader_key
             shader_key = triangles[lane].shader_key
             if shader_key & NOT_OPAQUE:
                 (<const Entry**>tile.transparent.data)[tile.transparent.count] = &entries[first + lane]
                 tile.transparent.count += 1
-            elif not misses_tile(&setups, lane):
+            else:
                 end = fill(tile, &setups, lane, first + lane, end, multisampled, depth_only)
         if end >= tile.fragments + MANY_FRAGMENTS:
             tile.fragment_count = end - tile.fragments

@@ -11,7 +11,7 @@ cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) 
     cdef const Entry** entries = <const Entry**>tile.transparent.data
     cdef const Triangle* triangles[LANES]
     cdef Setups setups
-    cdef int count = tile.transparent.count, number, lane, across, down
+    cdef int count = tile.transparent.count, number, lane, across, down, touching = 0
     if purpose == BLEND_COLORS:
         qsort(entries, count, sizeof(void*), farthest_first)
     tile.candidate_count = 0
@@ -19,9 +19,9 @@ cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) 
         if number % LANES == 0:
             for lane in range(LANES):
                 triangles[lane] = entries[min(number + lane, count - 1)].triangle
-            set_up_edges(picture, tile, triangles, &setups)
+            touching = set_up_edges(picture, tile, triangles, &setups)
         lane = number % LANES
-        if is_see_through(draw_of(entries[number]).material) == (purpose == CUT_OUT) or misses_tile(&setups, lane):
+        if is_see_through(draw_of(entries[number]).material) == (purpose == CUT_OUT) or not touching >> lane & 1:
             continue
         for down in range(setups.down[lane]):
             for across in range(setups.across[lane]):
