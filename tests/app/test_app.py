@@ -63,7 +63,7 @@ def test_the_default_scenes_bodies_come_to_rest_on_the_ground_beside_the_house(e
         lowest = np.array([lowest_point(app.world, crate) for crate in crates])
         assert lowest.min() > -0.01
         assert (np.abs(lowest) < 0.01).sum() >= 7  # the others lie on those
-        assert set(crates) <= set(np.unique(app.render((640, 400)).ids))
+        assert set(app.render_masks((160, 100), entities=crates)) == set(crates)  # one may hide another
         assert app.warnings == []
 
 
