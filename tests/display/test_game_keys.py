@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cubelet import App, Button, Camera, MeshRenderer, PointerMoved, Recording, RigidBody, Scrolled, Transform
+from cubelet.cli import main, recordings
 from tests.display.test_play import Scripted
 
 CLICK = [Button("mouse_left", True), Button("mouse_left", False)]
@@ -114,3 +115,15 @@ def test_a_recording_without_a_pause_keeps_its_older_form(tmp_path):
     app.step(2)
     recording.save(tmp_path / "run.json")
     assert "paces" not in (tmp_path / "run.json").read_text()
+
+
+def test_the_command_replays_a_run_that_ended_paused(tmp_path, capfd):
+    app, scene, file = crate_app(), tmp_path / "scene.json", tmp_path / "run.json"
+    app.world.add(app.find("Crate"), RigidBody())
+    app.step(2)
+    app.save(scene)
+    app = App.load(scene)
+    with recordings.recording(app, file):
+        app.run(Scripted(lambda: app.step(3), "p", lambda: app.step(3)), fps=0)
+    assert main(["run", str(scene), "--replay", str(file), "--display", "none", "--fps", "0"]) == 0
+    assert "ended as they did when recorded" in capfd.readouterr().err
