@@ -16,9 +16,11 @@ class SoundFile:
 
 def read_sound_file(path: Path) -> SoundFile:
     try:
-        duration = TinyTag.get(path, tags=False).duration
+        header = TinyTag.get(path, tags=False)
     except (TinyTagException, OSError) as error:
         raise AssetError(f"{path}: cannot be read as WAV, Ogg, MP3 or FLAC: {error}") from None
-    if not duration or duration < 0:
+    if not (duration := header.duration) or duration < 0:
         raise AssetError(f"{path}: there is no sound in it")
+    if path.suffix.lower() == ".wav" and header.bitrate:  # one that was written to a pipe claims 4 GiB
+        duration = min(duration, header.filesize / (125 * header.bitrate))
     return SoundFile(path, duration)

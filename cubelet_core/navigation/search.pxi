@@ -82,7 +82,8 @@ cdef class Search:
     cdef inline Node* beside(self, Node* node, int x, int z) except? NULL:
         cdef Column column
         self.column(node.x + x, node.z + z, &column)
-        return floor_reached(&self.body, node, column)
+        cdef Node* other = floor_reached(&self.body, node, column)
+        return other if other != NULL and has_headroom(&self.body, node, other) else NULL
 
     cdef Node* node_near(self, double x, double y, double z) except? NULL:
         """The nearest where the body fits, among those with nothing between them and the point's height."""
@@ -154,6 +155,8 @@ cdef class Search:
                 # The foot of a ledge is tight, but a body that falls there is carried past it.
                 if other == NULL or (other.kind == TIGHT and not drops):
                     continue
+                if node.kind == TIGHT and not has_headroom(&self.body, node.parent, other):
+                    continue  # its rim is still on the ledge
                 cost = node.cost + (1 if way < 4 else DIAGONAL) + LEDGE_COST * (other.kind == LEDGE)
                 if drops:
                     cost += DROP_COST * (node.floor - other.floor) / self.cell

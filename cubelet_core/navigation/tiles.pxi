@@ -8,6 +8,7 @@ cdef enum Kind:
 
 cdef struct Node:
     float floor, ceiling, rise
+    float soles, roof  # the highest floor under a body that stands here, and the lowest ceiling over it
     Kind kind
     int x, z  # in cells, in the world
     # The rest belongs to the search whose number is in `visit`.
@@ -38,6 +39,11 @@ cdef inline double climb(const Body* body, const Node* a, const Node* b) noexcep
 
 cdef inline bint is_drop(const Body* body, const Node* a, const Node* b) noexcept:
     return a.floor - b.floor > climb(body, a, b)
+
+
+cdef inline bint has_headroom(const Body* body, const Node* a, const Node* b) noexcept:
+    """On the way between two nodes, where a body is over the floors of both and under both roofs."""
+    return lesser(a.roof, b.roof) - greater(a.soles, b.soles) >= body.height
 
 
 cdef inline Node* floor_reached(const Body* body, const Node* node, Column beside) noexcept:
@@ -93,7 +99,7 @@ cdef class Tile:
                 # What is steep but lower than a step, such as a pebble, is walked over.
                 if solid.high - solid.tread <= body.step and ceiling - solid.high >= body.height:
                     self.nodes[count] = Node(
-                        solid.high, ceiling, solid.rise, TIGHT,
+                        solid.high, ceiling, solid.rise, solid.high, ceiling, TIGHT,
                         <int>spans.x + column % PADDED, <int>spans.z + column // PADDED, 0, False, 0, NULL,
                     )
                     count += 1
@@ -118,3 +124,6 @@ cdef class Tile:
                             break
                         if is_drop(body, node, other):
                             node.kind = LEDGE
+                        node.soles, node.roof = greater(node.soles, other.floor), lesser(node.roof, other.ceiling)
+                    if not has_headroom(body, node, node):
+                        node.kind = TIGHT

@@ -17,7 +17,6 @@ from systems.audio.files import find_sound_file
 from systems.audio.sounds import PlaySounds
 from systems.physics import checks
 from systems.scene_changed import SceneChanged
-from systems.scene_changed import SceneChanged
 
 if TYPE_CHECKING:
     from cubelet_core.audio.mixer import Mixer

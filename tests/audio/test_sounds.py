@@ -91,6 +91,15 @@ def test_a_missing_or_faulty_file_is_one_warning(tmp_path, content):
     assert ("bad.wav" in warning, "Bell" in warning, len(app.warnings), len(ends)) == (True, True, 1, 1)
 
 
+def test_a_wav_that_was_written_to_a_pipe_has_its_true_length(second):
+    data = second.read_bytes()
+    second.write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + b"\xff" * 4 + data[44:])
+    app = stage()
+    app.world.spawn(sound := Sound(second))
+    app.step()
+    assert (sound.duration, app.warnings) == (pytest.approx(1, abs=0.01), [])
+
+
 def test_an_older_scenes_own_sound_still_loads(tmp_path):
     @dataclass
     class Sound:

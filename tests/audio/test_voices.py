@@ -136,7 +136,7 @@ def test_a_change_of_scene_keeps_music_clicks_and_a_kept_entitys_sound(game, tmp
     (tmp_path / "next").mkdir()
     write_wav(tmp_path / "next/wind.wav", np.zeros(1000), 1000)
     (level := tmp_path / "next/level.json").write_text(
-        '{"entities": [{"components": {"Sound": {"audioPath": "wind.wav", "autoplay": true, "is3D": false}}}]}'
+        '{"entities": [{"components": {"Sound": {"audioPath": "wind.wav", "autoplay": true}}}]}'
     )
     hero = game.world.spawn(Sound("a.wav", autoplay=True))
     game.world.spawn(Sound("b.wav", autoplay=True))

@@ -96,6 +96,13 @@ def test_a_ledge_is_one_way_and_an_unreachable_goal_gets_the_nearest_place():
     assert (up.is_complete, up.points[-1]) == (False, pytest.approx((-0.3, 0, 0), abs=0.11))
 
 
+@pytest.mark.parametrize(("gap", "passes"), [(0.4, False), (0.8, True)])
+def test_a_body_must_be_off_a_step_before_it_passes_under_a_lintel(gap, passes):
+    block(app := yard(), (-1, 0, -6), (0, 0.25, 6))
+    block(app, (gap, 1.9, -6), (2, 3, 6))
+    assert app.navigation.find_path(WEST, EAST).is_complete == passes
+
+
 def test_stairs_lead_to_the_storey_above():
     block(app := yard(), (0, 2.3, -6), (6, 2.5, 6))
     for step in range(10):
