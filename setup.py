@@ -13,6 +13,7 @@ SMALL_MODULES = (
     "cubelet_core.placement",
     "cubelet_core.animation._kernels",
     "cubelet_core.navigation._kernels",
+    "cubelet_core.particles._kernels",
     "cubelet_core.raster._processor",
     "cubelet_core.display.terminal._kernels",
 )

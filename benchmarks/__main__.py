@@ -7,6 +7,7 @@ NAMES = (
     "render",
     "scaling",
     "animation",
+    "particles",
     "entities",
     "spawning",
     "assets",

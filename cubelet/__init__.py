@@ -29,7 +29,9 @@ from components.meshes import (
 from components.navigation import NavigationAgent
 from components.physics import Collider, ColliderSize, Joint, PhysicsMaterial, PhysicsSettings, RigidBody
 from components.sound import Sound
+from components.sprites import Billboard, ParticleEmitter
 from components.transform import Transform
+from components.tween import Tween, TweenTrack
 from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
 from components.values import EntityRef, FilePath, Vec3
 from components.vehicle import Vehicle, Wheel
@@ -92,6 +94,8 @@ from systems.physics import (
     TriggerEnded,
 )
 from systems.scene_changed import SceneChanged
+from systems.sprites import ParticlesEnded
+from systems.tweens import TweenEnded
 from systems.voxels import VoxelHit, Voxels, VoxelsChanged
 
 # These are imported on first use, which spares other programs their memory.
@@ -143,6 +147,7 @@ __all__ = [
     "Audio",
     "Axis",
     "BatchError",
+    "Billboard",
     "Bounds",
     "Button",
     "Camera",
@@ -208,6 +213,8 @@ __all__ = [
     "NavigationPath",
     "ObjectMasks",
     "Part",
+    "ParticleEmitter",
+    "ParticlesEnded",
     "Phase",
     "Physics",
     "PhysicsError",
@@ -244,6 +251,9 @@ __all__ = [
     "Transform",
     "TriggerBegan",
     "TriggerEnded",
+    "Tween",
+    "TweenEnded",
+    "TweenTrack",
     "Ui",
     "UiBar",
     "UiButton",

@@ -16,6 +16,7 @@ from systems.input import Input
 from systems.interpolation import Interpolation
 from systems.physics.simulation import Simulation
 from systems.regions import Regions
+from systems.sprites import SpriteSystems
 
 
 class Snapshot:
@@ -31,6 +32,7 @@ class Snapshot:
         self._engine = world.resource(Simulation).engine_state()
         self._regions = self._engine and world.resource(Regions).save()
         self._characters = world.resource(WalkCharacters).shapes()
+        self._particles = world.resource(SpriteSystems).save()
         self._entities = EntitySnapshot(world)
         kinds = (Clock, PhysicsSettings, CameraPoses, *resources)
         self._resources = {kind: copy_of(world.resource(kind)) for kind in kinds}
@@ -61,4 +63,5 @@ class Snapshot:
         if world.resource(Simulation).restart(self._physics, self._engine) and self._regions:
             world.resource(Regions).load(self._regions)
         world.resource(WalkCharacters).resume(self._characters)
+        world.resource(SpriteSystems).load(self._particles)
         world.events.emit(Restored())

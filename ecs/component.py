@@ -3,7 +3,7 @@
 import operator
 import os
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import is_dataclass
 from functools import cache
@@ -106,6 +106,21 @@ def unwatch(component: Component, observer: Observer, key: Hashable) -> None:
         _count_nested(component, observer, key, -1)
     else:
         _count_watches(component, _Watch(observer, key, ""), -1)
+
+
+def is_shared(component: Component) -> bool:
+    """Whether it has more than one holder."""
+    return bool(getattr(component, "_watches", None))
+
+
+def assign_unchecked(components: Iterable[Component], name: str, values: Iterable[object]) -> None:
+    """Assign to a field of each, several times as fast. The values must fit, and hold no components."""
+    for component, value in zip(components, values, strict=True):
+        if observer := getattr(component, "_observer", None):
+            observer.changed(_get_key(component), name)
+        for observer, key, outer_field in getattr(component, "_watches", ()):
+            observer.changed(key, outer_field or name)
+        msgspec.structs.force_setattr(component, name, value)
 
 
 def watched_copies(component: Component, observer: Observer, keys: list[int]) -> list[Any]:

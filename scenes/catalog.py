@@ -14,7 +14,9 @@ from components.meshes import LOD, GeometryAsset, Instanced, MeshRenderer, Terra
 from components.navigation import NavigationAgent
 from components.physics import Collider, Joint, RigidBody
 from components.sound import Sound
+from components.sprites import Billboard, ParticleEmitter
 from components.transform import Transform
+from components.tween import Tween
 from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
@@ -43,6 +45,9 @@ BUILT_IN: tuple[type, ...] = (
     CharacterController,
     Vehicle,
     Wheel,
+    Billboard,
+    ParticleEmitter,
+    Tween,
     Sound,
     *_INTERFACE,
     NavigationAgent,
@@ -54,6 +59,7 @@ BUILT_IN: tuple[type, ...] = (
 NEWER_COMPONENTS = frozenset(
     {Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, NavigationAgent, *_INTERFACE}
 )
+NEWER_COMPONENTS |= {Billboard, ParticleEmitter, Tween}
 _FIRST_NEWER_FIELDS: dict[type, str] = {
     Camera: "hideTarget",
     CharacterController: "acceleration",

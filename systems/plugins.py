@@ -16,7 +16,9 @@ from systems import (
     pivot,
     regions,
     render,
+    sprites,
     transform,
+    tweens,
     vehicle,
 )
 from systems import input as inputs
@@ -53,6 +55,8 @@ def install_systems(world: World) -> Schedule:
         system.install(world, schedule)
     audio.install(world, schedule)
     navigation.install(world, schedule)
+    sprites.install(world, schedule)
+    tweens.install(world, schedule)
     return schedule
 
 

@@ -21,6 +21,7 @@ from systems.geometry.lod import lod_levels
 from systems.render.environment import environment_or_warning
 from systems.render.lod import load_level
 from systems.render.surfaces import Surfaces, image_or_warning
+from systems.tweens.system import check_tweens
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +62,7 @@ def _findings(
         with warnings_held_back(), options.load_app(file, arguments, _Checker, components) as app:
             _attempt(app, app.physics.sync)
             _read_every_file(app)
+            check_tweens(app.world)
             _attempt(app, app.render)
             _read_prefabs(app)
     except CubeletError as error:

@@ -15,6 +15,7 @@ from cubelet_core.assets.model import Part, Surface
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.raster.layouts import CASTS_SHADOW, HAS_LOD, RECEIVES_SHADOW, TINTED
 from cubelet_core.raster.records import ITEM, PART
+from cubelet_core.raster.sprites import Sprites
 from cubelet_core.raster.view import View
 
 T = TypeVar("T")
@@ -108,6 +109,8 @@ class DrawList:
         self.version = 0
         self.poses: Floats32 = np.zeros(0, np.float32)
         """The poses that items refer to. Whoever owns them writes them between frames."""
+        self.sprites: Sprites | None = None
+        """Whoever owns them replaces them between frames. That does not change `version`."""
         self.clear()
 
     def clear(self) -> None:

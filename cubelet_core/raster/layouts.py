@@ -21,6 +21,9 @@ MAGNIFY_NEAREST, MINIFY_NEAREST, MIPMAPPED, TRILINEAR = 1, 2, 4, 8
 MAX_ANISOTROPY = 8
 # A pose begins with these numbers: one that changes with it, and one that is 1 while it is not to be drawn.
 POSE_VERSION, POSE_CULLED, POSE_HEADER = 0, 1, 2
+# The bits of a sprite's kind. Above them are the number of its surface, or 0, and then its frame of a sheet.
+SPRITE_ROUND, SPRITE_SOFT, SPRITE_ADDITIVE, SPRITE_UPRIGHT, SPRITE_LABELLED = 1, 2, 4, 8, 16
+SPRITE_TEXTURE_SHIFT, SPRITE_TEXTURES, SPRITE_FRAME_SHIFT = 8, 4095, 20
 # Records hold a choice as its place in one of these.
 LIGHT_KINDS = ("directional", "point", "spot")
 ALPHA_MODES = ("opaque", "mask", "blend")
@@ -36,6 +39,7 @@ _CONSTANTS |= {
     "TRILINEAR": TRILINEAR,
     "MAX_ANISOTROPY": MAX_ANISOTROPY,
 }
+_CONSTANTS |= {name: value for name, value in globals().items() if name.startswith("SPRITE_")}
 _CONSTANTS |= {
     prefix + choice.upper(): number
     for prefix, choices in (("", LIGHT_KINDS), ("", ALPHA_MODES), ("TONE_", TONE_MAPPINGS))
@@ -165,6 +169,18 @@ SHADOW = Layout(  # one of a light's shadow maps. A point is looked up in the fi
         Field("padding"),
     ),
 )
+SPRITE = Layout(  # a quad that faces the camera
+    "Sprite",
+    (
+        Field("position", "f4", 3),  # of its centre, in the world
+        Field("half_width"),  # metres
+        Field("color", "f4", 4),  # linear, and alpha
+        Field("half_height"),
+        Field("angle"),  # radians, anticlockwise on the screen
+        Field("kind", "i4"),
+        Field("entity", "i4"),
+    ),
+)
 INSTANCE = Layout(  # an item as the shaders take it
     "Instance",
     (
@@ -183,12 +199,12 @@ INSTANCE = Layout(  # an item as the shaders take it
 
 def cython_source() -> str:
     constants = "\n".join(["cdef enum:", *(f"    {name} = {value}" for name, value in _CONSTANTS.items())])
-    structs = (layout.cython() for layout in (PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW))
+    structs = (layout.cython() for layout in (PART, ITEM, FACTORS, SETTINGS, LIGHT, SHADOW, SPRITE))
     return "\n\n".join([constants, *structs]) + "\n"
 
 
 def wgsl_source() -> str:
     constants = (f"const {name} = {value};" for name, value in _CONSTANTS.items())
     return "\n".join(
-        [*constants, *(layout.wgsl() for layout in (FACTORS, SETTINGS, LIGHT, SHADOW, INSTANCE))]
+        [*constants, *(layout.wgsl() for layout in (FACTORS, SETTINGS, LIGHT, SHADOW, SPRITE, INSTANCE))]
     )

@@ -22,6 +22,7 @@ from cubelet_core.raster.frame_memory import FrameMemory
 from cubelet_core.raster.records import environment_from_world, pack_factors, pack_lights, pack_settings
 from cubelet_core.raster.settings import Gradient, RenderSettings
 from cubelet_core.raster.shadows import ShadowMaps
+from cubelet_core.raster.sprites import Sprites
 from cubelet_core.raster.view import Previous, View
 
 _MAX_DEFAULT_THREADS = 8  # past this, waking them costs what they save
@@ -53,6 +54,8 @@ class Rasterizer:
         self._items: tuple[tuple[DrawList, int], Any] | None = None
         self._settings: weakref.WeakKeyDictionary[RenderSettings, Any] = weakref.WeakKeyDictionary()
         self._surfaces: dict[Surface, Any] = {}
+        self._sprites: tuple[Sprites, Any] | None = None
+        self._sprite_surfaces: dict[Surface | None, Any] = {}
         self._shadow_maps = ShadowMaps(self._kernels.Casters())
         self._backdrop: tuple[object, Ints32] | None = None
 
@@ -104,6 +107,8 @@ class Rasterizer:
         camera = self._kernels.CompiledView(self._items[1], world_from_rows, poses, view, *size)
         if previous:
             camera.set_previous(*previous)
+        if draws.sprites:
+            self._compile_sprites(draws.sprites).show_in(camera)
         return camera
 
     def light(
@@ -128,8 +133,7 @@ class Rasterizer:
     def _compile(self, draws: DrawList) -> Any:
         meshes = [mesh and self._mesh(mesh) for mesh in draws.meshes.values]
         self._surfaces = {
-            surface: self._surfaces.get(surface)
-            or self._kernels.CompiledSurface(surface, pack_factors(surface).tobytes(), self._mipmap)
+            surface: self._surfaces.get(surface) or self._surface(surface)
             for surface in draws.surfaces.values
             if surface
         }
@@ -138,6 +142,19 @@ class Rasterizer:
         return self._kernels.CompiledItems(
             draws.items.tobytes(), draws.parts.tobytes(), draws.order(), meshes, surfaces, jobs
         )
+
+    def _compile_sprites(self, sprites: Sprites) -> Any:
+        if self._sprites is None or self._sprites[0] is not sprites:
+            surfaces = [
+                each and (self._sprite_surfaces.get(each) or self._surface(each)) for each in sprites.surfaces
+            ]
+            self._sprite_surfaces = dict(zip(sprites.surfaces, surfaces, strict=True))
+            records = sprites.records.view(np.uint8)
+            self._sprites = sprites, self._kernels.CompiledSprites(records, surfaces, sprites.has_labels)
+        return self._sprites[1]
+
+    def _surface(self, surface: Surface) -> Any:
+        return self._kernels.CompiledSurface(surface, pack_factors(surface).tobytes(), self._mipmap)
 
     def _pack(self, settings: RenderSettings) -> Any:
         background, environment = settings.background, settings.environment

@@ -65,6 +65,7 @@ class _DrawAlone(Rebuildable):
     def __init__(self, world: World, frame: Frame, view: View) -> None:
         self._world, self._frame, self._view = world, frame, view
         self._renderer, self._draws = world.resource(ActiveRenderer).renderer, world.resource(DrawList)
+        self._draws.sprites = None  # they would show in every silhouette. The next view lists them again
         self._matrices = world.resource(Interpolation).matrices()
         self._away = np.zeros((4, 4))
         self._away[:, 3] = view.world_from_view @ (0, 0, min(view.near, 0) - abs(view.far), 1)

@@ -42,6 +42,7 @@ class Viewports:
         self.pose: Pose | None = None
         self.main_viewport: tuple[Projection | None, tuple[int, int, int, int]] | None = None
         """The main camera's view, and its left, top, width and height, in the last frame that it shared."""
+        self.list_sprites: Callable[[], None] | None = None
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
         self._rasterize, self._history = Rasterize(world), world.ensure_resource(FlowHistory, world)
@@ -174,6 +175,8 @@ class Viewports:
         call = self._schedule.call
         settings = call(self._gather_lights, seen)
         call(self._list_draws, seen, settings)
+        if self.list_sprites:
+            call(self.list_sprites)
         if self.pose:
             if "flow" in outputs:  # it will need the poses of what comes into view later
                 call(self.pose, None, settings)

@@ -1,5 +1,6 @@
 """What one view sees of a scene, as draw calls."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from cubelet_core.raster.gpu.device import Handle
 from cubelet_core.raster.gpu.meshes import UploadedMesh
 from cubelet_core.raster.gpu.pipelines import PipelineKey, Stage, layouts, mesh_pipeline
 from cubelet_core.raster.gpu.scene import Scene
+from cubelet_core.raster.gpu.sprites import SpriteBatches
 from cubelet_core.raster.view import View
 
 
@@ -19,6 +21,7 @@ class _Batch(NamedTuple):
     first: int  # in the list of item numbers
     copies: int
     sorted_from: int | None = None  # where its indices begin among the sorted ones, if it uses those
+    depth: float = math.inf  # of a blended item's centre; sprites that are farther come before it
 
 
 class Batches:
@@ -28,10 +31,17 @@ class Batches:
     clip space.
     """
 
-    def __init__(self, scene: Scene, wanted: Bools, view: View, size: tuple[int, int]) -> None:
-        self._scene, device = scene, scene.device
+    def __init__(
+        self,
+        scene: Scene,
+        wanted: Bools,
+        view: View,
+        size: tuple[int, int],
+        sprites: SpriteBatches | None = None,
+    ) -> None:
+        self._scene, self._sprites, device = scene, sprites, scene.device
         seen, deepest = _in_view(scene, wanted.nonzero()[0], view, size[0] / size[1], size[1])
-        self.depth = _depth_mapping(view, deepest)
+        self.depth = _depth_mapping(view, max(deepest, sprites.deepest) if sprites else deepest)
         self.view_uniform = device.record(_view_uniform(view, size, self.depth))
         self._group = device.bind(
             layouts(device).scene,
@@ -58,12 +68,18 @@ class Batches:
         batches = [batch for batch in self._batches if len(batch.mesh.triangles)]
         if stage in ("color_pass", "glass_pass"):
             batches = [batch for batch in batches if batch.key.is_glass == (stage == "glass_pass")]
-        if not batches:
+        if not (batches or self._sprites):
             return
         render_pass.set_bind_group(0, self._group)
-        render_pass.set_vertex_buffer(0, self._numbers)
+        depth = math.inf
         key = surface = mesh = indices = None  # each call costs Python time, so none is repeated
         for batch in batches:
+            if self._sprites and batch.depth < depth:
+                if self._sprites.draw(render_pass, stage, samples, depth, batch.depth):
+                    key = surface = None
+                depth = batch.depth
+            if key is None:
+                render_pass.set_vertex_buffer(0, self._numbers)
             if batch.key != key:
                 key = batch.key
                 render_pass.set_pipeline(mesh_pipeline(self._scene.device, stage, samples, key, environment))
@@ -78,6 +94,8 @@ class Batches:
             render_pass.draw_indexed(
                 batch.mesh.triangles.size, batch.copies, batch.sorted_from or 0, 0, batch.first
             )
+        if self._sprites:
+            self._sprites.draw(render_pass, stage, samples, depth, -math.inf)
 
     def _add_solid(self, numbers: Ints) -> Ints:
         keys = 2 * self._scene.groups[numbers] + self._scene.instances.mirrored[numbers]
@@ -94,7 +112,8 @@ class Batches:
         rows = ahead[:3] @ instances.world_from_mesh[numbers] + (0, 0, 0, ahead[3])
         triangles, start = [], 0
         for place, (number, depth_from_mesh) in enumerate(zip(numbers.tolist(), rows, strict=True), first):
-            batch = self._batch(number, place, 1)._replace(sorted_from=start)
+            depth = float(instances.centers[number] @ ahead[:3] + ahead[3])
+            batch = self._batch(number, place, 1)._replace(sorted_from=start, depth=depth)
             triangles.append(batch.mesh.farthest_first(depth_from_mesh, view))
             start += triangles[-1].size
             if batch.key.cull == "none" and not batch.key.is_lines:

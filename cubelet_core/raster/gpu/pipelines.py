@@ -109,6 +109,28 @@ def mesh_pipeline(device: Device, stage: Stage, samples: int, key: PipelineKey, 
 
 
 @cache
+def sprite_pipeline(device: Device, stage: Stage, samples: int) -> Handle:
+    shaded, module = stage == "color_pass", _mesh_shader(device)
+    constants = {"TEXTURED": True, "ALPHA_TEST": False, "BLENDED": True, "LINES": False, "ENVIRONMENT": False}
+    records = _attributes("instance", 0, "float32", 4, 4, 2, 2)
+    records["attributes"][-1]["format"] = "sint32x2"
+    blend = {"color": _OVER, "alpha": _OVER} if shaded else None
+    return device.handle.create_render_pipeline(
+        layout=device.handle.create_pipeline_layout(bind_group_layouts=layouts(device)[: 3 if shaded else 2]),
+        vertex={"module": module, "entry_point": "sprite", "buffers": [records], "constants": constants},
+        primitive={"topology": "triangle-strip"},
+        depth_stencil={"format": DEPTH_BUFFER, "depth_write_enabled": not shaded, "depth_compare": "greater"},
+        multisample={"count": samples},
+        fragment={
+            "module": module,
+            "entry_point": f"sprite_{stage}",
+            "targets": [{"format": format, "blend": blend} for format in _TARGETS[stage]],
+            "constants": constants,
+        },
+    )
+
+
+@cache
 def mipmap_pipeline(device: Device, format: str) -> Handle:
     return _fullscreen_pipeline(device, device.shader("fullscreen", "mipmaps"), format, {})
 
@@ -145,6 +167,7 @@ def _mesh_shader(device: Device) -> Handle:
         "srgb",
         "encoding",
         "stages",
+        "sprites",
     )
     return device.shader(*names, prelude=wgsl_source())
 

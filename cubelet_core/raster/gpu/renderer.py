@@ -13,6 +13,8 @@ from cubelet_core.raster.gpu.lighting import bind_settings
 from cubelet_core.raster.gpu.pipelines import COLORS
 from cubelet_core.raster.gpu.scene import Scene
 from cubelet_core.raster.gpu.shadows import ShadowMaps
+from cubelet_core.raster.gpu.sprites import SpriteBatches
+from cubelet_core.raster.gpu.surfaces import Surfaces
 from cubelet_core.raster.gpu.targets import RenderTargets
 from cubelet_core.raster.rasterizer import Rasterizer
 from cubelet_core.raster.settings import Gradient, RenderSettings
@@ -29,6 +31,7 @@ class GpuRenderer:
         self._scene: tuple[Scene, ShadowMaps] | None = None
         self._targets: RenderTargets | None = None
         self._background: tuple[object, Handle] | None = None
+        self._sprite_surfaces = Surfaces(self._device)
         self._labeller = Rasterizer()
 
     def render(
@@ -68,7 +71,10 @@ class GpuRenderer:
             shown = scene.instances.shown
             if view.hidden:
                 shown = shown & ~np.isin(scene.instances.items["entity"], view.hidden)
-            batches = Batches(scene, shown, view, size)
+            sprites = (
+                SpriteBatches(device, self._sprite_surfaces, draws.sprites, view) if draws.sprites else None
+            )
+            batches = Batches(scene, shown, view, size, sprites)
             if "depth" in outputs or "ids" in outputs:
                 targets.depth_pass(batches, size)
             if "color" in outputs:
@@ -84,6 +90,7 @@ class GpuRenderer:
     def close(self) -> None:
         """Give the adapter's memory back. A later render uploads everything again."""
         self._scene = self._targets = self._background = None
+        self._sprite_surfaces = Surfaces(self._device)
         self._labeller.close()
 
     def _targets_for(self, size: tuple[int, int], samples: int) -> RenderTargets:

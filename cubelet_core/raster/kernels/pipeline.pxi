@@ -10,7 +10,7 @@ from cpython.pythread cimport (
 )
 from libc.float cimport FLT_MAX
 from libc.limits cimport INT_MAX
-from libc.math cimport INFINITY, NAN, fabs, floor, fmax, fmin, hypot, powf, sqrt, sqrtf
+from libc.math cimport INFINITY, NAN, cosf, fabs, floor, fmax, fmin, hypot, powf, sinf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport abs, calloc, free, qsort, realloc
 from libc.string cimport memcmp, memcpy, memmove, memset
@@ -46,6 +46,8 @@ include "shadowing.pxi"
 include "encoding.pxi"
 include "glass.pxi"
 include "shading.pxi"
+include "sprite_binning.pxi"
+include "sprites.pxi"
 include "transparency.pxi"
 include "labels.pxi"
 include "tiles.pxi"

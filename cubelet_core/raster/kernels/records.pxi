@@ -19,6 +19,7 @@ cdef enum:
     CLUSTER_VERTICES = 256
     CLUSTER_BLOCKS = CLUSTER_VERTICES >> 2 + BLOCK_HEIGHT_BITS
     MAX_JOBS = 64
+    MAX_SPRITE_JOBS = 8
     BATCH = 128 >> 2 + BLOCK_HEIGHT_BITS  # vectors that go through each shading stage together
     QUEUE_PIXELS = TILE_PIXELS
     QUEUE_TRIANGLES = 256
@@ -159,6 +160,11 @@ cdef struct Job:  # the triangles that a run of clusters gave
     Vector bin_ends, binned  # triangle numbers by tile
     char padding[64]  # two jobs never share a cache line
 
+cdef struct SpriteJob:  # what a run of sprites gave
+    Vector splats, bin_ends, binned
+    int first  # the number of its first sprite
+    char padding[64]
+
 cdef struct Pass:  # everything about one picture
     int width, height, tiles_across, tile_count
     bint perspective
@@ -198,6 +204,12 @@ cdef struct Pass:  # everything about one picture
 
     Job* jobs
     int job_count, out_of_memory
+
+    const Sprite* sprites
+    const Material** sprite_materials  # by the number in a sprite's kind; NULL if none has a texture
+    SpriteJob* sprite_jobs
+    int sprite_count, sprite_job_count
+    bint labels_sprites  # whether any shows in depth and labels
 
 
 cdef struct Entry:  # a triangle that touches the tile
@@ -262,6 +274,9 @@ cdef struct Scratch:  # one thread's tile
     uint64_t bare_samples[TILE_BLOCKS]
     int left, top, fragment_count, candidate_count, key_changes, prefetched_rows
     Vector entries, transparent  # the second points into the first
+    Vector sprites  # from back to front
+    int sprites_drawn
+    vi sprite_numbers[TILE_BLOCKS]  # of those that depth and labels show, or -1
 
 
 cdef inline void* room_for(Vector* vector, Py_ssize_t more, size_t item_size) noexcept nogil:

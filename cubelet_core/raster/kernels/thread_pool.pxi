@@ -20,7 +20,8 @@ cdef struct Worker:
     PyThread_type_lock wakeup
     int asleep
     Aimed view
-    Job job  # for whole views
+    Job job  # these two for whole views
+    SpriteJob sprite_job
 
 cdef struct Planes:  # those of the first view; NULL where they are not wanted
     int* color
@@ -50,6 +51,7 @@ cdef class ThreadPool:
     cdef Worker* workers
     cdef readonly int size
     cdef Job jobs[MAX_JOBS]
+    cdef SpriteJob sprite_jobs[MAX_SPRITE_JOBS]
     cdef Vector tasks
     cdef Call call
     cdef int calls, accepting, working, stopping
@@ -77,14 +79,18 @@ cdef class ThreadPool:
             if worker.scratch:
                 free(worker.scratch.entries.data)
                 free(worker.scratch.transparent.data)
+                free(worker.scratch.sprites.data)
             if worker.wakeup:
                 PyThread_free_lock(worker.wakeup)
             free(worker.memory)
             free(worker.view.lights.data)
             free(worker.view.shadows.data)
             free_job(&worker.job)
+            free_sprite_job(&worker.sprite_job)
         for index in range(MAX_JOBS):
             free_job(&self.jobs[index])
+        for index in range(MAX_SPRITE_JOBS):
+            free_sprite_job(&self.sprite_jobs[index])
         free(self.workers)
         free(self.tasks.data)
 
@@ -168,7 +174,9 @@ cdef class ThreadPool:
 
     cdef void share_picture(self, Pass* picture) noexcept nogil:
         picture.jobs, picture.job_count = self.jobs, picture.list.job_count
-        self.run(picture, (picture.tile_count + picture.job_count) // WORK_PER_THREAD + (picture.job_count > 1) + 1)
+        plan_sprite_jobs(picture, self.sprite_jobs, MAX_SPRITE_JOBS)
+        cdef bint has_many_jobs = picture.job_count > 1 or picture.sprite_job_count > 1
+        self.run(picture, (picture.tile_count + picture.job_count) // WORK_PER_THREAD + has_many_jobs + 1)
 
     cdef void run(self, Pass* picture, int size) noexcept nogil:
         cdef Call* call = &self.call
@@ -189,6 +197,12 @@ cdef void free_job(Job* job) noexcept:
     free(job.draws.data)
     free(job.triangles.data)
     free(job.clips.data)
+    free(job.bin_ends.data)
+    free(job.binned.data)
+
+
+cdef void free_sprite_job(SpriteJob* job) noexcept:
+    free(job.splats.data)
     free(job.bin_ends.data)
     free(job.binned.data)
 
@@ -229,11 +243,14 @@ cdef void work(Call* call, Worker* worker, int index) noexcept nogil:
         draw_whole_views(call, worker)
         return
     number = atomic_add(&call.next_task.value, 1)
-    while number < picture.job_count:
-        run_job(picture, &picture.jobs[number], picture.list.job_starts[number], picture.list.job_starts[number + 1])
+    while number < picture.job_count + picture.sprite_job_count:
+        if number < picture.job_count:
+            run_job(picture, &picture.jobs[number], picture.list.job_starts[number], picture.list.job_starts[number + 1])
+        else:
+            run_sprite_job(picture, number - picture.job_count)
         atomic_add(&call.jobs_done.value, 1)
         number = atomic_add(&call.next_task.value, 1)
-    while atomic_read(&call.jobs_done.value) < picture.job_count:
+    while atomic_read(&call.jobs_done.value) < picture.job_count + picture.sprite_job_count:
         yield_processor()
     for number in range(call.share_count):
         draw_share(call, worker.scratch, (index + number) % call.share_count)
@@ -261,6 +278,9 @@ cdef void draw_whole_views(Call* call, Worker* worker) noexcept nogil:
         if begin_view(call, number, &worker.view):
             picture.jobs, picture.job_count = &worker.job, 1
             run_job(picture, &worker.job, picture.list.job_starts[0], picture.list.job_starts[picture.list.job_count])
+            plan_sprite_jobs(picture, &worker.sprite_job, 1)
+            if picture.sprite_job_count:
+                run_sprite_job(picture, 0)
             for tile in range(picture.tile_count):
                 if not picture.out_of_memory:
                     draw_tile(picture, worker.scratch, tile)

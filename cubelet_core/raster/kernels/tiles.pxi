@@ -6,7 +6,10 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
     tile.prefetched_rows = 0
     if not list_triangles(picture, tile, number):
         return
-    if tile.entries.count == 0:
+    tile.sprites.count = 0
+    if picture.sprite_job_count and not list_sprites(picture, tile, number):
+        return
+    if tile.entries.count == 0 and tile.sprites.count == 0:
         draw_empty_tile(picture, tile)
         return
     clear_keys(picture, tile)
@@ -22,12 +25,17 @@ cdef void draw_tile(Pass* picture, Scratch* tile, int number) noexcept nogil:
         draw_colors(picture, tile)
     if tile.transparent.count and not picture.depth_only and (picture.depth or has_labels(picture)):
         draw_transparent(picture, tile, SHOW_SOLID)
+    cdef bint shows_sprites = (
+        tile.sprites.count and picture.labels_sprites and (picture.depth or has_labels(picture)) and find_solid_sprites(picture, tile)
+    )
     if picture.depth:
         draw_depths(picture, tile)
     if has_labels(picture):
         if tile.transparent.count or not picture.color:
             keep_visible(picture, tile)
         draw_labels(picture, tile)
+        if shows_sprites:
+            label_sprites(picture, tile)
 
 
 cdef inline bint list_triangles(Pass* picture, Scratch* tile, int number) noexcept nogil:
@@ -118,6 +126,8 @@ cdef void draw_colors(const Pass* picture, Scratch* tile) noexcept nogil:
     shade_opaque(picture, tile)
     if tile.transparent.count:
         draw_transparent(picture, tile, BLEND_COLORS)
+    if tile.sprites.count:
+        blend_sprites(picture, tile, -INFINITY)
     for block in range(TILE_BLOCKS if picture.sample_reach else 0):
         tile.colors[block] = mean_color(tile.sample_colors[block])
     write_out(picture, tile, tile.colors, picture.color)

@@ -12,6 +12,7 @@ cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) 
     cdef const Triangle* triangles[LANES]
     cdef Setups setups
     cdef int count = tile.transparent.count, number, lane, across, down, touching = 0
+    cdef float depth = INFINITY  # the sprites that are farther have been drawn
     if purpose == BLEND_COLORS:
         qsort(entries, count, sizeof(void*), farthest_first)
     tile.candidate_count = 0
@@ -23,6 +24,10 @@ cdef void draw_transparent(const Pass* picture, Scratch* tile, Purpose purpose) 
         lane = number % LANES
         if is_see_through(draw_of(entries[number]).material) == (purpose == CUT_OUT) or not touching >> lane & 1:
             continue
+        if tile.sprites.count and purpose == BLEND_COLORS and draw_of(entries[number]).depth != depth:
+            depth = draw_of(entries[number]).depth
+            flush(picture, tile, purpose)
+            blend_sprites(picture, tile, depth)
         for down in range(setups.down[lane]):
             for across in range(setups.across[lane]):
                 add_candidates(picture, tile, purpose, entries[number], &setups, lane, across, down)

@@ -18,6 +18,8 @@ fn main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     for (var index = 0; index < SAMPLES; index++) {
         let over = textureLoad(samples, vec2i(pixel.xy), index);
         var both = over + vec4f(under.rgb, 1) * under.a * (1 - over.a);
+        both = min(both, vec4f(1));  // additive sprites may add any amount, and make it as opaque as that needs
+        both.a = max(max(both.r, both.g), max(both.b, both.a));
         if GLASS {
             both = through_glass(vec2i(pixel.xy), index, both);
         }

@@ -1,0 +1,59 @@
+"""Animating a component's field."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from components.values import Finite, HexColor, NonNegative
+from ecs.component import Component
+
+# fmt: off
+Easing = Literal[
+    "linear",
+    "sine_in", "sine_out", "sine_in_out",
+    "quad_in", "quad_out", "quad_in_out",
+    "cubic_in", "cubic_out", "cubic_in_out",
+    "quart_in", "quart_out", "quart_in_out",
+    "quint_in", "quint_out", "quint_in_out",
+    "expo_in", "expo_out", "expo_in_out",
+    "circ_in", "circ_out", "circ_in_out",
+    "back_in", "back_out", "back_in_out",
+    "elastic_in", "elastic_out", "elastic_in_out",
+    "bounce_in", "bounce_out", "bounce_in_out",
+]
+# fmt: on
+TweenValue = Finite | Annotated[tuple[Finite, ...], Meta(min_length=1, max_length=16)] | HexColor
+
+
+class TweenTrack(Component):
+    """Takes one field of one of the entity's components to a value."""
+
+    field: Annotated[str, Meta(pattern=r"^\w+(\.\w+)+(?!\n)$")]
+    """Such as "Billboard.opacity", "Transform.position.y" or "MeshRenderer.material.color"."""
+    to: TweenValue
+    """A number, several, or a colour such as "#ff8800". One number stands for all of a vector's."""
+    duration: NonNegative = 1
+    """Seconds for one pass."""
+    easing: Easing = "linear"
+    delay: NonNegative = 0
+    """Seconds before the first pass."""
+    repeat: Annotated[int, Meta(ge=-1, le=2**53)] = 0
+    """How many more passes follow the first; -1 for ever."""
+    yoyo: bool = False
+    """Every second pass runs backwards."""
+    start: TweenValue | None = None
+    """By default, what the field holds when the delay is over."""
+
+
+class Tween(TweenTrack):
+    """Plays its own track and the further `tracks`. Then it is removed, and `TweenEnded` is emitted."""
+
+    tracks: tuple[TweenTrack, ...] = ()
+    despawn: bool = False
+    """Whether its entity is despawned at the end, after the event."""
+    while_paused: bool = False
+    """It goes by real time, as a menu does, whatever `App.paused` and `App.time_scale` are."""
+    time: NonNegative = 0
+    """Seconds since it began. Each step moves it on."""
+    found: tuple[TweenValue | None, ...] = ()
+    """For each track, what its field held when it began. The engine keeps this."""
