@@ -51,7 +51,7 @@ class Snapshot:
             if not overwrite(world.resource(kind), saved):
                 world.set_resource(copy_of(saved))
         materials = world.resource(Materials)
-        for name in materials.keys() - self._materials.keys():
+        for name in [name for name in materials if name not in self._materials]:
             del materials[name]
         for name, saved in self._materials.items():
             if not overwrite(materials.get(name), saved):

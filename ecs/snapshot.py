@@ -120,14 +120,17 @@ def copy_of(state: Any) -> Any:
 def overwrite(target: Any, saved: Any) -> bool:
     """Give `target` a copy of what `saved` holds. False if it cannot be changed in place."""
     kind: type = type(target)
-    if isinstance(target, Component) and not target.__struct_config__.frozen:
+    if _is_changeable_component(kind):
         if not _same(present := astuple(target), wanted := astuple(saved)):
             for name, now, then in zip(target.__struct_fields__, present, wanted, strict=True):
                 if not _same(now, then):
                     setattr(target, name, deepcopy(then))
     elif hasattr(target, "__dict__") and _is_plain(kind):
-        state = vars(saved)
-        target.__dict__ = dict(state) if _IMMUTABLE.issuperset(map(type, state.values())) else deepcopy(state)
+        memo: dict[int, Any] = {}  # so that two fields which share an object still do
+        target.__dict__ = {
+            name: value if type(value) in _IMMUTABLE else deepcopy(value, memo)
+            for name, value in vars(saved).items()
+        }
     else:
         return False
     return True
@@ -138,6 +141,12 @@ def _same(first: Any, second: Any) -> bool:
         return first is second or (first == second) is True
     except ValueError:  # there are arrays in them
         return False
+
+
+@lru_cache(256)
+def _is_changeable_component(kind: type) -> bool:
+    """`__struct_config__` makes a new object each time that it is read."""
+    return issubclass(kind, Component) and not kind.__struct_config__.frozen
 
 
 @lru_cache(256)

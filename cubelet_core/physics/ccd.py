@@ -6,7 +6,6 @@ moved back to the time of impact at full speed, and the next step resolves the c
 
 import math
 from collections.abc import Callable, Iterator
-from copy import copy
 
 import numpy as np
 
@@ -45,7 +44,8 @@ class Ccd:
 
     def __copy__(self) -> "Ccd":
         other = object.__new__(Ccd)
-        vars(other).update({name: copy(value) for name, value in vars(self).items()})
+        for name, value in vars(self).items():
+            setattr(other, name, value.copy() if isinstance(value, np.ndarray) else value)
         return other
 
     def place(self, handle: int, body: RigidBodyDesc, pose: Pose, center: Vec = ZERO) -> None:

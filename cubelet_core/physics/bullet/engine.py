@@ -4,7 +4,7 @@ import math
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -152,7 +152,8 @@ class BulletEngine:
         return velocities
 
     def velocities(self, bodies: list[int]) -> Floats:
-        flat = chain.from_iterable(chain.from_iterable(map(self.velocity, bodies)))
+        pairs = map(bullet.getBaseVelocity, self._sleep.uids(bodies), repeat(self._world.client))
+        flat = chain.from_iterable(chain.from_iterable(pairs))
         return np.fromiter(flat, np.float64, 6 * len(bodies)).reshape(-1, 2, 3)
 
     def set_velocity(self, body: int, linear: Vec, angular: Vec) -> None:

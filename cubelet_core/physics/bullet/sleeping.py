@@ -44,6 +44,9 @@ class SleepTracker:
     def awake(self) -> list[int]:
         return list(self._steps_left.nonzero()[0].tolist())
 
+    def uids(self, handles: Ints | list[int]) -> list[int]:
+        return list(self._uid[handles].tolist())
+
     def is_awake(self, handle: int) -> bool:
         return bool(self._steps_left[handle])
 
@@ -127,9 +130,7 @@ class SleepTracker:
 
     def _read(self, handles: Ints) -> tuple[Ints, Floats]:
         """Those of these bodies that have moved, and their native bodies' poses."""
-        pairs = map(
-            bullet.getBasePositionAndOrientation, self._uid[handles].tolist(), repeat(self._world.client)
-        )
+        pairs = map(bullet.getBasePositionAndOrientation, self.uids(handles), repeat(self._world.client))
         flat = chain.from_iterable(chain.from_iterable(pairs))
         poses = np.fromiter(flat, np.float64, 7 * len(handles)).reshape(-1, 7)
         moved = (poses != self._last[handles]).any(axis=1)
