@@ -19,13 +19,10 @@ class Colliders:
         self._meshes: WeakKeyDictionary[Hull | Boxes | Triangles, rapier.SharedShape] = WeakKeyDictionary()
         self.compounds: WeakValueDictionary[int, Boxes] = WeakValueDictionary()  # by tag
 
-    def note(self, collider: ColliderDesc) -> None:
+    def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
         self.compounds.pop(collider.tag, None)
         if isinstance(collider.shape, Boxes):
             self.compounds[collider.tag] = collider.shape
-
-    def builder(self, collider: ColliderDesc) -> rapier.ColliderBuilder:
-        self.note(collider)
         return self._builder(collider, self.shape(collider.shape), collider.body_from_collider)
 
     def patch(self, collider: ColliderDesc, world_from_body: Pose) -> rapier.ColliderBuilder:

@@ -22,6 +22,7 @@ from cubelet_core.physics.rapier.joints import Joints
 from cubelet_core.physics.rapier.queries import RapierQueries
 from cubelet_core.physics.rapier.seams import Seams
 from cubelet_core.physics.rapier.threads import FEW_BODIES, choose_pool
+from cubelet_core.physics.shapes import Boxes
 
 _FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
@@ -262,11 +263,13 @@ class RapierEngine:
         self._joints = saved.joints.copy_for(self._world)
         self._patches = {body: dict(natives) for body, natives in saved.patches.items()}
         self._seams.install(self._world)
-        self._bodies = {handle: self._world.rigid_bodies[native] for handle, native in self._natives.items()}
+        bodies = self._world.rigid_bodies
+        self._bodies = {handle: bodies[native] for handle, native in self._natives.items()}
         self._dynamic = {n: self._bodies[n] for n, body in self._movable.items() if body.kind == "dynamic"}
         for body in (*self._fixed.values(), *self._movable.values()):
             for collider in body.colliders:
-                self._colliders.note(collider)
+                if isinstance(collider.shape, Boxes):
+                    self._colliders.compounds[collider.tag] = collider.shape
 
     def _lay_tiles(self, body: int, pose: Pose) -> None:
         for native, collider in zip(self._bodies[body].colliders, self._fixed[body].colliders, strict=True):
