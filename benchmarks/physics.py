@@ -169,7 +169,7 @@ def other_calls(engine: str) -> tuple[object, ...]:
         reset.step(STEPS)
         start = reset.snapshot()
         one, four, both = in_runs(app.step, lambda: app.step(4), lambda: (reset.step(), reset.restore(start)))
-    return engine, one, four / one, both - one, (both - one) / one
+    return engine, one, four / one, round(both - one), (both - one) / one
 
 
 def listening(engine: str) -> tuple[object, ...]:
