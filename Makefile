@@ -6,7 +6,7 @@ ARGS ?= --size 960x600
 BIN := $(VENV)/bin
 PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
-KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/raster/kernels/*)
+KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/*/kernels/*)
 
 .PHONY: run test test-frozen test-gpu test-sanitized test-wasm web lint bench clean
 

@@ -14,6 +14,7 @@ SMALL_MODULES = (
     "cubelet_core.animation._kernels",
     "cubelet_core.navigation._kernels",
     "cubelet_core.particles._kernels",
+    "cubelet_core.physics._kernels",
     "cubelet_core.raster._processor",
     "cubelet_core.display.terminal._kernels",
 )

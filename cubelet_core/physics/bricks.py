@@ -2,19 +2,28 @@
 
 import math
 import operator
-from itertools import product
 
 import numpy as np
 
-from cubelet_core.arrays import Bools
+from cubelet_core.arrays import Bytes
+from cubelet_core.physics._kernels import unpack_runs
 from cubelet_core.physics.poses import Vec
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.coords import Cell, moved
-from cubelet_core.voxel.reading import overlap, read_window
+from cubelet_core.voxel.nodes import BRICK_CELLS, runs_of
+from cubelet_core.voxel.reading import blocks
 
 _SIDE = 16  # cells; `cast_ray` has this as shifts by 4 and masks of 15
 _KEPT = 2048  # bricks, of 4 kB each
 _EMPTY = bytes(_SIDE**3)
+
+
+def solid_cells(box: CubeBox, low: Cell, side: int) -> Bytes:
+    """A cube of cells from `low`, indexed [x, y, z], with 1 for a solid one. Outside the box all is empty."""
+    (x, y, z), cells = low, np.zeros((side, side, side), np.uint8)
+    for block, levels, (i, j, k) in blocks(box.cube.node, box.depth, low, (x + side, y + side, z + side)):
+        unpack_runs(cells, *runs_of(block), BRICK_CELLS, i - x, j - y, k - z, 1 << levels)
+    return cells
 
 
 class CellBricks(dict[Cell, bytes]):
@@ -26,8 +35,8 @@ class CellBricks(dict[Cell, bytes]):
     def __missing__(self, index: Cell) -> bytes:
         low, brick = moved((0, 0, 0), index, _SIDE), _EMPTY
         if min(low) >= 0 and all(map(operator.lt, low, self._box.size)):
-            cells = read_window(self._box.cube.node, self._box.depth, low, moved(low, (_SIDE,) * 3))
-            brick = cells.astype(np.bool_).tobytes() if np.count_nonzero(cells) else _EMPTY
+            cells = solid_cells(self._box, low, _SIDE)
+            brick = cells.tobytes() if np.count_nonzero(cells) else _EMPTY
         if len(self) >= _KEPT:
             del self[next(iter(self))]
         self[index] = brick
@@ -36,26 +45,6 @@ class CellBricks(dict[Cell, bytes]):
     def has(self, cell: Cell) -> bool:
         i, j, k = cell
         return bool(self[i >> 4, j >> 4, k >> 4][(i & 15) << 8 | (j & 15) << 4 | k & 15])
-
-    def is_empty(self, low: Cell, side: int) -> bool:
-        """Whether a cube of cells is, which must lie within one brick."""
-        i, j, k = low
-        if (brick := self[i >> 4, j >> 4, k >> 4]) is _EMPTY:
-            return True
-        i, j, k = i & 15, j & 15, k & 15
-        return not np.count_nonzero(
-            np.ndarray((_SIDE,) * 3, np.bool_, brick)[i : i + side, j : j + side, k : k + side]
-        )
-
-    def window(self, low: Cell, high: Cell) -> Bools:
-        """Which of the cells from `low` up to `high` are solid."""
-        cells = np.zeros(moved(high, low, -1), np.bool_)
-        spans = (range(a // _SIDE, (b - 1) // _SIDE + 1) for a, b in zip(low, high, strict=True))
-        for i, j, k in product(*spans):
-            if (brick := self[i, j, k]) is not _EMPTY:
-                inside, outside = overlap((i * _SIDE, j * _SIDE, k * _SIDE), _SIDE, low, high)
-                cells[outside] = np.ndarray((_SIDE,) * 3, np.bool_, brick)[inside]
-        return cells
 
     def cast_ray(self, start: Vec, heading: Vec, most: float) -> tuple[float, Vec] | None:
         """How many headings away the first solid cell is, and its normal. None from inside one."""

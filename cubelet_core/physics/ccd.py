@@ -11,6 +11,7 @@ import numpy as np
 
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.rotations import matrix_from_quat
+from cubelet_core.physics._kernels import move_slow_centers
 from cubelet_core.physics.engine import RigidBodyDesc
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add
 from cubelet_core.physics.shapes import Triangles
@@ -24,13 +25,6 @@ _CROWD = 16  # bodies whose centres lie within the reach of one; past that it is
 _ONES = np.ones(3)
 
 
-def as_slice(indices: Ints) -> Ints | slice:
-    """A slice if the indices are one long rising run, since NumPy writes that several times as fast."""
-    if len(indices) > 64 and (indices[1:] - indices[:-1] == 1).all():
-        return slice(indices[0], indices[-1] + 1)
-    return indices
-
-
 class Ccd:
     """Has a row for each body handle, with a world box around a point that the engine chooses."""
 
@@ -40,7 +34,7 @@ class Ccd:
         # In metres: how far a body may sink into others, and how far others may sink into it. A pair
         # that closes by more than either in one step is cast.
         self._max_penetration, self._max_intrusion = np.zeros(0), np.zeros(0)
-        self._least_intrusion = self._least_limit = math.inf  # the second is the least of either kind
+        self._least_intrusion = math.inf
 
     def __copy__(self) -> "Ccd":
         other = object.__new__(Ccd)
@@ -64,7 +58,6 @@ class Ccd:
             ]
             self._centers[handle], self._halves[handle] = pose.apply(center), body.bounding_radius(center)
             self._max_penetration[handle] = min(min(thicknesses, default=math.inf) / 2, self._penetration_cap)
-            self._least_limit = min(self._least_limit, float(self._max_penetration[handle]))
         else:
             middle, halves = body.box
             self._centers[handle] = pose.apply(middle)
@@ -73,7 +66,6 @@ class Ccd:
     def limit_overlap(self, handle: int, metres: float) -> None:
         """Let nothing, however thick, get further than this into a body."""
         self._max_intrusion[handle], self._least_intrusion = metres, min(metres, self._least_intrusion)
-        self._least_limit = min(self._least_limit, metres)
 
     def remove(self, handle: int) -> None:
         if handle < len(self._max_penetration):
@@ -86,14 +78,13 @@ class Ccd:
 
         `driven` has the travel of each kinematic body, which must have been placed at its end.
         """
-        rows = as_slice(handles)
-        own = positions - (self._centers.take(handles, axis=0) if rows is handles else self._centers[rows])
-        self._centers[rows] = positions
-        if np.vdot(own, own) <= self._least_limit**2:  # even all the travels together are short
+        if move_slow_centers(self._centers, self._max_penetration, self._least_intrusion, handles, positions):
             return []
+        own = positions - self._centers.take(handles, axis=0)
+        self._centers[handles] = positions
         squares = (own * own) @ _ONES
-        is_fast = squares > np.minimum(self._max_penetration[rows], self._least_intrusion) ** 2
-        if not np.count_nonzero(is_fast):
+        is_fast = squares > np.minimum(self._max_penetration[handles], self._least_intrusion) ** 2
+        if not np.count_nonzero(is_fast):  # NumPy's sum may round otherwise
             return []
         travels, fast = np.zeros_like(self._centers), handles[is_fast]
         travels[handles] = own

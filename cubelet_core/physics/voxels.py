@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
+from operator import mul
 
 import numpy as np
 
 from cubelet_core import limits
 from cubelet_core.arrays import Bools, Floats, Ints
 from cubelet_core.geometry.aabb import Aabb
-from cubelet_core.physics.bitboards import Bitboard
-from cubelet_core.physics.bricks import CellBricks
+from cubelet_core.physics._kernels import exposed_faces, filling_boxes
+from cubelet_core.physics.bricks import CellBricks, solid_cells
 from cubelet_core.physics.ground import Ground, OneSidedSurface, QueryShape, Region
 from cubelet_core.physics.overlaps import cut_boxes, first_hit, half_extents
 from cubelet_core.physics.poses import ZERO, Pose, Vec, add, scaled
@@ -19,13 +20,12 @@ from cubelet_core.physics.shapes import Boxes, Triangles
 from cubelet_core.voxel.box import CubeBox
 from cubelet_core.voxel.chunks import CHUNK, changed_boxes
 from cubelet_core.voxel.colliders import VoxelColliderBuilder, rows_in, solid_boxes
-from cubelet_core.voxel.coords import Cell, CubeCoord, as_cell, moved
-from cubelet_core.voxel.regions import IntersectionRegion, rim_cubes
+from cubelet_core.voxel.coords import Cell, as_cell, moved
+from cubelet_core.voxel.regions import rim_cubes
 
 _MIN_CELLS = 8  # along a region's side
 _NARROWEST = 0.75  # metres: a region of smaller cells has more of them, up to a chunk
 _TILE = 64  # cells along X and Z over which boxes run on from one region into the next
-_MAX_BITBOARD = 16  # cells along a region's side; for more, NumPy is quicker
 _TILES_KEPT = 256
 _MAX_TILES = 8  # for one query
 _SHORT_RAY = 96  # cells crossed, up to which stepping through them beats testing boxes in NumPy
@@ -82,10 +82,9 @@ class VoxelGround:
 
     def patch(self, region: Region) -> Triangles | Boxes | OneSidedSurface | None:
         low = moved((0, 0, 0), region, self._side)
-        high = moved(low, _ONES, self._side)
         if not self._solid:
-            return self._faces(region, low, high)
-        boxes = self._boxes_near(low, high)
+            return self._faces(low)
+        boxes = self._boxes_near(low, moved(low, _ONES, self._side))
         return self._shrunk(boxes, _OFF_GRID) if boxes is not None and len(boxes) else None
 
     def surface_regions(self, first: Region, last: Region) -> Iterator[Region]:
@@ -151,23 +150,15 @@ class VoxelGround:
     def _layout(self) -> object:
         return self._cell, self._origin, self._box.depth, self._box.size, self._solid
 
-    def _faces(self, region: Region, low: Cell, high: Cell) -> Triangles | OneSidedSurface | None:
-        cells: Bitboard | VoxelColliderBuilder
-        if self._side <= _MAX_BITBOARD:
-            if self._bricks.is_empty(low, self._side):
-                return None
-            cells, first = Bitboard(self._bricks.window(moved(low, _ONES, -1), moved(high, _ONES))), low
-        else:
-            octant = IntersectionRegion(CubeCoord(region, self._box.depth - self._side.bit_length() + 1))
-            cells, first = VoxelColliderBuilder.from_cube_region(self._box, octant), (0, 0, 0)
-        if not (found := cells.triangles()) or not len(found[1]):
-            return None
-        points, faces, normals = found
+    def _faces(self, low: Cell) -> Triangles | OneSidedSurface | None:
+        filled = solid_cells(self._box, moved(low, _ONES, -1), self._side + 2)
+        corner = add(self._origin, tuple(map(mul, low, self._cell)))
         # Faces at an angle must share no corner, or Rapier would blend their normals along the edge.
-        surface = Triangles(self._metres(points + first) + _OFF_GRID * normals, faces)
-        if not np.count_nonzero(normals @ normals[0] == 0):  # it has no edges
-            return surface
-        return OneSidedSurface(surface, self._shrunk(cells.boxes() + first, _INNER_BOX_INSET))
+        points, faces, has_edges = exposed_faces(filled, corner, self._cell, _OFF_GRID)
+        if not has_edges:
+            return Triangles(points, faces) if len(faces) else None
+        lining = self._shrunk(filling_boxes(filled) + low, _INNER_BOX_INSET)
+        return OneSidedSurface(Triangles(points, faces), lining)
 
     def _shrunk(self, boxes: Ints, metres: float) -> Boxes:
         corners = self._metres(boxes)

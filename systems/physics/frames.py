@@ -9,7 +9,7 @@ from components.transform import Transform
 from cubelet_core.arrays import Floats, Ints
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.geometry.rotations import IDENTITY, matrix_from_quat, quat_from_matrix, quat_multiply
-from cubelet_core.physics.ccd import as_slice
+from cubelet_core.physics._kernels import put_roots
 from cubelet_core.physics.poses import Pose
 from ecs.table import Columns, mark_written, untracked
 from systems.physics.checks import MAX_DISTANCE
@@ -54,22 +54,16 @@ def body_from_entity(world_from_body: Pose, transform: Transform) -> Floats:
 def write_poses(columns: Columns, rows: Ints, poses: Floats, propagate: Callable[[], None]) -> None:
     """Put rows at (N, 7) world poses. `propagate` brings the world matrices up to date."""
     position, rotation = untracked(columns, "position"), untracked(columns, "rotation")
-    levels = columns.level[rows]
-    if not np.count_nonzero(levels):  # a fifth of the time of `any`
-        run = as_slice(rows)
-        mark_written(columns, rows)
-        position[run], rotation[run] = poses[:, :3], poses[:, 3:]
-    else:
-        for level in np.unique(levels):
+    mark_written(columns, rows)
+    if put_roots(position, rotation, columns.level, rows, poses):
+        levels = columns.level[rows]
+        for level in np.unique(levels[levels > 0]):
             here, wanted = rows[levels == level], poses[levels == level]
-            positions, rotations = wanted[:, :3], wanted[:, 3:]
-            if level:
-                propagate()  # the parents may be among the rows
-                parents = columns.world_from_local[columns.parent_row[here]]
-                positions = np.linalg.solve(parents[:, :3, :3], (positions - parents[:, :3, 3])[..., None])[
-                    ..., 0
-                ]
-                rotations = quat_multiply(_rotations(parents) * (-1, -1, -1, 1), rotations)
+            propagate()  # the parents may be among the rows
+            parents = columns.world_from_local[columns.parent_row[here]]
+            offsets = wanted[:, :3] - parents[:, :3, 3]
+            positions = np.linalg.solve(parents[:, :3, :3], offsets[..., None])[..., 0]
+            rotations = quat_multiply(_rotations(parents) * (-1, -1, -1, 1), wanted[:, 3:])
             mark_written(columns, here)
             position[here], rotation[here] = positions, rotations
     propagate()

@@ -50,9 +50,12 @@ class PlacedGround:
         return self.world_from_ground.inverse()
 
     @cached_property
-    def matrix(self) -> Floats:
-        """`ground_from_world`, as 4x4."""
-        return compose(*self.ground_from_world)
+    def grid(self) -> Floats:
+        """Its regions and its filter, as `reached_spans` takes them."""
+        collider, ground = self.collider, self.collider.ground
+        regions = ground.bounds.min, ground.bounds.max, ground.region_size
+        names = 1 << collider.layer, collider.mask, collider.tag
+        return np.concatenate([*compose(*self.ground_from_world)[:3], *regions, names])
 
     @cached_property
     def box(self) -> Aabb:
@@ -65,9 +68,10 @@ class Grounds:
         self.by_tag: dict[int, PlacedGround] = {}
         self.changed: set[int] = set()  # tags
         self._table: tuple[list[PlacedGround], Floats] | None = None
+        self._grids: Floats | None = None
 
     def put(self, placed: PlacedGround) -> None:
-        self.by_tag[placed.collider.tag], self._table = placed, None
+        self.by_tag[placed.collider.tag], self._table, self._grids = placed, None, None
         self.changed.add(placed.collider.tag)
 
     def remove(self, collider: GroundCollider) -> None:
@@ -75,7 +79,7 @@ class Grounds:
             placed := self.by_tag.get(collider.tag)
         ) and placed.collider is collider:  # it may have gone to another body
             del self.by_tag[collider.tag]
-            self._table = None
+            self._table = self._grids = None
             self.changed.add(collider.tag)
 
     def table(self) -> tuple[list[PlacedGround], Floats]:
@@ -84,6 +88,12 @@ class Grounds:
             every = [self.by_tag[tag] for tag in sorted(self.by_tag)]
             self._table = every, np.array([(one.box.min, one.box.max) for one in every]).reshape(-1, 2, 3)
         return self._table
+
+    def grids(self) -> Floats:
+        """The `grid` of each, oldest first."""
+        if self._grids is None:
+            self._grids = np.array([one.grid for one in self.table()[0]])
+        return self._grids
 
     def cast_ray(self, origin: Vec, direction: Vec, distance: float, mask: int, ignored: int) -> Hit | None:
         """The nearest hit, leaving out the body with the handle `ignored`."""

@@ -197,12 +197,9 @@ class Regions(Batchable, Rebuildable):
     def _cover(self, dt: float) -> None:
         handles, wanted = self._broad_phase.measured(self._due), dict[int, dict[int, Span]]()
         if len(handles):
-            matrices = self._columns.world_from_local[self._bodies.rows[handles]]
-            table = self._bodies.grounds.table()
-            for handle, tag, span in self._broad_phase.spans(
-                handles, matrices, self._motions(handles, dt), *table
-            ):
-                wanted.setdefault(handle, {})[tag] = span
+            matrices = self._columns.world_from_local.take(self._bodies.rows[handles], axis=0)
+            grids = self._bodies.grounds.grids()
+            wanted = self._broad_phase.spans(handles, matrices, self._motions(handles, dt), grids)
         held = self._spans.get
         for handle in sorted([n for n in self._due if wanted.get(n) != held(n)]):
             self._hold(handle, wanted.get(handle, {}))
@@ -251,9 +248,10 @@ class Regions(Batchable, Rebuildable):
         record = self._dynamic(handle)
         for tag in self._spans.get(handle, ()) if record else ():
             assert record is not None
-            pose, placed, up = self._pose(record), self._patches[tag].placed, self._up()
+            pose, placed = self._pose(record), self._patches[tag].placed
             inside = depenetration.points_inside(record.desc, pose, placed)
             if any(inside) if just_placed else all(inside):
+                up = self._up()
                 lift = depenetration.separation_distance(record.desc, pose, placed, up)
                 self._simulation.put(record, Pose(add(pose.position, up, lift), pose.rotation))
                 self._warn(record, f"it was buried in {self._world.describe(tag)}, and has been lifted out")

@@ -1,14 +1,19 @@
 """Bodies on voxel ground, which the engine gets a few regions at a time."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
-from components.physics import Collider, RigidBody
+from components.physics import Collider, ColliderSize, RigidBody
 from components.transform import Transform
 from components.voxels import CubeObject
-from cubelet_core.geometry.rotations import quat_from_euler, rotate
+from cubelet_core.geometry.rotations import matrix_from_quat, quat_from_euler, rotate, transform_points
+from cubelet_core.voxel.box import CubeBox
 from systems.physics import ContactBegan, ContactEnded
-from systems.regions import broad_phase, live_regions
+from systems.physics.simulation import Simulation
+from systems.regions import live_regions
+from systems.regions.broad_phase import BroadPhase
 from tests.physics.lab import G, Lab, surface
 from tests.physics.voxel_lab import GREY, block, edit, faces, field, from_marks, ground, model
 
@@ -326,23 +331,32 @@ def test_patches_survive_the_rebuilding_of_pybullets_world(lab):
     assert lab.trace(ball, 30)[:, 1] == pytest.approx(0.2, abs=0.005)
 
 
-def test_one_body_is_given_the_regions_that_it_would_have_among_many(lab, monkeypatch):
-    """A few pairs of a body and a ground are worked out in plain floats, and more of them in arrays."""
-    spans, found = broad_phase.BroadPhase.spans, []
-
-    def both_ways(*arguments):
-        for few in (0, 100):
-            monkeypatch.setattr(broad_phase, "_FEW_PAIRS", few)
-            found.append(sorted(spans(*arguments)))
-        assert found[-1] == found[-2]
-        return iter(found[-1])
-
-    monkeypatch.setattr(broad_phase.BroadPhase, "spans", both_ways)
-    random = np.random.default_rng(0)
-    ground(lab, field())
-    ground(lab, field(), position=(3, 1, -2), rotation=quat_from_euler((20, 35, -10)))
-    for _ in range(12):
-        speed, spin = random.normal(0, 6, (2, 3)).tolist()
-        spawn(lab, "box", random.uniform(-1, 7, 3), velocity=tuple(speed), angular_velocity=tuple(spin))
-    lab.step(30)
-    assert len({span for step in found for span in step}) > 20
+def test_a_body_gets_the_regions_that_its_swept_and_padded_corners_span(lab):
+    """The ground is a solid of 8 x 8 x 8 regions, so a span is plain from the corners' lows and highs."""
+    lab.weightless()
+    turn, chance = quat_from_euler((20, 35, -10)), np.random.default_rng(0)
+    solid = CubeBox.empty((64,) * 3).fill_box((0, 0, 0), (64,) * 3, GREY)
+    voxels = CubeObject(box=solid, voxel_size=0.125, origin_mode="raw")
+    tag = lab.spawn(Transform((3, 1, -2), turn), voxels, Collider())
+    lab.physics.sync()
+    bodies, phase, expected, matrices = lab.world.resource(Simulation).bodies, BroadPhase(), {}, []
+    motions = chance.normal(0, 1, (60, 2, 3)) * chance.uniform(0, 1.5, (60, 2, 1))
+    for travel, spin in motions:
+        size, center = chance.uniform(0.2, 1.5, 3), chance.normal(0, 0.3, 3)
+        place = Transform(chance.uniform(-3, 11, 3), chance.uniform(0, 360, 3), size)
+        entity = lab.spawn(place, Collider(size=ColliderSize(), center=tuple(center)), RigidBody())
+        lab.physics.sync()
+        phase.measure(record := bodies.by_entity[entity])
+        matrices.append(place.world_from_local.copy())
+        corners = transform_points(matrices[-1], np.array([*product((-0.5, 0.5), repeat=3)]) + center)
+        axes = matrix_from_quat(turn)
+        corners, travel = (corners - (3, 1, -2)) @ axes, travel @ axes
+        pad = 0.04 + min(np.linalg.norm(spin), 2) * np.linalg.norm(size) / 2
+        rebound = min(np.linalg.norm(travel), 1)
+        low = corners.min(axis=0) + np.minimum(travel, -rebound) - pad
+        high = corners.max(axis=0) + np.maximum(travel, rebound) + pad
+        if (low <= 8).all() and (high >= 0).all():
+            expected[record.handle] = {tag: tuple(np.floor([*low, *high]).clip(0, 7).tolist())}
+    handles = phase.measured(set(bodies.by_handle))
+    assert phase.spans(handles, np.array(matrices), motions, bodies.grounds.grids()) == expected
+    assert 15 < len(expected) < 55

@@ -1,5 +1,6 @@
 """Our colliders and shapes as Rapier's."""
 
+from itertools import starmap
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
@@ -29,11 +30,10 @@ class Colliders:
         """A collider of no body."""
         self.compounds.pop(collider.tag, None)
         shape = collider.shape
-        made = (
-            _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES)
-            if isinstance(shape, Triangles)
-            else self.shape(shape)
-        )
+        if isinstance(shape, Triangles):
+            made = _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES)
+        else:
+            made = _compound(shape) if isinstance(shape, Boxes) else self.shape(shape)
         return self._builder(collider, made, world_from_body @ collider.body_from_collider)
 
     def _builder(
@@ -70,10 +70,16 @@ class Colliders:
         if isinstance(shape, Hull):
             return rapier.SharedShape.convex_hull(shape.points.astype(np.float32))
         if isinstance(shape, Boxes):
-            return rapier.SharedShape.compound(
-                [(rapier.Isometry3(at), self.shape(box)) for box, at in shape.each]
-            )
+            return _compound(shape)
         return _mesh(shape, rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
+
+
+def _compound(boxes: Boxes) -> rapier.SharedShape:
+    centers, halves = (boxes.highs + boxes.lows) / 2, (boxes.highs - boxes.lows) / 2
+    cuboids = starmap(rapier.SharedShape.cuboid, halves.tolist())
+    return rapier.SharedShape.compound(
+        list(zip(map(rapier.Isometry3, centers.tolist()), cuboids, strict=True))
+    )
 
 
 def _mesh(shape: Triangles, flags: rapier.TriMeshFlags) -> rapier.SharedShape:
