@@ -1,10 +1,11 @@
 """Animating a component's field."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from components.values import Finite, HexColor, NonNegative
+from cubelet_core.errors import InvalidValueError
 from ecs.component import Component
 
 # fmt: off
@@ -22,13 +23,14 @@ Easing = Literal[
     "bounce_in", "bounce_out", "bounce_in_out",
 ]
 # fmt: on
+_EASINGS = get_args(Easing)
 TweenValue = Finite | Annotated[tuple[Finite, ...], Meta(min_length=1, max_length=16)] | HexColor
 
 
 class TweenTrack(Component):
     """Takes one field of one of the entity's components to a value."""
 
-    field: Annotated[str, Meta(pattern=r"^\w+(\.\w+)+(?!\n)$")]
+    field: str
     """Such as "Billboard.opacity", "Transform.position.y" or "MeshRenderer.material.color"."""
     to: TweenValue
     """A number, several, or a colour such as "#ff8800". One number stands for all of a vector's."""
@@ -43,6 +45,16 @@ class TweenTrack(Component):
     """Every second pass runs backwards."""
     start: TweenValue | None = None
     """By default, what the field holds when the delay is over."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.field, str) and "." in self.field):
+            raise InvalidValueError(
+                f'a tween\'s field names a component too, as in "Transform.scale"; not {self.field!r:.80}'
+            )
+        if self.easing not in _EASINGS:
+            raise InvalidValueError(
+                f"there is no easing {self.easing!r:.80}; they are named like quad_out and sine_in_out"
+            )
 
 
 class Tween(TweenTrack):

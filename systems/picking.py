@@ -22,6 +22,7 @@ from systems.camera import Cameras, CameraView
 from systems.input import Input
 from systems.physics import RayHit
 from systems.render.viewports import layered_cameras
+from systems.sprites import SpriteSystems
 from systems.voxels import VoxelModel, Voxels
 
 Size = tuple[int, int]
@@ -98,6 +99,10 @@ def _nearest(world: World, sight: _Sight, left_out: set[int]) -> RayHit | None:
             break
         if entity not in left_out and (hit := _cast(world, entity, ray, near, far)):
             nearest, far = hit, hit.distance
+    if (billboards := world.resource(SpriteSystems).billboards()) is not None:
+        from systems.sprites.picking import cast_at_sprites
+
+        nearest = cast_at_sprites(billboards, sight.seen.view, ray, near, far, left_out) or nearest
     return nearest
 
 

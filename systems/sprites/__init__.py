@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from components.sprites import Billboard, ParticleEmitter
+from cubelet_core.arrays import Array
 from ecs.component import Component
 from ecs.schedule import Schedule
 from ecs.world import World
@@ -36,6 +37,10 @@ class SpriteSystems:
         if isinstance(component, ParticleEmitter):
             self._schedule.add(self._lister.particles, "react", first=True)
             start_afresh(self._world, entity, component, ("time", "seed"))
+
+    def billboards(self) -> Array | None:
+        """Their sprites, as the last step left them."""
+        return self._schedule.call(self._lister.billboards) if self._lister else None
 
     def save(self) -> "ParticleState | None":
         """The living particles, for a snapshot."""

@@ -1,6 +1,7 @@
 """Keeps the billboards' fields in columns, and places their sprites."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from operator import attrgetter
 
@@ -44,25 +45,28 @@ class Billboards:
         }
 
     def sync(self) -> None:
-        table, rows = self._world.table, self.rows
-        entities, fields = self.changed.peek(), frozenset[str]().union(*set(self.changed.values()))
+        table, rows, changed = self._world.table, self.rows, self.changed
         self._looks.sweep()
-        if WHOLE in fields:
-            present = {
-                entity: own[Billboard]
-                for entity in entities
-                if (own := table.get(entity)) and Billboard in own and Transform in own
-            }
-            rows.update(entities, present)
-            places = rows.places(list(present))
-            rows.records["row"][places] = [table[entity][Transform].row for entity in present]
-        else:
-            places = np.flatnonzero(np.isin(rows.entities, entities))
-        billboards = rows.components[places].tolist()
-        for column, (read, sources) in self._readers.items():
-            if billboards and (WHOLE in fields or fields & sources):
-                rows.records[column][places] = list(map(read, billboards))
-        self.changed.clear()
+        by_fields: defaultdict[frozenset[str], list[int]] = defaultdict(list)
+        for entity in changed.peek():
+            by_fields[changed[entity]].append(entity)
+        for fields, entities in by_fields.items():
+            if WHOLE in fields:
+                present = {
+                    entity: own[Billboard]
+                    for entity in entities
+                    if (own := table.get(entity)) and Billboard in own and Transform in own
+                }
+                rows.update(entities, present)
+                places = rows.places(list(present))
+                rows.records["row"][places] = [table[entity][Transform].row for entity in present]
+            else:  # one without a Transform has no row
+                places = np.flatnonzero(np.isin(rows.entities, entities))
+            billboards = rows.components[places].tolist()
+            for column, (read, sources) in self._readers.items():
+                if billboards and (WHOLE in fields or fields & sources):
+                    rows.records[column][places] = list(map(read, billboards))
+        changed.clear()
 
     def start_again(self) -> None:
         self.rows = EntityRows(_RECORD)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from components.transform import Transform
 from cubelet_core.arrays import Array
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.sprites import SPRITE, Sprites
@@ -34,17 +35,26 @@ class ListSprites(Rebuildable):
 
     def __call__(self) -> None:
         self._schedule.call(self.particles.prepare)
-        if self._billboards.changed:
-            self._moment = None
-            self._billboards.sync()
+        self._sync_billboards()
         moment = self.particles.version, self._motion.tick, self._poses.blend
         if moment != self._moment:
             self._sprites, self._moment = self._list(), moment
         self._draws.sprites = self._sprites
 
+    def billboards(self) -> Array:
+        self._sync_billboards()
+        sprites = np.empty(len(self._billboards.rows), SPRITE)
+        self._billboards.write_sprites(self._world.columns(Transform).world_from_local, sprites)
+        return sprites
+
     def rebuild(self) -> None:
         self._moment = None
         self._billboards.start_again()
+
+    def _sync_billboards(self) -> None:
+        if self._billboards.changed:
+            self._moment = None
+            self._billboards.sync()
 
     def _list(self) -> Sprites | None:
         billboards, particles = len(self._billboards.rows), self.particles.count

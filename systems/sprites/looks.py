@@ -14,6 +14,7 @@ from cubelet_core.raster import layouts
 from cubelet_core.raster.sprites import sprite_surface
 from ecs.world import World
 from systems.render.surfaces import image_or_warning
+from systems.scene_changed import SceneChanged
 
 _SHAPES = {"soft": layouts.SPRITE_ROUND | layouts.SPRITE_SOFT, "disc": layouts.SPRITE_ROUND, "square": 0}
 _FEW_TEXTURES = 16  # so many are kept whether they are in use or not
@@ -27,6 +28,8 @@ class Looks:
         self._world, self._kinds_in_use = world, kinds_in_use
         self._numbers: dict[tuple[object, bool, tuple[int, int]], int] = {}
         self._sweep_at = _FEW_TEXTURES
+        # In the next scene's folder, a path may name another file.
+        world.events.subscribe(SceneChanged, lambda _: self._numbers.clear())
 
     def kind(self, look: Billboard | ParticleEmitter) -> int:
         number = self._number(look)
@@ -43,7 +46,7 @@ class Looks:
 
     def sweep(self) -> None:
         """Let go of textures that nothing shows, once they could be as many as the others."""
-        if len(self._numbers) > self._sweep_at:
+        if max(len(self._numbers), len(self.surfaces)) > self._sweep_at:
             kinds = self._kinds_in_use() >> layouts.SPRITE_TEXTURE_SHIFT & layouts.SPRITE_TEXTURES
             used = set(np.unique(kinds).tolist())
             self._numbers = {key: number for key, number in self._numbers.items() if number in used}

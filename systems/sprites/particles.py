@@ -147,9 +147,13 @@ class Particles(Batchable, Rebuildable):
                 record[name] = value
             record["row"], record["entity"] = table[entity][Transform].row, entity
             record["kind"] = self._looks.kind(emitter)
-            record["is_live"] |= (
-                emitter.emitting and bool(emitter.rate or emitter.burst) and not record["is_warm"]
-            )
+            # A live emitter ends once it has nothing left to do. One that is waiting for `emit` is not live.
+            if record["is_warm"]:
+                record["is_live"] |= emitter.despawn and "despawn" in self.changed[entity]
+            else:
+                record["is_live"] = emitter.time > 0 or (
+                    emitter.emitting and emitter.rate + emitter.burst > 0
+                )
         self._is_warm = bool(emitters.records["is_warm"].all())
         self.version += 1
         self.changed.clear()

@@ -46,7 +46,8 @@ class Binding(NamedTuple):
 
 def bind(world: World, entity: int, track: TweenTrack, found: TweenValue | None) -> Binding:
     """`found` is what the field held when the track began, if it has. Raises `InvalidValueError`."""
-    first, *names = track.field.split(".")
+    first, _, rest = track.field.partition(".")
+    names = rest.split(".")
     kinds = {kind.__name__: kind for kind in world.table[entity]}
     kind = kinds[_spelled(first, kinds, "the entity has no component")]
     path, axis, owner, value = _follow(world, world.table[entity][kind], names)

@@ -6,7 +6,7 @@ import pytest
 
 from cubelet import App, Billboard, MeshRenderer, Transform
 from cubelet_core.raster.draw_list import DrawList
-from tests.scenes.making import entity, get, load, write_image
+from tests.scenes.making import entity, get, load, write_image, write_scene
 from tests.unattended import ROOT
 
 
@@ -90,3 +90,26 @@ def test_the_scene_in_the_docs_loads_and_shows(tmp_path):
     app.step(60)
     assert get(app, "Orb", Transform).position[1] == pytest.approx(1.5)
     assert (app.find("Orb") in app.render((96, 96)).ids, app.warnings) == (True, [])
+
+
+def test_a_pick_finds_what_the_ids_show(app):
+    world = app.world
+    world.get(world.entities()[0], Transform).position = (2, 3, 3)
+    world.spawn(Transform(), MeshRenderer("cube"))
+    world.spawn(Transform((-1, 0, 0)), Billboard(size=(3, 1), rotation=30))
+    world.spawn(Transform((0.7, 0, 0.5)), Billboard(size=(1, 3), upright=True))
+    world.spawn(Transform((0, 1, 0)), Billboard(size=3, opacity=0))
+    frame = app.render()
+    for row in range(1, 48, 4):
+        hits = [app.pick((column + 0.5) / 48, (row + 0.5) / 48) for column in range(1, 48, 4)]
+        assert [hit.entity if hit else -1 for hit in hits] == frame.ids[row, 1::4].tolist()
+    assert len(np.unique(frame.ids[1::4, 1::4])) == 4
+
+
+def test_the_next_scene_has_its_own_texture_of_the_same_name(app, tmp_path):
+    for folder, color in (("a", [255, 0, 0]), ("b", [0, 0, 255])):
+        camera = entity("Eye", Transform={"position": [0, 0, -3]}, Camera={})
+        path = write_scene(tmp_path / folder, camera, entity("Sign", Billboard={"texture": "sign.png"}))
+        write_image(tmp_path / folder / "sign.png", [color])
+        app.change_scene(path)
+        assert app.render().color[24, 24, :3].tolist() == color

@@ -181,3 +181,12 @@ def test_a_world_without_them_imports_none_of_it():
         "print([m for m in sys.modules if 'particles' in m or 'sprites.' in m or 'tweens.' in m])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_an_emitter_that_has_ended_can_still_be_told_to_despawn(app):
+    waiting = app.world.spawn(ParticleEmitter(despawn=True))
+    spent = app.world.spawn(emitter := ParticleEmitter(burst=1, lifetime=0.1))
+    app.step(20)
+    emitter.despawn = True
+    app.step()
+    assert (app.world.alive(waiting), app.world.alive(spent)) == (True, False)

@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 
 from components.tween import Easing
-from cubelet import App, Billboard, Light, Material, MeshRenderer, Transform, Tween, TweenEnded, TweenTrack
+from cubelet import (
+    App,
+    Billboard,
+    InvalidValueError,
+    Light,
+    Material,
+    MeshRenderer,
+    Transform,
+    Tween,
+    TweenEnded,
+    TweenTrack,
+)
 from cubelet.cli import main
 from systems.tweens.easings import eased
 from tests.scenes.making import entity, get, write_scene
@@ -165,3 +176,9 @@ def test_a_faulty_track_is_reported_and_the_others_play(tmp_path, capsys, field,
     assert [cause in warning for warning in app.warnings] == [True]
     assert get(app, "A", Transform).scale[0] == 2
     assert main(["check", str(path)]) == 1
+
+
+@pytest.mark.parametrize(("field", "easing"), [("scale", "linear"), ("Transform.scale", "ease_out")])
+def test_a_slip_in_the_names_is_refused_at_once(field, easing):
+    with pytest.raises(InvalidValueError, match=r"as in|named like"):
+        Tween(field, 1, easing=easing)

@@ -227,7 +227,8 @@ cdef bint list_sprites(Pass* picture, Scratch* tile, int number) noexcept nogil:
             entry.number = (<const int*>job.binned.data)[place]
             entry.splat = shown = <const Splat*>job.splats.data + entry.number
             entry.number += job.first
-            prefetch(shown)
+            if shown.kind & NOT_PLAIN:
+                prefetch(picture.sprites + entry.number)
             bits = (<const unsigned*>&shown.key)[0]
             entry.order = bits ^ (<unsigned>(<int>bits >> 31) | 0x80000000u)
             entry += 1
