@@ -31,7 +31,7 @@ test-sanitized: $(VENV)/.engine $(VENV)/.dev
 	CFLAGS='-fsanitize=address,bounds -fno-sanitize-recover=all' LDFLAGS=-fsanitize=address,bounds \
 		$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(SANITIZED)/lib $(SANITIZED)/source
 	LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
-		$(BIN)/pytest --capture=sys -o 'pythonpath=$(SANITIZED)/lib .' tests/raster tests/pictures tests/animation tests/navigation/test_paths.py tests/systems/test_transform.py tests/systems/test_bounds.py
+		$(BIN)/pytest --capture=sys -o 'pythonpath=$(SANITIZED)/lib .' tests/raster tests/pictures tests/animation tests/navigation/test_paths.py tests/physics/test_patches.py tests/systems/test_transform.py tests/systems/test_bounds.py
 
 # The geometry and voxel tests, and the JavaScript module's, under Pyodide. Needs Node 20, and no compiler.
 test-wasm: web

@@ -95,9 +95,8 @@ class Cameras:
         world = self._world
         camera, matrices = world.get(entity, Camera), world.columns(Transform).world_from_local
         view, _ = self.aim.aim(entity, camera, self.mode or own_mode(world, camera), 1.0, matrices, 1.0)
-        return math.atan2(
-            -view.rotation[2, 0], view.rotation[0, 0]
-        )  # by its side, as it may face straight down
+        # By its side, as it may face straight down.
+        return math.atan2(-view.rotation[2, 0], view.rotation[0, 0])
 
     def _check_range(self, entity: int | None, camera: Camera) -> None:
         if entity is not None and camera.far <= camera.near:

@@ -72,9 +72,8 @@ class Bodies:
         self.by_member: dict[int, BodyRecord] = {}
         self.with_triggers: dict[int, BodyRecord] = {}
         self.rows: Ints = np.zeros(0, np.int64)  # the Transform row of each body handle
-        self.changed_entities: set[int] = (
-            set()
-        )  # the members of what was added, changed or moved before this step
+        # The members of what was added, changed or moved before this step.
+        self.changed_entities: set[int] = set()
         self.kinematic_velocities: dict[int, Velocities] = {}  # kinematic bodies that were given a velocity
         self.grounds = Grounds()
         self._placed: set[int] = set()

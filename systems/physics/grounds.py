@@ -75,9 +75,8 @@ class Grounds:
         self.changed.add(placed.collider.tag)
 
     def remove(self, collider: GroundCollider) -> None:
-        if (
-            placed := self.by_tag.get(collider.tag)
-        ) and placed.collider is collider:  # it may have gone to another body
+        # The tag may have gone to another body.
+        if (placed := self.by_tag.get(collider.tag)) and placed.collider is collider:
             del self.by_tag[collider.tag]
             self._table = self._grids = None
             self.changed.add(collider.tag)

@@ -51,9 +51,8 @@ class Simulation(Batchable, Rebuildable):
         self.bodies = Bodies(world.ensure_resource(BackendChoice, world))
         self.changes = Changes(world, self.bodies)
         self.forces: dict[int, tuple[Vec, Vec]] = {}  # each entity's force and torque for the next step
-        self.awake: Ints = np.empty(
-            0, np.int64
-        )  # the handles of the bodies that the last step may have moved
+        # The handles of the bodies that the last step may have moved.
+        self.awake: Ints = np.empty(0, np.int64)
         self.joints = Joints(world, self.bodies)
         self._contacts: Contacts | None = None  # while anyone listens
         self._triggers: Triggers | None = None

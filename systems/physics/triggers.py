@@ -36,10 +36,8 @@ class Triggers:
         self._bodies, self._transforms = bodies, transforms
         self._legs = Legs(bodies)
         self._placed: dict[int, tuple[BodyRecord, ColliderDesc, Pose]] = {}
-        self._entities, self._balls = (
-            np.empty(0, np.int64),
-            np.empty((0, 4)),
-        )  # a centre and a radius for each
+        # A centre and a radius for each.
+        self._entities, self._balls = np.empty(0, np.int64), np.empty((0, 4))
         self._inside: dict[int, set[int]] = {}
 
     def update(self, changed_entities: set[int]) -> list[object]:

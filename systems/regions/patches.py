@@ -32,9 +32,8 @@ class Patches:
         self._live: dict[Region, tuple[PatchShape, ...]] = {}
         self._unused_since: dict[Region, float] = {}  # oldest first, as is the next
         self._kept: dict[Region, tuple[PatchShape, ...]] = {}
-        self._attached: dict[
-            PatchShape, tuple[int, int]
-        ] = {}  # the engine's handle, and how many regions have it
+        # The engine's handle, and how many regions have it.
+        self._attached: dict[PatchShape, tuple[int, int]] = {}
 
     def copy_for(self, engine: Engine | None) -> "Patches":
         """The same patches in a copy of their engine; in none while they are saved."""

@@ -185,9 +185,8 @@ class Regions(Batchable, Rebuildable):
         places = self._columns.world_from_local[bodies.rows[[record.handle for record in records]], :3, 3]
         gaps = np.maximum(placed.box.min - places, places - placed.box.max).max(axis=1)
         for record, gap in zip(records, gaps.tolist(), strict=True):
-            if (
-                len(self._patches) == 1 and record.handle not in self._placed
-            ):  # nothing is measured while there is no ground
+            # Nothing is measured while there is no ground.
+            if len(self._patches) == 1 and record.handle not in self._placed:
                 self._broad_phase.measure(record)
             if gap < 2 * record.desc.bounding_radius():
                 bodies.engine.wake(record.handle)

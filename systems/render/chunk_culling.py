@@ -34,9 +34,8 @@ class ChunkFrustum:
                 if part
             )
             slack = np.maximum(slack, self._planes[:, :3] @ light.direction * longest)
-        for light in (
-            light for light in casting if light.kind == "point"
-        ):  # a caster lies between it and the view
+        # A caster lies between it and the view.
+        for light in (light for light in casting if light.kind == "point"):
             slack = np.maximum(slack, -self._planes @ (*light.position, 1))
         self._planes[:, 3] += slack
 

@@ -80,9 +80,8 @@ class MergedFloors:
 
     def lay_ahead(self, mover: NativeBody, travel: Vec) -> None:
         """Lay the waiting patches under a body and its next two steps that are level with another there."""
-        low, high = self._world.call(
-            "getAABB", mover.uid
-        )  # it is loose, so it cannot tell which is underfoot
+        # The box is loose, so it cannot tell which patch is underfoot.
+        low, high = self._world.call("getAABB", mover.uid)
         x, z, middle = 2 * travel[0], 2 * travel[2], (low[1] + high[1]) / 2
         levels: defaultdict[int, list[NativeBody]] = defaultdict(list)
         for native in self._world.near(

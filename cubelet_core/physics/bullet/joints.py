@@ -53,9 +53,8 @@ class Joints:
         self._unbuilt: set[int] = set()  # the articulated joints that are in no articulation
         self._driven: set[int] = set()  # those whose motors must be set before the next step
         self._carried: dict[Articulation, None] = {}  # those on a kinematic body
-        self._kicks: dict[
-            int, tuple[Vec, Vec]
-        ] = {}  # velocities that bodies have gained, and their links not
+        # Velocities that bodies have gained, and their links not.
+        self._kicks: dict[int, tuple[Vec, Vec]] = {}
         self._tethers, self._tethered = Tethers(world, entries), dict[int, JointDesc]()
 
     def add(self, desc: JointDesc) -> int:

@@ -56,9 +56,8 @@ class Tethers:
             stretch = distance - desc.length
             if desc.kind == "rope":
                 softness, closing = 0.0, stretch / seconds * (_RECOVERY if stretch > 0 else 1)
-            elif (
-                resistance := desc.damping + desc.stiffness * seconds
-            ):  # implicit, so any stiffness is stable
+            # Implicit, so any stiffness is stable.
+            elif resistance := desc.damping + desc.stiffness * seconds:
                 softness, closing = 1 / (resistance * seconds), stretch * desc.stiffness / resistance
             else:
                 continue

@@ -97,9 +97,8 @@ class BulletWorld:
         if body.kind == "dynamic":
             return [self._dynamic(handle, body, pose)]
         natives = []
-        if not body.colliders or any(
-            _is_smooth(body.kind, collider) for collider in body.colliders
-        ):  # joints need a plain one
+        # Joints need a plain native body.
+        if not body.colliders or any(_is_smooth(body.kind, collider) for collider in body.colliders):
             natives.append(self._register(self._single(0, -1, pose), handle, ORIGIN, (), dynamic=False))
         for collider in body.colliders:
             natives += self._static(handle, collider, pose, smooth=_is_smooth(body.kind, collider))
@@ -234,9 +233,8 @@ class BulletWorld:
             -1,
             mass=total,
             localInertiaDiagonal=ZERO if body.lock_rotation else inertia,
-            linearDamping=-math.expm1(
-                -min(body.linear_damping, MAX_DAMPING)
-            ),  # the fraction lost in a second
+            # The fraction lost in a second.
+            linearDamping=-math.expm1(-min(body.linear_damping, MAX_DAMPING)),
             angularDamping=-math.expm1(-min(body.angular_damping, MAX_DAMPING)),
             sleepThreshold=SLEEP_THRESHOLD**2,
         )

@@ -66,9 +66,8 @@ class Colliders:
     """The shapes that the physics engine was given, coloured by the kind of their body."""
 
     def __init__(self) -> None:
-        self._known: dict[
-            int, tuple[tuple[ColliderDesc, ...], Floats]
-        ] = {}  # by id: hashing all parts is slow
+        # By id: hashing all parts is slow.
+        self._known: dict[int, tuple[tuple[ColliderDesc, ...], Floats]] = {}
 
     def __call__(self, world: World, matrices: Floats, view: View) -> Strokes:
         known, self._known = self._known, {}
