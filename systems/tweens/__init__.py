@@ -10,7 +10,7 @@ from systems.templates import start_afresh
 
 @dataclass(frozen=True)
 class TweenEnded:
-    """The `tween` of `entity` has played all its tracks, and has been removed."""
+    """The `tween` of `entity` has played all its tracks, and is removed, or its entity is about to be."""
 
     entity: int
     tween: Tween

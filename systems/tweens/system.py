@@ -142,7 +142,8 @@ class PlayTweens(Batchable, Rebuildable):
     def _end(self, events: list[TweenEnded]) -> None:
         world, doomed = self._world, [event.entity for event in events if event.tween.despawn]
         for event in events:
-            if world.try_get(event.entity, Tween) is event.tween:  # a remove hook may have done anything
+            # A doomed entity keeps its tween, so that it ends again if this is interrupted.
+            if not event.tween.despawn and world.try_get(event.entity, Tween) is event.tween:
                 world.remove(event.entity, Tween)
         try:
             world.events.defer(events)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from cubelet import App, LimitError, ParticleEmitter, ParticlesEnded, Transform
+from cubelet import App, LimitError, ParticleEmitter, ParticlesEnded, Transform, Tween
 from cubelet_core.raster import layouts
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.sprites import SPRITE
@@ -190,3 +190,23 @@ def test_an_emitter_that_has_ended_can_still_be_told_to_despawn(app):
     emitter.despawn = True
     app.step()
     assert (app.world.alive(waiting), app.world.alive(spent)) == (True, False)
+
+
+def test_a_recording_replays_to_the_same_particles_however_often_it_was_drawn():
+    def game():
+        app = App(threads=1)
+        app.world.spawn(Transform(), ParticleEmitter(rate=30), Tween("Transform.position.x", 5))
+        app.input.bind("fire", "f")
+        app.add_system(lambda world, dt: app.input.pressed("fire") and world.spawn(ParticleEmitter(burst=50)))
+        return app
+
+    first, second = game(), game()
+    recording = first.input.record()
+    for step in range(20):
+        first.input.set("fire", float(step % 8 == 1))
+        first.step()
+        drawn(first)
+    second.input.replay(recording)
+    second.step(20)
+    assert len(drawn(first)) == 3 * 50 + 10
+    assert drawn(second).tobytes() == drawn(first).tobytes()

@@ -162,7 +162,6 @@ cdef struct Job:  # the triangles that a run of clusters gave
 
 cdef struct SpriteJob:  # what a run of sprites gave
     Vector splats, bin_ends, binned
-    int first  # the number of its first sprite
     char padding[64]
 
 cdef struct Pass:  # everything about one picture

@@ -3,6 +3,7 @@
 
 cdef enum:
     SPRITES_PER_JOB = 2048  # at least
+    SPRITES_AHEAD = 8  # so many are fetched before they are drawn
     FEW_SPRITES = 24  # insertion sorts these sooner than a radix sort has cleared its counts
     HAS_CORNERS = 128  # a bit of a splat's kind: it is square, or turned
     NOT_PLAIN = ~(SPRITE_ROUND | SPRITE_SOFT | SPRITE_ADDITIVE | SPRITE_LABELLED)  # bits of a kind
@@ -65,9 +66,9 @@ cdef void run_sprite_job(Pass* picture, int number) noexcept nogil:
     cdef int index, tile
     # Whole vectors, so that a sprite has the same lane for any number of jobs.
     cdef int share = (picture.sprite_count // (picture.sprite_job_count * LANES) + 1) * LANES
-    job.first = min(number * share, picture.sprite_count)
-    cdef int count = min(share, picture.sprite_count - job.first)
-    cdef const Sprite* sprites = picture.sprites + job.first
+    cdef int first = min(number * share, picture.sprite_count)
+    cdef int count = min(share, picture.sprite_count - first)
+    cdef const Sprite* sprites = picture.sprites + first
     cdef Splat* splats = <Splat*>reserve(&job.splats, count + LANES, sizeof(Splat), picture)
     cdef int* ends = <int*>reserve(&job.bin_ends, picture.tile_count + 1, sizeof(int), picture)
     if splats == NULL or ends == NULL:
@@ -89,9 +90,9 @@ cdef void run_sprite_job(Pass* picture, int number) noexcept nogil:
         in_tile = ends[tile]
         ends[tile] = total
         total += in_tile
-    cdef int* binned = <int*>reserve(&job.binned, total, sizeof(int), picture)
+    cdef SpriteEntry* binned = <SpriteEntry*>reserve(&job.binned, total, sizeof(SpriteEntry), picture)
     for index in range(count if binned else 0):
-        visit_sprite_tiles(picture, &splats[index], index, ends, binned)
+        visit_sprite_tiles(picture, &splats[index], first + index, ends, binned)
 
 
 cdef inline bint hides_entity(const Pass* picture, int entity) noexcept nogil:
@@ -199,21 +200,33 @@ cdef void fit_corners(const Pass* picture, const Sprite* sprite, Splat* shown) n
         shown.kind = 0
 
 
-cdef inline void visit_sprite_tiles(const Pass* picture, const Splat* shown, int number, int* ends, int* binned) noexcept nogil:
-    cdef Triangle box
-    if shown.kind:
-        box.left, box.top, box.right, box.bottom = shown.left, shown.top, shown.right, shown.bottom
-        visit_tiles(picture, &box, number, ends, binned)
+cdef inline void visit_sprite_tiles(const Pass* picture, const Splat* shown, int number, int* ends, SpriteEntry* binned) noexcept nogil:
+    """Counts the sprite in each of its tiles and, given `binned`, files it there."""
+    cdef unsigned bits = (<const unsigned*>&shown.key)[0]
+    cdef SpriteEntry entry = SpriteEntry(shown, bits ^ (<unsigned>(<int>bits >> 31) | 0x80000000u), number)
+    cdef int left = shown.left // TILE_WIDTH, right = shown.right // TILE_WIDTH, row, tile
+    if not shown.kind:
+        return
+    if left == right and (shown.top ^ shown.bottom) < TILE_HEIGHT:
+        file_sprite(shown.top // TILE_HEIGHT * picture.tiles_across + left, entry, ends, binned)
+        return
+    for row in range(shown.top // TILE_HEIGHT, shown.bottom // TILE_HEIGHT + 1):
+        for tile in range(row * picture.tiles_across + left, row * picture.tiles_across + right + 1):
+            file_sprite(tile, entry, ends, binned)
+
+
+cdef inline void file_sprite(int tile, SpriteEntry entry, int* ends, SpriteEntry* binned) noexcept nogil:
+    if binned:
+        binned[ends[tile]] = entry
+    ends[tile] += 1
 
 
 cdef bint list_sprites(Pass* picture, Scratch* tile, int number) noexcept nogil:
     """Gathers the tile's sprites, and sorts them. False if memory ran out."""
     cdef const SpriteJob* job
     cdef const int* ends
-    cdef const Splat* shown
     cdef SpriteEntry* entry
-    cdef unsigned bits
-    cdef int index, place, count = 0
+    cdef int index, place = 0, count = 0
     for index in range(picture.sprite_job_count):
         ends = <const int*>picture.sprite_jobs[index].bin_ends.data + number
         count += ends[1] - ends[0]
@@ -223,17 +236,12 @@ cdef bint list_sprites(Pass* picture, Scratch* tile, int number) noexcept nogil:
     for index in range(picture.sprite_job_count if count else 0):
         job = &picture.sprite_jobs[index]
         ends = <const int*>job.bin_ends.data + number
-        for place in range(ends[0], ends[1]):
-            entry.number = (<const int*>job.binned.data)[place]
-            entry.splat = shown = <const Splat*>job.splats.data + entry.number
-            entry.number += job.first
-            if shown.kind & NOT_PLAIN:
-                prefetch(picture.sprites + entry.number)
-            bits = (<const unsigned*>&shown.key)[0]
-            entry.order = bits ^ (<unsigned>(<int>bits >> 31) | 0x80000000u)
-            entry += 1
+        memcpy(entry + place, <const SpriteEntry*>job.binned.data + ends[0], (ends[1] - ends[0]) * sizeof(SpriteEntry))
+        place += ends[1] - ends[0]
     tile.sprites.count, tile.sprites_drawn = count, 0
-    sort_sprites(<SpriteEntry*>tile.sprites.data, count)
+    sort_sprites(entry, count)
+    for index in range(min(count, <int>SPRITES_AHEAD)):
+        prefetch(entry[index].splat)
     return True
 
 

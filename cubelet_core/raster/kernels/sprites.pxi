@@ -15,9 +15,15 @@ cdef void blend_sprites(const Pass* picture, Scratch* tile, float depth) noexcep
     """Those not yet drawn whose centres are farther than `depth` metres."""
     cdef const SpriteEntry* entries = <const SpriteEntry*>tile.sprites.data
     cdef float nearest = -depth if not picture.perspective else 1 / depth if depth > 0 else INFINITY
+    cdef const SpriteEntry* ahead
     cdef int index = tile.sprites_drawn
     while index < tile.sprites.count and entries[index].splat.key < nearest:
+        ahead = &entries[min(index + SPRITES_AHEAD, tile.sprites.count - 1)]
+        prefetch(ahead.splat)
+        prefetch(&ahead.splat.kind)
         if entries[index].splat.kind & NOT_PLAIN:
+            prefetch(picture.sprites + ahead.number)
+            prefetch(&picture.sprites[ahead.number].angle)
             draw_sprite(picture, tile, &entries[index], False)
         elif picture.sample_reach:
             blend_plain_sprite(tile, entries[index].splat, True)
