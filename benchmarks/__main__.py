@@ -23,6 +23,7 @@ NAMES = (
     "collision",
     "terminal",
     "interface",
+    "game",
 )
 
 for name in sys.argv[1:] or NAMES:

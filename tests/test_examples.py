@@ -56,7 +56,7 @@ def test_it_imports_nothing_private(script):
 
 def test_the_readme_lists_them_all():
     listed = re.findall(r"^\| \[`(.*?)`\]", (EXAMPLES / "README.md").read_text("utf-8"), re.MULTILINE)
-    assert sorted(listed) == sorted([*SCRIPTS, *(path.name for path in EXAMPLES.glob("*.json"))])
+    assert sorted(listed) == sorted([*SCRIPTS, "emberdeep", *(path.name for path in EXAMPLES.glob("*.json"))])
 
 
 def test_the_seesaw_throws_the_parcel():

@@ -2,31 +2,44 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import scenes.samples
 from cubelet_core.assets.gltf import load_gltf
 from cubelet_core.assets.images import load_image
 from cubelet_core.voxel.formats import load_voxels
+from examples import emberdeep
+from scenes.samples.make_assets import game
 from scenes.samples.make_assets.__main__ import write_assets
 from tests.geometry.solids import corners, is_closed, volume
 
 ASSETS = Path(scenes.samples.__file__).parent / "assets"
 
 
-def test_the_committed_assets_are_the_scripts(tmp_path):
+@pytest.mark.parametrize(
+    ("write", "committed", "count", "most_bytes"),
+    [(write_assets, ASSETS, 33, 1_000_000), (game.write_assets, emberdeep.ASSETS, 28, 2_000_000)],
+    ids=["samples", "game"],
+)
+def test_the_committed_assets_are_the_scripts(tmp_path, write, committed, count, most_bytes):
     """Compared by content, since another machine may compress or round differently."""
-    write_assets(tmp_path)
+    write(tmp_path)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
-    assert len(made) == 30
-    assert sum((ASSETS / path).stat().st_size for path in made) < 850_000
+    assert len(made) == count
+    assert sum((committed / path).stat().st_size for path in made) < most_bytes
     for path in made:
         if path.suffix == ".png":
-            fresh, kept = (load_image(folder / path).pixels.astype(int) for folder in (tmp_path, ASSETS))
+            fresh, kept = (load_image(folder / path).pixels.astype(int) for folder in (tmp_path, committed))
             assert np.abs(fresh - kept).mean() < 0.01
-        elif path.suffix == ".vox":
-            assert load_voxels(tmp_path / path) == load_voxels(ASSETS / path)
+        elif path.suffix in (".vox", ".cubebox"):
+            assert load_voxels(tmp_path / path) == load_voxels(committed / path)
+        elif path.suffix in (".wav", ".ogg"):
+            fresh, kept = (soundfile.read(folder / path)[0] for folder in (tmp_path, committed))
+            assert np.abs(fresh - kept).mean() < 0.01
+        elif path.suffix == ".json":
+            assert (tmp_path / path).read_bytes() == (committed / path).read_bytes()
         else:
-            fresh, kept = (load_gltf(folder / path) for folder in (tmp_path, ASSETS))
+            fresh, kept = (load_gltf(folder / path) for folder in (tmp_path, committed))
             volumes = [[volume(corners(part.mesh)) for part in model.parts] for model in (fresh, kept)]
             assert volumes[0] == pytest.approx(volumes[1], abs=1e-3)
             assert fresh.triangle_count == kept.triangle_count

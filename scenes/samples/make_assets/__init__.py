@@ -1,1 +1,1 @@
-"""Makes the samples' models and textures: `python -m scenes.samples.make_assets`."""
+"""Makes the samples' models, textures and sounds: `python -m scenes.samples.make_assets`."""
