@@ -20,7 +20,16 @@ Justify = Literal["start", "center", "end"]
 _Texel = Annotated[int, Meta(ge=0, le=1 << 20)]
 
 
-class UiNode(Component):
+class _Shown(Component):
+    """Games assign a score or a bar in every frame, and only a new value needs a new layout."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        is_plain = name in self.__struct_fields__ and type(value) in (bool, int, float, str)
+        if not (is_plain and type(held := getattr(self, name)) is type(value) and held == value):
+            super().__setattr__(name, value)
+
+
+class UiNode(_Shown):
     """A box of the interface. It lies within its parent's, if that has a UiNode, and else in the frame."""
 
     anchor: Anchor = "center"
@@ -46,7 +55,7 @@ class UiNode(Component):
     """Metres in world axes. If given, the anchor follows the entity's Transform or its nearest ancestor's."""
 
 
-class UiText(Component):
+class UiText(_Shown):
     """Lines of text, which wrap at the node's width."""
 
     requires = (UiNode,)
@@ -65,7 +74,7 @@ class UiText(Component):
     """Keeps it legible over any picture."""
 
 
-class UiImage(Component):
+class UiImage(_Shown):
     """A picture, as large as fits in the node undistorted. By default a texel is a unit."""
 
     requires = (UiNode,)
@@ -81,7 +90,7 @@ class UiImage(Component):
     """Whether it fills the node whatever its shape."""
 
 
-class UiBar(Component):
+class UiBar(_Shown):
     """A bar that is filled from the left to `value / maximum`. By default it is 240 by 24 units."""
 
     requires = (UiNode,)
@@ -93,7 +102,7 @@ class UiBar(Component):
     radius: Length = 6
 
 
-class UiPanel(Component):
+class UiPanel(_Shown):
     """A background. Clicks on it do not reach the game."""
 
     requires = (UiNode,)
@@ -104,7 +113,7 @@ class UiPanel(Component):
     border_color: Color = "#ffffff"
 
 
-class UiButton(Component):
+class UiButton(_Shown):
     """Emits `UiPressed` when it is clicked, or accepted in a `UiMenu`. Give it a UiText or a UiImage."""
 
     requires = (UiNode,)
@@ -121,7 +130,7 @@ class UiButton(Component):
     radius: Length = 8
 
 
-class UiRow(Component):
+class UiRow(_Shown):
     """Puts the node's children side by side."""
 
     requires = (UiNode,)
@@ -133,7 +142,7 @@ class UiRow(Component):
     """Along it, where it is longer than its children."""
 
 
-class UiColumn(Component):
+class UiColumn(_Shown):
     """Puts the node's children one below another."""
 
     requires = (UiNode,)
@@ -145,7 +154,7 @@ class UiColumn(Component):
     """Along it, where it is longer than its children."""
 
 
-class UiMenu(Component):
+class UiMenu(_Shown):
     """While it is the topmost one that shows, the keyboard, gamepad and mouse work its buttons alone."""
 
     requires = (UiNode,)

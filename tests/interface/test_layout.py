@@ -94,6 +94,7 @@ def test_only_the_tree_that_changed_is_measured_again():
     rig.spawn(score := UiText("0"))
     first = rig.show(Counting())
     measured.clear()
+    score.text = "0"
     assert (rig.show(Counting()) is first, measured) == (True, [])
     score.text = "1"
     rig.show(Counting())
