@@ -20,6 +20,8 @@ class Hooks:
         # same iterator, so each call is made once, and while the component is there.
         self._adding: _Calls = {}
         self._removing: _Calls = {}
+        self.held_errors: list[Exception] | None = None
+        """While it is a list, what hooks raise goes there, and stops nothing."""
 
     def is_removing(self, entity: int, kind: type) -> bool:
         return (entity, kind) in self._removing
@@ -41,8 +43,7 @@ class Hooks:
         errors = []
         for key in keys:
             try:
-                for call in self._adding.get(key, ()):
-                    call()
+                self._call(self._adding.get(key, ()))
             except Exception as error:
                 errors.append(error)
             self._adding.pop(key, None)
@@ -61,8 +62,7 @@ class Hooks:
             while waiting := [kind for kind in kinds if kind not in told and self._is_due(entity, kind)]:
                 for kind in waiting:
                     key = entity, kind
-                    for call in self._adding.get(key, ()):
-                        call()
+                    self._call(self._adding.get(key, ()))
                     if kind not in self._entities.get(entity, ()):
                         continue
                     told.add(kind)
@@ -70,8 +70,7 @@ class Hooks:
                         opened.append(key)
                         hooks = self.on_remove.get(kind, [])
                         self._removing[key] = _calls(hooks, entity, self._entities[entity][kind])
-                    for call in self._removing[key]:
-                        call()
+                    self._call(self._removing[key])
         finally:
             for key in opened:
                 self._removing.pop(key, None)
@@ -80,6 +79,15 @@ class Hooks:
         """For a component that esper has already taken away."""
         for call in _calls(self.on_remove.get(kind, []), entity, component):
             call()
+
+    def _call(self, calls: Iterable[Callable[[], object]]) -> None:
+        for call in calls:
+            try:
+                call()
+            except Exception as error:
+                if self.held_errors is None:
+                    raise
+                self.held_errors.append(error)
 
     def _is_due(self, entity: int, kind: type) -> bool:
         hooked = kind in self.on_remove or (entity, kind) in self._adding

@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from numbers import Integral
 from typing import Any, TypeVar, overload
@@ -402,6 +403,18 @@ class World:
         """Run the add hooks that `add_rows`, `spawn_reserved` or an interruption has left to be run."""
         self._catch_up()
         self._hooks.run_owed()
+
+    @contextmanager
+    def hook_errors_held(self) -> Iterator[None]:
+        """For a change that must not stop half way. The first error of a hook is raised at its end."""
+        outer, errors = self._hooks.held_errors, list[Exception]()
+        try:
+            self._hooks.held_errors = errors
+            yield
+        finally:
+            self._hooks.held_errors = outer
+        if errors:
+            raise errors[0]
 
     def lend_to_esper(self, function: Callable[[], object]) -> None:
         """Run code that calls esper directly, on this world. Hooks and logs catch up when it returns.

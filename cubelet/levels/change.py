@@ -68,11 +68,17 @@ def change_scene(
 
 
 def _apply(world: World) -> None:
-    waiting, simulation = world.resource(_Waiting), world.resource(Simulation)
+    waiting = world.resource(_Waiting)
     world.events.flush()  # while the entities that they name are there
     change, waiting.change = waiting.change, None
-    if change is None:
-        return
+    if change is not None:
+        with world.hook_errors_held():
+            _swap(world, change)
+            world.events.emit(SceneChanged(change.path))
+
+
+def _swap(world: World, change: _Change) -> None:
+    simulation = world.resource(Simulation)
     _clear(world, change.keep)
     with suppress(PhysicsError):  # a kept body's fault is told by the next step
         simulation.sync()
@@ -85,7 +91,6 @@ def _apply(world: World) -> None:
     saved_state.resume(world, motions)
     world.run_hooks()
     world.resource(Schedule).settle()
-    world.events.emit(SceneChanged(change.path))
 
 
 def _clear(world: World, keep: list[int]) -> None:

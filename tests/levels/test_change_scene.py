@@ -108,6 +108,20 @@ def test_from_a_system_the_change_waits_until_no_system_runs(levels, phase):
     assert app.time > 0
 
 
+@pytest.mark.parametrize("hook", ["on_remove", "on_add"])
+def test_a_hook_that_raises_does_not_leave_the_change_half_done(levels, hook):
+    app, changes = load(levels), []
+    app.world.events.subscribe(SceneChanged, changes.append)
+    getattr(app.world, hook)(MeshRenderer, lambda entity, looks: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        app.change_scene("two.json")
+    assert (names(app), [change.path.name for change in changes]) == (["Floor", "Rock", "Eye"], ["two.json"])
+    app.step(30)
+    assert place(app, "Rock")[1] < 1.5
+    with pytest.raises(ZeroDivisionError):  # at other times it is raised at once
+        app.world.add(app.find("Rock"), MeshRenderer())
+
+
 def test_handlers_and_hooks_stay_and_debris_of_the_old_level_does_not(levels):
     app, touched = load(levels), []
 
