@@ -7,6 +7,7 @@ from typing import NamedTuple
 from components.camera import Camera, CameraMode
 from components.character import CharacterController
 from components.drone import Drone
+from components.navigation import NavigationAgent
 from components.transform import Transform
 from components.vehicle import Vehicle
 from cubelet_core.arrays import Floats
@@ -88,10 +89,10 @@ def own_mode(world: World, camera: Camera) -> CameraMode | None:
 
 
 def target_of(world: World, camera: Camera) -> int | None:
-    """Its `follow_target`, or else the oldest drone, character or vehicle."""
+    """Its `follow_target`, or else the oldest drone, character or vehicle. Agents come last."""
     if camera.follow_target is not None and has_target(world, camera):
         return camera.follow_target if world.has(camera.follow_target, Transform) else None
     players = (
         match[0] for kind in (Drone, CharacterController, Vehicle) for match in world.query(kind, Transform)
     )
-    return min(players, default=None)
+    return min(players, key=lambda player: (world.has(player, NavigationAgent), player), default=None)

@@ -10,6 +10,7 @@ from cubelet import (
     CharacterController,
     Drone,
     MeshRenderer,
+    NavigationAgent,
     PointerMoved,
     Transform,
 )
@@ -111,6 +112,13 @@ def test_keys_go_round_the_cameras_and_the_free_one_takes_over_view_and_controls
     press(app, "space", steps=12)
     assert view(app).position == pytest.approx((0, 3.9 - 1.5 + 1, -4 + 2), abs=0.01)
     assert position(app, walker) == pytest.approx((0, 0.9, 0), abs=0.01)
+
+
+def test_a_camera_without_a_target_follows_the_player_and_not_an_older_agent(app):
+    app.world.spawn(Transform((9, 0, 0)), CharacterController(), NavigationAgent())
+    app.world.spawn(Transform((2, 0, 0)), CharacterController())
+    app.world.spawn(Camera(mode="third_person"))
+    assert view(app).position[0] == pytest.approx(2)
 
 
 def test_a_scene_without_a_target_has_its_own_camera_and_a_free_one_that_dragging_turns(app):
