@@ -76,6 +76,7 @@ from ecs.schedule import Phase, System
 from ecs.snapshot import Restored
 from ecs.table import Columns
 from ecs.world import World
+from scenes.samples import SAMPLE_ASSETS
 from systems.animation import AnimationEnded
 from systems.audio import Audio, SoundEnded
 from systems.character import gaze, knock_back
@@ -138,6 +139,7 @@ else:
 
 __all__ = [
     "LOD",
+    "SAMPLE_ASSETS",
     "Aabb",
     "AnimationAction",
     "AnimationEnded",

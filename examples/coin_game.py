@@ -1,11 +1,11 @@
-"""Roll the ball over every coin with W, A, S and D. docs/tutorial.md builds this step by step."""
+"""Run over every coin with W, A, S and D. docs/tutorial.md builds this step by step."""
 
 import math
 from dataclasses import dataclass
 
 import cubelet as cb
 
-app = cb.App(size=(640, 400))
+app = cb.App(size=(960, 600), assets=cb.SAMPLE_ASSETS, physics="rapier")
 world = app.world
 
 
@@ -18,24 +18,19 @@ world.spawn(cb.Light(intensity=2.2, direction_x=0.6, direction_z=0.3))
 world.spawn(cb.Light("ambient", intensity=1.2))
 floor = world.spawn(cb.Transform((0, -0.5, 0), scale=(14, 1, 14)), painted("cube", "#6fa85a"), cb.Collider())
 
-ball = world.spawn(
-    cb.Transform((0, 1, 0)),
-    painted("sphere", "#d8452f"),
-    cb.Collider("sphere"),
-    cb.RigidBody(mass=1, linear_damping=1),
-)
+walker, animator = cb.CharacterController(camera_relative=True, face_movement=True), cb.Animator("Idle")
+hero = world.spawn(cb.MeshRenderer(model_path="models/explorer.glb"), walker, animator, name="Hero")
 
 
-def steer(world: cb.World, dt: float) -> None:
-    x, z = app.input.axis("left", "right"), app.input.axis("forward", "backward")
-    app.physics.apply_force(ball, (10 * x, 0, 10 * z))
-    transform = world.get(ball, cb.Transform)
-    if transform.position[1] < -5:  # it fell off the edge
+def animate(world: cb.World, dt: float) -> None:
+    is_running = app.input.axis("left", "right") or app.input.axis("backward", "forward")
+    animator.play("Jump" if not walker.is_grounded else "Run" if is_running else "Idle", fade=0.15)
+    transform = world.get(hero, cb.Transform)
+    if transform.position[1] < -5:  # he fell off the edge
         transform.position = (0, 3, 0)
-        app.physics.set_velocity(ball, linear=(0, 0, 0), angular=(0, 0, 0))
 
 
-app.add_system(steer)
+app.add_system(animate)
 
 
 class Coin(cb.Component):
@@ -48,11 +43,15 @@ def spin_coins(world: cb.World, dt: float) -> None:
         transform.rotate((0, 1, 0), coin.spin * dt)
 
 
+def lay_coins() -> None:
+    for index in range(8):
+        angle = index * math.tau / 8
+        place = cb.Transform((5 * math.cos(angle), 0.8, 5 * math.sin(angle)))
+        world.spawn(place, painted("torus", "#ffc928"), cb.Collider("sphere", is_trigger=True), Coin())
+
+
 app.add_system(spin_coins)
-for index in range(8):
-    angle = index * math.tau / 8
-    place = cb.Transform((5 * math.cos(angle), 0.8, 5 * math.sin(angle)))
-    world.spawn(place, painted("torus", "#ffc928"), cb.Collider("sphere", is_trigger=True), Coin())
+lay_coins()
 
 
 @dataclass
@@ -60,32 +59,63 @@ class Score:
     points: int = 0
 
 
+label = cb.UiText("Score 0", size=40, bold=True)
+world.spawn(cb.UiNode("top_right"), label)
+
+
 def add_points(points: int) -> None:
     score = world.ensure_resource(Score)
     score.points += points
-    app.hud.write("score", f"Score {score.points}", at="top_right")
+    label.text = f"Score {score.points}"
 
 
 def collect(event: cb.TriggerBegan) -> None:
-    if event.other == ball and (coin := world.try_get(event.trigger, Coin)):
+    if event.other == hero and (coin := world.try_get(event.trigger, Coin)):
         add_points(coin.worth)
+        place = world.get(event.trigger, cb.Transform).position.copy()
+        world.spawn(
+            cb.Transform(place), cb.ParticleEmitter(burst=60, size=0.3, color="#ffe680", despawn=True)
+        )
+        app.audio.play("sounds/gem.wav", at=place, min_distance=15)
         world.despawn(event.trigger)
-        if not any(world.query(Coin)):
-            app.hud.write("won", f"All coins in {app.time:.1f} s!", at="center")
 
 
-add_points(0)
 world.events.subscribe(cb.TriggerBegan, collect)
+app.audio.play_music("sounds/music.ogg", volume=0.4)
 
 
 def crash(event: cb.ContactBegan) -> None:
-    if ball in (event.a, event.b) and floor not in (event.a, event.b) and event.impulse > 0.5:
+    if hero in (event.a, event.b) and floor not in (event.a, event.b) and event.impulse > 5:
         add_points(-5)
 
 
 world.events.subscribe(cb.ContactBegan, crash)
 for x, z in ((-2, -2), (2, -2), (-2, 2), (2, 2)):
-    world.spawn(cb.Transform((x, 0.5, z)), painted("cube", "#c99a5b"), cb.RigidBody(mass=2))
+    world.spawn(cb.Transform((x, 0.5, z)), painted("cube", "#c99a5b"), cb.RigidBody(mass=10))
+
+
+def show_menu(title: str) -> None:
+    app.paused = True
+    app.ui.menu(title, {"Play": play, "Quit": app.quit}, back="Play")
+
+
+def play() -> None:
+    app.paused = False
+    if not any(world.query(Coin)):
+        lay_coins()
+
+
+def referee(world: cb.World, dt: float) -> None:
+    if not any(world.query(Coin)):
+        app.audio.play("sounds/fanfare.wav")
+        show_menu("You have them all!")
+    elif app.input.pressed("menu"):
+        show_menu("Paused")
+
+
+app.input.bind("menu", "escape", "pad_start")
+app.add_system(referee)
+show_menu("Coins")
 
 with app:
     app.run()

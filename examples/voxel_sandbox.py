@@ -7,8 +7,8 @@ import argparse
 import math
 from pathlib import Path
 
-import cubelet
 from cubelet import (
+    SAMPLE_ASSETS,
     Animator,
     App,
     Camera,
@@ -26,7 +26,7 @@ from cubelet import (
     gaze,
 )
 
-EXPLORER = Path(cubelet.__file__).parents[1] / "scenes/samples/assets/models/explorer.glb"
+EXPLORER = SAMPLE_ASSETS / "models/explorer.glb"
 CELL = 0.5  # metres
 REACH = 6  # metres
 BLOCKS = {"brick": "#b5523b", "plank": "#c99a5b", "stone": "#8f9299", "leaf": "#3f8f45", "snow": "#f2f4f8"}

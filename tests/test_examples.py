@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from cubelet import App, MeshRenderer, Transform
+from cubelet import Animator, App, MeshRenderer, Transform, UiText
 from tests.scenes.making import get, write_box
 from tests.unattended import ROOT, run_script
 
@@ -46,12 +46,14 @@ def test_it_runs_without_a_warning_and_shows_something(script, tmp_path):
     assert re.search(SAYS.get(script, "entities in view: [1-9]"), done.stdout)
 
 
-@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize(
+    "script", [*SCRIPTS, *(f"emberdeep/{path.name}" for path in sorted(EXAMPLES.glob("emberdeep/*.py")))]
+)
 def test_it_imports_nothing_private(script):
     nodes = list(ast.walk(ast.parse((EXAMPLES / script).read_text("utf-8"))))
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert modules - sys.stdlib_module_names <= {"cubelet", "numpy", "esper", "gymnasium"}
+    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+    assert modules - sys.stdlib_module_names <= {"cubelet", "numpy", "esper", "gymnasium", "emberdeep"}
 
 
 def test_the_readme_lists_them_all():
@@ -90,23 +92,35 @@ def test_each_star_keeps_its_distance_and_turns_by_it(play):
 
 def test_the_coin_game_scores_coins_and_crashes_and_can_be_won(play):
     def player(app):
-        world = app.world
-        ball, *_ = (entity for entity, looks in world.query(MeshRenderer) if looks.mesh_id == "sphere")
+        world, hero = app.world, app.find("Hero")
+        (_, label), *_ = world.query(UiText)
         app.input.set("right")
-        app.step(240)  # over one coin, and off the edge
+        app.step(30)
+        assert app.time == 0
+        app.ui.press("Play")
+        app.step(30)
+        assert world.get(hero, Animator).clip == "Run"
+        app.step(60)  # over one coin, and off the edge
         app.input.set("right", None)
-        assert app.hud.texts() == {"top_right": "Score 10"}
+        app.step(120)
+        assert (label.text, world.get(hero, Animator).clip) == ("Score 10", "Idle")
 
-        world.get(ball, Transform).position = (2, 2.5, 2)  # above a crate
-        app.physics.set_velocity(ball, (0, 0, 0), (0, 0, 0))
-        app.step(36)
-        assert app.hud.texts() == {"top_right": "Score 5"}
+        world.get(hero, Transform).position = (0, 0, 2)  # beside a crate
+        app.input.set("right")
+        app.step(18)
+        app.input.set("right", None)
+        assert label.text == "Score 5"
 
         for _, looks, coin in world.query(MeshRenderer, Transform):
             if looks.mesh_id == "torus":
-                world.get(ball, Transform).position = coin.position
+                world.get(hero, Transform).position = coin.position
                 app.step(2)
-        assert app.hud.texts() == {"top_right": "Score 75", "center": "All coins in 4.8 s!"}
+        assert (label.text, world.name(app.ui.open_menu)) == ("Score 75", "You have them all!")
+        app.ui.press("Play")
+        assert (sum(looks.mesh_id == "torus" for _, looks in world.query(MeshRenderer)), app.warnings) == (
+            8,
+            [],
+        )
 
     play("coin_game.py", player)
 

@@ -49,15 +49,19 @@ class Rules:
                 if keys.held("strike_at_pointer") and (hit := self.app.pick(ignore=[entity])):
                     self.face(entity, hit.point)
                 self.begin_blow(entity)
-            world.get(self.app.find("Trail"), cb.ParticleEmitter).emitting = fighter.busy > 0.15
+                world.get(self.app.find("Trail"), cb.ParticleEmitter).time = 0
 
     def steer_goblins(self, world: cb.World, dt: float) -> None:
-        for entity, _, fighter, agent in world.query(Goblin, Fighter, cb.NavigationAgent):
+        for entity, goblin, fighter, agent in world.query(Goblin, Fighter, cb.NavigationAgent):
             if not fighter.health:
                 continue
             if agent.status == "arrived" and agent.enabled and not fighter.shielded:
                 self.face(entity, self.place(agent.target))
                 self.begin_blow(entity)
+                if goblin.is_steady:  # it cannot be stopped, so show where not to stand
+                    width = 2 * fighter.reach
+                    growing = cb.Tween("Transform.scale", (width, 0.04, width), fighter.windup, despawn=True)
+                    self.app.instantiate("warning", self.aim(entity), components=[growing])
             agent.enabled = not fighter.busy
             is_running = agent.enabled and agent.status == "moving"
             world.get(entity, cb.Animator).play("Run" if is_running else "Idle", fade=0.12)
@@ -68,9 +72,9 @@ class Rules:
             before, fighter.busy = fighter.busy, max(fighter.busy - dt, 0)
             fighter.shielded = max(fighter.shielded - dt, 0)
             if before > fighter.recovery >= fighter.busy:
-                self.land_blow(entity, fighter, transform.position + fighter.reach * transform.forward)
+                self.land_blow(entity, fighter)
             if transform.position[1] < lava:
-                self.hurt(entity, 1, 5 * UP)
+                self.hurt(entity, 1, push=5 * UP)
 
     def spring_ambushes(self, world: cb.World, dt: float) -> None:
         for hero, _ in world.query(Hero):
@@ -135,8 +139,8 @@ class Rules:
         animator.stop("Strike")
         animator.play_layer("Strike", "spine", fade=0.04, loop=False)
 
-    def land_blow(self, attacker: int, fighter: Fighter, middle: np.ndarray) -> None:
-        is_hero = self.world.has(attacker, Hero)
+    def land_blow(self, attacker: int, fighter: Fighter) -> None:
+        is_hero, middle = self.world.has(attacker, Hero), self.aim(attacker)
         self.app.audio.play("sounds/swish.wav", at=middle, pitch=1 if is_hero else 0.6, min_distance=12)
         push = 9 * self.world.get(attacker, cb.Transform).forward + 2 * UP
         for foe, _ in self.world.query(Goblin if is_hero else Hero):
@@ -153,7 +157,7 @@ class Rules:
         goblin, animator = world.try_get(entity, Goblin), world.get(entity, cb.Animator)
         fighter.health = max(fighter.health - damage, 0)
         fighter.shielded = 0.3 if goblin else 0.8
-        world.add(entity, cb.Tween("MeshRenderer.material.emissive_intensity", 0, 0.35, start=1.5))
+        world.add(entity, cb.Tween("MeshRenderer.material.emissive_intensity", 0, 0.25, start=1.2))
         self.effect("sparks", "hit" if goblin else "hurt", self.place(entity) + UP)
         if goblin:
             (bar,) = world.children(entity)
@@ -181,6 +185,11 @@ class Rules:
 
     def place(self, entity: int) -> np.ndarray:
         return self.world.get(entity, cb.Transform).position.copy()
+
+    def aim(self, entity: int) -> np.ndarray:
+        """The middle of the circle that its blow covers."""
+        transform = self.world.get(entity, cb.Transform)
+        return transform.position + self.world.get(entity, Fighter).reach * transform.forward
 
     def face(self, entity: int, point: np.ndarray) -> None:
         x, _, z = point - self.place(entity)

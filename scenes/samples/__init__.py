@@ -3,6 +3,7 @@
 from pathlib import Path
 
 DEFAULT = "cottage"
+SAMPLE_ASSETS = Path(__file__).parent / "assets"
 
 
 def sample_scenes() -> dict[str, Path]:

@@ -58,6 +58,9 @@ class Player:
 
     def win(self):
         embers = (at.position for _, it, at in self.world.query(Pickup, Transform) if it.kind == "ember")
+        for _, goblin, foe in self.world.query(Goblin, Fighter):
+            if goblin.is_steady and 0 < foe.busy - foe.recovery < 0.2:
+                return {"k"}  # nothing hurts him while he dashes
         return self.fight(20) or next(map(self.towards, embers), set())
 
     def fight(self, within):

@@ -39,12 +39,12 @@ RUINS = Level(
     ##########W:::W###########
     #######tWWWWDWWWWt########
     #%%%##..I.i:::i.I..#######
-    #%$%%.....:g:g:....*##*.h#
+    #%$%%.g...:g:g:....*##*gh#
     #%%%%..*I..:::..I...%%...#
     #%$%##t.....,.....t##%%*.#
     ###########.,.############
     ###*.t#####.,.###t...%%%%#
-    ##..g..###..,..#..g..%%K%#
+    ##.gg..###..,..#..g..%%K%#
     #h.~~~..,,,,,,,,,,,,.%%%%#
     #*~~~~.g.#..,g.#t.~~.g%$%#
     ##.~~..*##t.,..##~~~~..###
@@ -77,12 +77,12 @@ DEEP = Level(
     ########Wi:::::iW#########
     ########W:::G:::W#########
     ########W:I:::I:W#########
-    ########Wg:::::gW#########
+    ########W:g:::g:W#########
     ########Wi:::::iW#########
     ########WWWWDWWWW#########
-    #%%%%####h.i:i.*####*.t###
+    #%%%%####h.i:i.*####*gt###
     #%K%%t.#t...:...##~~..g*##
-    #%%%.g..%%..,.g.%%.~~...h#
+    #%%%.g..%%..,.g.%%.~~.g.h#
     #%$.i.~~%%.g,...%%..i.~~##
     ##.g..~~##..,..t###g..~~*#
     ##*..h~###~~,~~####%%$%###
@@ -110,7 +110,7 @@ DEEP = Level(
 
 def scene(level: Level) -> Json:
     camera = {"mode": "third_person", "followTarget": "Hero", "followOffset": [0, 13, 10.5], "fov": 38}
-    camera |= {"focusOffset": [0, 0.8, -0.6], "avoidWalls": False, "far": 40}
+    camera |= {"focusOffset": [0, 0.8, -0.6], "avoidWalls": False, "far": 100}
     camera |= {"enableSmoothing": True, "smoothingSpeed": 7, "rotationSmoothing": 30}
     goal = {"field": "UiNode.opacity", "to": 0, "delay": 5, "despawn": True}
     entities = [
@@ -192,7 +192,8 @@ def _land(level: Level) -> list[Json]:
     corner = at(-(MARGIN + 0.5) * _METRES, -FLOOR * VOXEL, -(MARGIN + 0.5) * _METRES)
     cells = {"voxelSize": VOXEL, "originMode": "raw"}
     ground, earth = ({"modelPath": f"voxels/{level.name}{part}.cubebox"} | cells for part in ("", "_earth"))
-    sun = {"directionX": -0.55, "directionZ": -0.4, "shadowDistance": 30} | level.sun
+    # One map holds the whole level, so it is drawn again only where someone moves.
+    sun = {"directionX": -0.55, "directionZ": -0.4, "shadowDistance": 100, "shadowMapSize": 2560} | level.sun
     fluid = {"shader": "unlit", "color": "#ffffff", "textureRepeatX": 11, "textureRepeatY": 10}
     fluid["albedoTexture"] = "textures/lava.png" if level.has_lava else "textures/water.png"
     pool = node(

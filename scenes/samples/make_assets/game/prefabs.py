@@ -23,8 +23,8 @@ def model(name: str) -> Json:
 
 def knight() -> Json:
     """The hero's looks."""
-    trail = {"rate": 500, "emitting": False, "speed": 0, "lifetime": 0.16, "box": [0, 0, 0.6]}
-    trail |= {"size": [0.4, 0.1], "color": "#bfe4ff", "opacity": [0.6, 0], "blend": "additive"}
+    trail = {"rate": 1500, "duration": 0.2, "time": 1, "speed": 0, "lifetime": 0.16, "box": [0, 0, 0.6]}
+    trail |= {"size": [0.24, 0.05], "color": "#7fc4ff", "opacity": [0.5, 0], "blend": "additive"}
     sword = node(
         "Sword",
         node("Trail", Transform=at(0, 0, 0.75), ParticleEmitter=trail),
@@ -119,7 +119,7 @@ def prefabs() -> list[Json]:
             "king",
             1.7,
             3.4,
-            {"health": 16, "damage": 2, "reach": 1.7, "windup": 0.72, "recovery": 0.58},
+            {"health": 14, "damage": 3, "reach": 1.7, "windup": 0.72, "recovery": 0.58},
             isSteady=True,
             loot="ember",
         ),
@@ -147,6 +147,14 @@ def prefabs() -> list[Json]:
             node("Glow", Transform=at(0, 1.4, 0), Billboard=glow | {"color": "#ff8a2a"}),
             MeshRenderer=model("brazier"),
             Collider={"colliderType": "cylinder"},
+        ),
+        "warning": node(
+            "Warning",
+            Transform={"scale": [0.5, 0.04, 0.5]},
+            MeshRenderer={
+                "meshId": "cylinder",
+                "material": {"shader": "unlit", "color": "#ff2a1a", "opacity": 0.45},
+            },
         ),
         "sparks": _burst(
             "Sparks", burst=26, speed=[3, 7], size=[0.16, 0], color=["#ffffff", "#ffb030"], **falling
