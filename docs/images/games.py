@@ -20,14 +20,14 @@ def draw_emberdeep() -> None:
     with make_game(HERE / "no save") as app:
         app.change_scene("deep.json")
         app.world.despawn(app.find("Goal"))
-        app.world.get(app.find("Camera"), Camera).follow_offset = (0, 8, 9.5)
-        app.world.add(app.find("Hero"), Transform((24, 0, 18.6), (0, 70, 0)))
-        for place in ((26.4, 0, 19.2), (18.5, 0, 16), (29, 0, 15)):
+        app.world.get(app.find("Camera"), Camera).follow_offset = (0, 8.5, 11)
+        app.world.add(app.find("Hero"), Transform((23.4, 0, 20.4), (0, 30, 0)))
+        for place in ((26.6, 0, 21.2), (20.5, 0, 15)):
             app.instantiate("goblin", place)
         app.cut_camera()
-        app.step(18)
+        app.step(19)
         app.input.set("strike")
-        app.step(12)
+        app.step(17)
         save(app, "emberdeep.jpg", (1280, 640))
 
 
