@@ -2,7 +2,6 @@
 
 import os
 import time
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +16,8 @@ from cubelet import Clock, Recording
 from examples.emberdeep import make_game
 
 RUN = Path(__file__).parents[1] / "tests/game/run.json"
+LEVELS = {"ruins": "The first level", "deep": "The second level", "save": "The second level"}
+CHANGE = "Changes of scene"
 
 
 def frames() -> dict[str, list[float]]:
@@ -27,17 +28,12 @@ def frames() -> dict[str, list[float]]:
         app.world.resource(Clock).steps_due = lambda elapsed: 1
         app.add_system(lambda world, dt: moments.append((time.perf_counter(), app.scene.stem)), "frame")
         app.run("window", frames=recording.steps, fps=0, viewer_keys=False)
-    times: dict[str, list[float]] = {"The whole run": []}
-    for (start, before), (end, scene) in pairwise(moments):
-        part = (
-            "A change of scene"
-            if scene != before
-            else "The first level"
-            if scene == "ruins"
-            else "The second level"
-        )
-        for name in ("The whole run", part)[: 1 + (scene != "title")]:
-            times.setdefault(name, []).append(1000 * (end - start))
+    times: dict[str, list[float]] = {part: [] for part in ("The whole run", *LEVELS.values(), CHANGE)}
+    # A scene is read before its first moment, and meshed after it.
+    for (_, earlier), (start, scene), (end, later) in zip(moments, moments[1:], moments[2:], strict=False):
+        part = LEVELS.get(scene) if earlier == scene == later else CHANGE
+        for name in filter(None, ("The whole run", part)):
+            times[name].append(1000 * (end - start))
     return times
 
 

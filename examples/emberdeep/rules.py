@@ -107,6 +107,8 @@ class Rules:
                     hero.gems += 1
                 case "key":
                     hero.keys += 1
+                case "heart" if fighter.health == fighter.full_health:
+                    return  # it waits until he needs it
                 case "heart":
                     fighter.health = min(fighter.health + 4, fighter.full_health)
                 case "ember":
@@ -157,7 +159,8 @@ class Rules:
         goblin, animator = world.try_get(entity, Goblin), world.get(entity, cb.Animator)
         fighter.health = max(fighter.health - damage, 0)
         fighter.shielded = 0.3 if goblin else 0.8
-        world.add(entity, cb.Tween("MeshRenderer.material.emissive_intensity", 0, 0.25, start=1.2))
+        world.get(entity, cb.MeshRenderer).material.emissive_intensity = 1  # a red flash
+        world.add(entity, cb.Tween("MeshRenderer.material.emissive_intensity", 0, duration=0, delay=0.1))
         self.effect("sparks", "hit" if goblin else "hurt", self.place(entity) + UP)
         if goblin:
             (bar,) = world.children(entity)

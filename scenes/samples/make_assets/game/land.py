@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cubelet_core.voxel.box import CubeBox
-from cubelet_core.voxel.colors import cell_value
+from cubelet_core.voxel.colors import cell_value, pack_colors, unpack_colors
 
 VOXEL = 0.25  # metres
 TILE = 8  # cells
@@ -27,6 +27,7 @@ class Palette(NamedTuple):
     masonry: Shades
     specks: Shades  # flowers, or crystals
     leaves: Shades
+    firelight: tuple[int, int, int] = (0, 0, 0)  # added to the colours beside braziers and pools
 
 
 def voxels(tiles: list[str], palette: Palette) -> tuple[CubeBox, CubeBox]:
@@ -86,6 +87,18 @@ def voxels(tiles: list[str], palette: Palette) -> tuple[CubeBox, CubeBox]:
         foot = FLOOR + cliffs[column, row]
         room = ground[column - 6 : column + 6, foot : foot + tree.shape[1], row - 6 : row + 6]
         np.copyto(room, tree, where=tree != 0)
+
+    # Painted light costs nothing in a frame.
+    warmth = np.zeros((x.shape[0] // 2, x.shape[1] // 2))
+    for column, row in np.argwhere(np.isin(kinds, ["i", "~"])):
+        reach, strength = (22, 1) if kinds[column, row] == "i" else (14, 0.75)
+        away = np.hypot(x[::2, ::2] + 1 - (column + 0.5) * TILE, z[::2, ::2] + 1 - (row + 0.5) * TILE)
+        warmth = np.maximum(warmth, strength * (1 - away / reach))
+    lit, solid = np.kron((warmth * 8).round() / 8, np.ones((2, 2))), ground.nonzero()
+    channels = unpack_colors(ground[solid])
+    share = lit[solid[0], solid[2]] * np.array([1, 1, 1, 0.7, 0.25])[(solid[1] // 2).clip(0, 4)]
+    channels[:, :3] = (channels[:, :3] + share[:, None] * palette.firelight).clip(0, 255)
+    ground[solid] = pack_colors(channels)
 
     is_earth = np.isin(rough, list("%$K")) & ~is_paved
     earth = np.where(noise(1, 50) == 0, cell_value("#ffd75e"), paint(_EARTH, noise(2, 9)))

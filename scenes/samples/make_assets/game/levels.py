@@ -93,17 +93,18 @@ DEEP = Level(
     ##########*.@.i###########
     """,
     Palette(
-        ground=("#6d6480", "#675e7a", "#736a86"),
-        path=("#958aa0", "#8b8097", "#958aa0"),
-        paving=("#8d8496", "#7c7487", "#988fa0"),
-        cliff=("#574e70", "#4a4262", "#61587c"),
-        cliff_top=("#332d4a", "#37314f", "#2f2a45"),
-        masonry=("#8a7f92", "#776d82", "#978b9c", "#6d647a"),
+        ground=("#4c486b", "#484366", "#504c70"),
+        path=("#686386", "#615c7e", "#686386"),
+        paving=("#625f7e", "#565371", "#6a6686"),
+        cliff=("#3c385e", "#332f52", "#433f68"),
+        cliff_top=("#23203e", "#262342", "#201e39"),
+        masonry=("#605b7a", "#534e6d", "#696483", "#4c4866"),
         specks=("#7fd8ee", "#574e70", "#b48cf0", "#574e70"),
         leaves=(),
+        firelight=(165, 78, -8),
     ),
-    sun={"color": [0.6, 0.66, 1], "intensity": 1.5},
-    ambient={"color": [0.7, 0.62, 1], "intensity": 1.1},
+    sun={"color": [1, 0.86, 0.8], "intensity": 1.9},
+    ambient={"color": [0.85, 0.8, 1], "intensity": 1.3},
     has_lava=True,
 )
 
@@ -200,7 +201,8 @@ def _land(level: Level) -> list[Json]:
         "Pools",
         Transform={"position": [26, -0.12, 20], "rotation": [-90, 0, 0], "scale": [56, 48, 1]},
         MeshRenderer={"meshId": "plane", "material": fluid, "castShadows": False},
-        Tween={"field": "Transform.position.x", "to": 27, "duration": 4, "easing": "sine_in_out"} | FOR_EVER,
+        Tween={"field": "Transform.position", "to": [27, -0.12, 20], "duration": 4, "easing": "sine_in_out"}
+        | FOR_EVER,
         **({"Lava": {}} if level.has_lava else {}),
     )
     return [
@@ -225,13 +227,4 @@ def _furniture(level: Level) -> list[Json]:
             elif tile in "gG":
                 ambush = {"prefab": "king", "distance": 6.5} if tile == "G" else {}
                 entities.append(node("Ambush", Transform=place, Ambush=ambush))
-            elif tile == "i" and level.has_lava:
-                light = {
-                    "lightType": "point",
-                    "color": [1, 0.5, 0.16],
-                    "intensity": 14,
-                    "range": 7,
-                    "castShadow": False,
-                }
-                entities.append(node("Firelight", Transform=at(x, 2, z), Light=light))
     return entities

@@ -67,7 +67,7 @@ def _goblin(name: str, size: float, speed: float, fighter: Json, **goblin: objec
 
 def _pickup(kind: str, color: str, size: float, looks: Json | None = None, *more: Json) -> Json:
     shiny = {"color": color, "roughness": 0.3, "emissive": color, "emissiveIntensity": 0.35}
-    bob = {"field": "Transform.position.y", "to": 0.85, "easing": "sine_in_out"} | FOR_EVER
+    bob = {"field": "Transform.position", "to": [0, 0.85, 0], "easing": "sine_in_out"} | FOR_EVER
     spin = {"field": "Transform.rotation.y", "to": 360, "duration": 2.5, "repeat": -1, "tracks": [bob]}
     glints = {
         "rate": 5,
@@ -84,7 +84,7 @@ def _pickup(kind: str, color: str, size: float, looks: Json | None = None, *more
         node(
             "Looks",
             Transform=at(0, 0.6, 0, size),
-            MeshRenderer=(looks or {}) | {"material": shiny},
+            MeshRenderer=(looks or {}) | {"material": shiny, "castShadows": False},
             Tween=spin,
         ),
         node("Glints", Transform=at(0, 0.6, 0), ParticleEmitter=glints),  # they rise out of the earth too
