@@ -117,7 +117,10 @@ class Stride:
             (slope_x, slope_y, slope_z), rise = ground[2], probe.rise
             spring = _RIDE_SPRING if (rise > 0 or stood) and _RIDE_SPRING * dt < 1 else 1 / dt
             along = under_y - (slope_x * (x - under_x) + slope_z * (z - under_z)) / slope_y
-            standing = along + rise * spring
+            lift = rise * spring
+            if character.stagger and rise > 0:  # nothing holds it down, so it may only just reach the top
+                lift = min(lift, math.sqrt(2 * abs(gravity) * rise))
+            standing = along + lift
             stands = clings or y <= standing
             if stands and character.applies_weight and rise > -_TOUCHING:
                 supports.press(ground[0], probe.feet, (0.0, self.record.desc.mass.total * gravity, 0.0), dt)

@@ -157,6 +157,15 @@ def test_keys_and_dragging_swing_the_camera_round_it_in_steps_that_a_save_keeps(
         assert (*again.physics.velocity(entity), yaw(again, entity)) == pytest.approx((6, 0, 0, 90), abs=0.01)
 
 
+def test_a_knock_back_over_a_step_mounts_it_and_is_not_launched(app):
+    floor(app)
+    block(app, (12, 0.125, 0), (20, 0.25, 20))
+    entity = walker(app)
+    knock_back(app.world, entity, (16, 0, 0), 0.5)
+    heights = [app.step() or position(app, entity)[1] for _ in range(60)]
+    assert (max(heights), heights[-1]) == pytest.approx((0.25, 0.25), abs=0.03)
+
+
 def test_a_knock_back_carries_it_through_a_snapshot_and_a_wall_ends_it(app):
     floor(app)
     block(app, (0, 2, -5.5), (9, 4, 1))
