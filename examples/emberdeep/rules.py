@@ -163,7 +163,7 @@ class Rules:
         world.add(entity, cb.Tween("MeshRenderer.material.emissive_intensity", 0, duration=0, delay=0.1))
         self.effect("sparks", "hit" if goblin else "hurt", self.place(entity) + UP)
         if goblin:
-            (bar,) = world.children(entity)
+            bar, _shadow = world.children(entity)
             world.get(bar, cb.UiBar).value = fighter.health / fighter.full_health
             if not goblin.is_steady:
                 fighter.busy = 0

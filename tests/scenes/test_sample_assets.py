@@ -18,7 +18,7 @@ ASSETS = Path(scenes.samples.__file__).parent / "assets"
 
 @pytest.mark.parametrize(
     ("write", "committed", "count", "most_bytes"),
-    [(write_assets, ASSETS, 33, 1_000_000), (game.write_assets, emberdeep.ASSETS, 28, 2_000_000)],
+    [(write_assets, ASSETS, 33, 1_000_000), (game.write_assets, emberdeep.ASSETS, 28, 2_200_000)],
     ids=["samples", "game"],
 )
 def test_the_committed_assets_are_the_scripts(tmp_path, write, committed, count, most_bytes):

@@ -12,6 +12,7 @@ VOXEL = 0.25  # metres
 TILE = 8  # cells
 MARGIN = 6  # tiles of cliff around the map, as far as the camera sees
 FLOOR = 2  # cells under the ground's surface
+SUN_SLANT = 0.55, 0.4  # how far sunlight goes west and north for each metre down
 _HEIGHT = 32
 _EARTH = ("#a9682f", "#b87637", "#985c2a", "#b87637")
 
@@ -88,22 +89,38 @@ def voxels(tiles: list[str], palette: Palette) -> tuple[CubeBox, CubeBox]:
         room = ground[column - 6 : column + 6, foot : foot + tree.shape[1], row - 6 : row + 6]
         np.copyto(room, tree, where=tree != 0)
 
-    # Painted light costs nothing in a frame.
-    warmth = np.zeros((x.shape[0] // 2, x.shape[1] // 2))
-    for column, row in np.argwhere(np.isin(kinds, ["i", "~"])):
-        reach, strength = (22, 1) if kinds[column, row] == "i" else (14, 0.75)
-        away = np.hypot(x[::2, ::2] + 1 - (column + 0.5) * TILE, z[::2, ::2] + 1 - (row + 0.5) * TILE)
-        warmth = np.maximum(warmth, strength * (1 - away / reach))
-    lit, solid = np.kron((warmth * 8).round() / 8, np.ones((2, 2))), ground.nonzero()
-    channels = unpack_colors(ground[solid])
-    share = lit[solid[0], solid[2]] * np.array([1, 1, 1, 0.7, 0.25])[(solid[1] // 2).clip(0, 4)]
-    channels[:, :3] = (channels[:, :3] + share[:, None] * palette.firelight).clip(0, 255)
-    ground[solid] = pack_colors(channels)
+    _paint_light(ground, kinds, palette.firelight)
 
     is_earth = np.isin(rough, list("%$K")) & ~is_paved
     earth = np.where(noise(1, 50) == 0, cell_value("#ffd75e"), paint(_EARTH, noise(2, 9)))
     heaped = is_earth[:, None] & (y >= 0) & (y < 4 + noise(4, 2)[:, None])
     return CubeBox.from_dense(ground), CubeBox.from_dense((heaped * earth[:, None]).astype(np.uint32))
+
+
+def _paint_light(
+    ground: NDArray[np.uint32], kinds: NDArray[np.str_], firelight: tuple[int, int, int]
+) -> None:
+    """Shadows and the glow of fires, which then cost nothing in a frame."""
+    shade, passed = np.zeros(ground.shape), np.zeros(ground[:, 0].shape)
+    for y in range(_HEIGHT - 1, 0, -1):  # each layer hands its shade down, along the sun's rays
+        passed = np.maximum(passed, ground[:, y] != 0)
+        for axis, slant in enumerate(SUN_SLANT):
+            passed += slant * (np.roll(passed, -1, axis) - passed)
+        shade[:, y - 1] = (2 * passed).round() / 2 * (ground[:, y] == 0)
+
+    x, z = np.indices(passed.shape) // 2 * 2 + 1
+    warmth = np.zeros(passed.shape)
+    for column, row in np.argwhere(np.isin(kinds, ["i", "~"])):
+        reach, strength = (22, 1) if kinds[column, row] == "i" else (14, 0.75)
+        away = np.hypot(x - (column + 0.5) * TILE, z - (row + 0.5) * TILE)
+        warmth = np.maximum(warmth, strength * (1 - away / reach))
+
+    x, y, z = solid = ground.nonzero()
+    glow = (8 * warmth[x, z]).round() / 8 * np.array([1, 1, 1, 0.7, 0.25])[(y // 2).clip(0, 4)]
+    colors = unpack_colors(ground[solid])
+    shaded = colors[:, :3] * (1 - shade[solid][:, None] * (0.4, 0.34, 0.22))
+    colors[:, :3] = (shaded + glow[:, None] * firelight).clip(0, 255)
+    ground[solid] = pack_colors(colors)
 
 
 def _tree(leaves: Shades) -> NDArray[np.uint32]:

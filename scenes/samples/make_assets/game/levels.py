@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from scenes.samples.make_assets.game.land import FLOOR, MARGIN, TILE, VOXEL, Palette
+from scenes.samples.make_assets.game.land import FLOOR, MARGIN, SUN_SLANT, TILE, VOXEL, Palette
 from scenes.samples.make_assets.game.prefabs import FOR_EVER, Json, at, knight, node, prefabs
 
 _METRES = TILE * VOXEL  # of a tile
@@ -111,7 +111,7 @@ DEEP = Level(
 
 def scene(level: Level) -> Json:
     camera = {"mode": "third_person", "followTarget": "Hero", "followOffset": [0, 13, 10.5], "fov": 38}
-    camera |= {"focusOffset": [0, 0.8, -0.6], "avoidWalls": False, "far": 100}
+    camera |= {"focusOffset": [0, 0.8, -0.6], "avoidWalls": False, "far": 40}
     camera |= {"enableSmoothing": True, "smoothingSpeed": 7, "rotationSmoothing": 30}
     goal = {"field": "UiNode.opacity", "to": 0, "delay": 5, "despawn": True}
     entities = [
@@ -165,7 +165,7 @@ def title() -> Json:
         "prefabs": [prefab for prefab in prefabs() if prefab["id"] in ("brazier", "gate")],
         "entities": [
             node("Camera", Transform=at(25.6, 1.7, 17), Camera=camera),
-            *_land(RUINS),
+            *_land(RUINS, casts_shadows=True),
             *props,
             hero,
             menu,
@@ -188,13 +188,12 @@ def encode(document: Json) -> bytes:
     return ("{" + ",\n".join(f'"{key}": [\n  {text}\n]' for key, text in lines.items()) + "}\n").encode()
 
 
-def _land(level: Level) -> list[Json]:
+def _land(level: Level, casts_shadows: bool = False) -> list[Json]:
     """The middle of the tile in column x and row z is at (2x, 0, 2z)."""
     corner = at(-(MARGIN + 0.5) * _METRES, -FLOOR * VOXEL, -(MARGIN + 0.5) * _METRES)
     cells = {"voxelSize": VOXEL, "originMode": "raw"}
     ground, earth = ({"modelPath": f"voxels/{level.name}{part}.cubebox"} | cells for part in ("", "_earth"))
-    # One map holds the whole level, so it is drawn again only where someone moves.
-    sun = {"directionX": -0.55, "directionZ": -0.4, "shadowDistance": 100, "shadowMapSize": 2560} | level.sun
+    sun = {"directionX": -SUN_SLANT[0], "directionZ": -SUN_SLANT[1], "castShadow": casts_shadows} | level.sun
     fluid = {"shader": "unlit", "color": "#ffffff", "textureRepeatX": 11, "textureRepeatY": 10}
     fluid["albedoTexture"] = "textures/lava.png" if level.has_lava else "textures/water.png"
     pool = node(

@@ -35,8 +35,16 @@ def knight() -> Json:
     return node("Hero", hand, MeshRenderer=model("knight") | {"material": _FLASH}, Animator={"clip": "Idle"})
 
 
+def _shadow(width: float) -> Json:
+    """A disc, since the levels' lights cast none."""
+    dark = {"shader": "unlit", "color": "#0a0a20", "opacity": 0.35}
+    flat = {"position": [-0.1, 0.01, -0.08], "scale": [width, 0.01, width]}
+    return node("Shadow", Transform=flat, MeshRenderer={"meshId": "cylinder", "material": dark})
+
+
 def _hero() -> Json:
     hero = knight()
+    hero["children"].append(_shadow(0.9))
     walker = {"height": 1.7, "radius": 0.35, "middleHeight": 0.85, "maxSpeed": 6, "jumpStrength": 0}
     hero["components"] |= {
         "CharacterController": walker
@@ -54,6 +62,7 @@ def _goblin(name: str, size: float, speed: float, fighter: Json, **goblin: objec
     return node(
         name.title(),
         node("Bar", UiNode=above, UiBar={"color": "#ff5a4a", "radius": 3}),
+        _shadow(0.95),
         Transform=at(0, 0, 0, size),
         MeshRenderer=model(name) | {"material": _FLASH},
         Animator={"clip": "Run"},
@@ -84,10 +93,11 @@ def _pickup(kind: str, color: str, size: float, looks: Json | None = None, *more
         node(
             "Looks",
             Transform=at(0, 0.6, 0, size),
-            MeshRenderer=(looks or {}) | {"material": shiny, "castShadows": False},
+            MeshRenderer=(looks or {}) | {"material": shiny},
             Tween=spin,
         ),
         node("Glints", Transform=at(0, 0.6, 0), ParticleEmitter=glints),  # they rise out of the earth too
+        _shadow(0.45),
         *more,
         Collider={
             "isTrigger": True,
@@ -144,6 +154,7 @@ def prefabs() -> list[Json]:
         "brazier": node(
             "Brazier",
             _fire(1.15, flame),
+            _shadow(0.95),
             node("Glow", Transform=at(0, 1.4, 0), Billboard=glow | {"color": "#ff8a2a"}),
             MeshRenderer=model("brazier"),
             Collider={"colliderType": "cylinder"},
