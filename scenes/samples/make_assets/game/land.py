@@ -115,8 +115,9 @@ def _paint_light(
         away = np.hypot(x - (column + 0.5) * TILE, z - (row + 0.5) * TILE)
         warmth = np.maximum(warmth, strength * (1 - away / reach))
 
-    x, y, z = solid = ground.nonzero()
-    glow = (8 * warmth[x, z]).round() / 8 * np.array([1, 1, 1, 0.7, 0.25])[(y // 2).clip(0, 4)]
+    solid = ground.nonzero()
+    fading = np.array([1, 1, 1, 0.7, 0.25])[(solid[1] // 2).clip(0, 4)]  # with height
+    glow = (8 * warmth[solid[0], solid[2]]).round() / 8 * fading
     colors = unpack_colors(ground[solid])
     shaded = colors[:, :3] * (1 - shade[solid][:, None] * (0.4, 0.34, 0.22))
     colors[:, :3] = (shaded + glow[:, None] * firelight).clip(0, 255)
