@@ -14,7 +14,7 @@ run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
 # Freezes a small game with PyInstaller and plays it. That takes a minute, so `make test` skips it.
 test-frozen: $(VENV)/.engine $(VENV)/.dev $(VENV)/.freeze
