@@ -115,9 +115,8 @@ class Screen:
         matrices = self._world.resource(Interpolation).matrices()
         view, size = viewport.view, viewport.area[2:]
         pose, lens = world_from_camera(view), intrinsics(view, size)
-        reach = (
-            1 if size == self.frame_size else 0.5
-        )  # from the middle; none may lie in a neighbour's viewport
+        # From the middle; none may lie in a neighbour's viewport.
+        reach = 1 if size == self.frame_size else 0.5
         with np.errstate(all="ignore"):
             points[placed] += matrices[[row for row in rows if row is not None], :3, 3]
             points = (points - pose[:3, 3]) @ pose[:3, :3]

@@ -70,9 +70,8 @@ def test_a_ball_rolls_across_seams_without_a_hop_or_a_stop(lab, speed):
     lab.step(20)
     lab.physics.set_velocity(ball, (speed, 0, speed / 3), (speed / 0.75, 0, -speed / 0.25))
     heights = lab.trace(ball, 150)[:, 1]
-    assert (
-        0.245 < heights.min() <= heights.max() < 0.252
-    )  # a fast ball sinks a little into any floor on Rapier
+    # A fast ball sinks a little into any floor on Rapier.
+    assert 0.245 < heights.min() <= heights.max() < 0.252
     assert lab.physics.velocity(ball)[::2] == pytest.approx((speed, speed / 3), abs=0.02 * speed)
 
 

@@ -80,9 +80,8 @@ def voxels(tiles: list[str], palette: Palette) -> tuple[CubeBox, CubeBox]:
         np.copyto(ground, colors, where=where)
 
     tree = _tree(palette.leaves)
-    wild = (
-        inland & np.roll(inland, 1, 1) & (chance.random(kinds.shape) < 0.22)
-    )  # too far south to hide anyone
+    # Too far south to hide anyone.
+    wild = inland & np.roll(inland, 1, 1) & (chance.random(kinds.shape) < 0.22)
     wild[[0, -1]] = wild[:, [0, -1]] = False
     for column, row in np.argwhere((kinds == "t") | wild) * TILE + TILE // 2:
         foot = FLOOR + cliffs[column, row]
