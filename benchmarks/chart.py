@@ -12,8 +12,9 @@ def bar_chart(measured: dict[str, dict[str, float]]) -> str:
     y = TOP
     for workload, times in measured.items():
         shapes.append(_text(LEFT - 8, y + 10, workload, 'text-anchor="end"'))
-        for name in filter(times.__contains__, COLORS):
-            length = round(LONGEST * min(times.values()) / times[name])
+        shown = [name for name in COLORS if name in times]
+        for name in shown:
+            length = round(LONGEST * min(times[each] for each in shown) / times[name])
             rate = _text(LEFT + length + 5, y + 9, f"{1000 / times[name]:.0f}", 'font-size="10"')
             shapes += [_bar(LEFT, y, length, COLORS[name]), rate]
             y += BAR
