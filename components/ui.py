@@ -167,3 +167,6 @@ class UiMenu(_Shown):
     """Covers the frame behind it."""
     focus: EntityRef = None
     """The button that Enter presses. By default the first."""
+
+
+UI_COMPONENTS = (UiNode, UiText, UiImage, UiBar, UiPanel, UiButton, UiRow, UiColumn, UiMenu)

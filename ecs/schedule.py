@@ -201,11 +201,11 @@ class Schedule:
         clock = world.resource(Clock)
         dt, steps = clock.timestep, 1
         self.run(("input",), dt)
-        was_paused = clock.paused or not clock.time_scale
+        was_paused = not clock.rate
         if self._order["interface"]:
             self.run(("interface",), clock.real_timestep)
             world.events.flush()
-        if was_paused or clock.paused or not clock.time_scale:
+        if was_paused or not clock.rate:
             self.settle()
             return steps
         self.run(("control",), dt)

@@ -17,13 +17,14 @@ from components.sound import Sound
 from components.sprites import Billboard, ParticleEmitter
 from components.transform import Transform
 from components.tween import Tween
-from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
+from components.ui import (
+    UI_COMPONENTS,
+)
 from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
 from cubelet_core.errors import InvalidValueError
 from scenes.fields import fields_of, folded
 
-_INTERFACE = (UiNode, UiText, UiImage, UiBar, UiPanel, UiButton, UiRow, UiColumn, UiMenu)
 BUILT_IN: tuple[type, ...] = (
     Transform,
     MeshRenderer,
@@ -49,7 +50,7 @@ BUILT_IN: tuple[type, ...] = (
     ParticleEmitter,
     Tween,
     Sound,
-    *_INTERFACE,
+    *UI_COMPONENTS,
     NavigationAgent,
 )
 
@@ -57,7 +58,7 @@ BUILT_IN: tuple[type, ...] = (
 # Version 0.1.0 took these names for a game's own, or kept them unread. So a game's class of such a name
 # still wins, and a value that does not fit one of these only warns.
 NEWER_COMPONENTS = frozenset(
-    {Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, NavigationAgent, *_INTERFACE}
+    {Animator, ModelNode, ImportFromModel, Vehicle, Wheel, Sound, NavigationAgent, *UI_COMPONENTS}
 )
 NEWER_COMPONENTS |= {Billboard, ParticleEmitter, Tween}
 _FIRST_NEWER_FIELDS: dict[type, str] = {

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from cubelet.pybullet_camera.client import Client
 from cubelet_core.arrays import Floats, Floats32
 from cubelet_core.errors import InvalidValueError
-
-_Vector = tuple[float, float, float]  # NumPy takes longer to start on so few numbers than Python to finish
+from cubelet_core.physics.poses import Vec, cross
 
 _FARTHEST = 1e6  # metres, for a projection without a far plane
 _RIGID = 1e-2  # how far from orthonormal a view's rotation may be
@@ -67,8 +66,8 @@ def world_from_camera(view_matrix: ArrayLike, setback: float) -> Floats:
     # PyBullet's axes are rounded to float32. Making them exact here spares the renderer a slow SVD.
     given_right, given_down, given_ahead = (ax, ay, az), (-bx, -by, -bz), (-cx, -cy, -cz)
     ahead = _unit(given_ahead)
-    right = _unit(_cross(given_down, ahead))
-    down = _cross(ahead, right)
+    right = _unit(cross(given_down, ahead))
+    down = cross(ahead, right)
     error = math.dist(right + down + ahead, given_right + given_down + given_ahead)
     if not error < _RIGID or math.dist((aw, bw, cw, w), (0, 0, 0, 1)) > 1e-6:
         raise InvalidValueError(
@@ -100,11 +99,7 @@ def _numbers(matrix: ArrayLike, name: str) -> Floats:
     return numbers
 
 
-def _cross(a: _Vector, b: _Vector) -> _Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-def _unit(vector: _Vector) -> _Vector:
+def _unit(vector: Vec) -> Vec:
     """Not a number for a zero vector."""
     length = math.hypot(*vector) or math.nan
     return vector[0] / length, vector[1] / length, vector[2] / length

@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 from cubelet_core.audio.mixer import Gains
-
-Vec = tuple[float, float, float]
+from cubelet_core.physics.poses import Vec, add, dot
 
 _FADE_OUT = 0.1  # of the greatest distance, over which a source fades, so that it is not cut off there
 
@@ -30,28 +29,24 @@ class Emitter(NamedTuple):
 
 def spatial_gains(emitter: Emitter, listener: Listener) -> Gains:
     """The sum of their squares is the same in every direction."""
-    offset = [at - ear for at, ear in zip(emitter.position, listener.position, strict=True)]
+    offset = add(emitter.position, listener.position, -1)
     distance, near, far = math.hypot(*offset), emitter.min_distance, emitter.max_distance
     if not distance < far:
         return 0.0, 0.0
     gain = near / (near + emitter.rolloff * max(distance - near, 0.0))
     gain *= min((far - distance) / (_FADE_OUT * far), 1.0) * _cone_gain(emitter, offset, distance)
     # Within `near` it moves to the middle, so that one that passes through the camera does not jump sides.
-    angle = (1 + _dot(offset, listener.right) / max(distance, near)) * math.pi / 4
+    angle = (1 + dot(offset, listener.right) / max(distance, near)) * math.pi / 4
     return gain * max(math.cos(angle), 0.0), gain * max(math.sin(angle), 0.0)
 
 
-def _cone_gain(emitter: Emitter, offset: list[float], distance: float) -> float:
+def _cone_gain(emitter: Emitter, offset: Vec, distance: float) -> float:
     if not (lengths := distance * math.hypot(*emitter.forward)):
         return 1.0
-    cone = 2 * math.degrees(math.acos(min(max(-_dot(offset, emitter.forward) / lengths, -1.0), 1.0)))
+    cone = 2 * math.degrees(math.acos(min(max(-dot(offset, emitter.forward) / lengths, -1.0), 1.0)))
     if cone <= emitter.inner_angle:
         return 1.0
     if cone >= emitter.outer_angle:
         return emitter.outer_gain
     share = (cone - emitter.inner_angle) / (emitter.outer_angle - emitter.inner_angle)
     return 1 + share * (emitter.outer_gain - 1)
-
-
-def _dot(a: list[float], b: Vec) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

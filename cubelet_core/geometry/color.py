@@ -1,5 +1,7 @@
 """The sRGB transfer curve, on values from 0 to 1, and hexadecimal colours."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,11 +19,20 @@ def srgb_from_linear(values: ArrayLike) -> Floats:
 
 
 def bytes_from_hex(code: str) -> bytes:
-    """The red, green and blue of "#rgb" or "#rrggbb"."""
+    """The red, green and blue of "#rgb" or "#rrggbb", and the alpha of "#rgba" or "#rrggbbaa"."""
     digits = code.removeprefix("#")
-    return bytes.fromhex(digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
+    return bytes.fromhex(digits if len(digits) > 4 else "".join(2 * digit for digit in digits))
 
 
 def srgb_from_hex(code: str) -> tuple[float, float, float]:
     red, green, blue = bytes_from_hex(code)
     return red / 255, green / 255, blue / 255
+
+
+_LINEAR_LEVELS = linear_from_srgb(np.arange(256) / 255).tolist()
+
+
+@lru_cache(maxsize=1024)
+def linear_from_hex(code: str) -> tuple[float, ...]:
+    red, green, blue = bytes_from_hex(code)
+    return _LINEAR_LEVELS[red], _LINEAR_LEVELS[green], _LINEAR_LEVELS[blue]

@@ -9,8 +9,9 @@ from components.transform import Transform
 from cubelet_core import limits
 from cubelet_core.audio.files import SoundFile
 from cubelet_core.audio.mixer import MAX_VOICES, Gains, Mixer, Voice
-from cubelet_core.audio.spatial import Emitter, Listener, Vec, spatial_gains
+from cubelet_core.audio.spatial import Emitter, Listener, spatial_gains
 from cubelet_core.errors import CubeletError
+from cubelet_core.physics.poses import Vec
 from ecs.world import World
 from systems.audio.files import warn_of_silence
 from systems.audio.sounds import Playback, PlaySounds

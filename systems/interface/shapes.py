@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from components.ui import UiBar, UiButton, UiImage, UiMenu, UiPanel, UiText
 from cubelet_core.display.elements import Bar, Box, Element, Line, Picture, Rgba8
+from cubelet_core.geometry.color import bytes_from_hex
 from systems.interface.layout import Layout, Placed, Rect, anchor_shares
 
 _DISABLED_OPACITY = 0.45
@@ -79,9 +80,5 @@ def _fitted(area: Rect, shape: float, side: float) -> Rect:
 
 
 def _rgba(code: str, opacity: float) -> Rgba8:
-    digits = code.removeprefix("#")
-    red, green, blue, alpha, *_ = (
-        *bytes.fromhex(digits if len(digits) > 4 else "".join(2 * d for d in digits)),
-        255,
-    )
+    red, green, blue, alpha, *_ = *bytes_from_hex(code), 255
     return red, green, blue, round(alpha * opacity)

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from components.ui import UiBar, UiButton, UiColumn, UiImage, UiMenu, UiNode, UiPanel, UiRow, UiText
+from components.ui import (
+    UI_COMPONENTS,
+    UiButton,
+    UiMenu,
+    UiNode,
+)
 from ecs.changes import Hierarchy
 from ecs.world import World
 
 T = TypeVar("T")
-
-_KINDS = (UiNode, UiText, UiImage, UiBar, UiPanel, UiButton, UiRow, UiColumn, UiMenu)
 
 
 @dataclass(eq=False, slots=True)
@@ -53,7 +56,7 @@ class Tree:
 class Trees:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._changed = world.track(*_KINDS, Hierarchy, among=(UiNode,))
+        self._changed = world.track(*UI_COMPONENTS, Hierarchy, among=(UiNode,))
         self._by_root: dict[int, Tree] = {}
         self._root_of: dict[int, int] = {}  # of hidden nodes too
         self._members: dict[int, list[int]] = {}
@@ -66,11 +69,6 @@ class Trees:
         if self._changed:
             self._update()
         return self._ranked
-
-    def touch(self, entity: int | None) -> None:
-        """Have a node drawn again."""
-        if entity is not None and entity in self._root_of:
-            self._changed.mark(entity, "look")
 
     def _update(self) -> None:
         """Each part can be done again, so an interruption loses nothing."""

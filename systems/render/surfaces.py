@@ -1,7 +1,6 @@
 """Turns scene materials into the surfaces that a renderer takes."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,7 +9,7 @@ from components.source_info import PathLocations
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.model import Image, Surface, Texture
 from cubelet_core.errors import CubeletError
-from cubelet_core.geometry.color import linear_from_srgb, srgb_from_hex
+from cubelet_core.geometry.color import linear_from_hex
 from ecs.warnings import Warnings
 from ecs.world import World
 
@@ -82,11 +81,11 @@ class Surfaces:
         if "shader" in given:
             changes["unlit"] = given["shader"] == "unlit"
 
-        color = _linear(given["color"]) if "color" in given else surface.color[:3]
+        color = linear_from_hex(given["color"]) if "color" in given else surface.color[:3]
         if changes.get("color_texture") and not (changes.get("unlit") and "color" in own):
             color = (1, 1, 1)
         changes["color"] = (*color, given.get("opacity", surface.color[3]))
-        emissive = _linear(given["emissive"]) if "emissive" in given else surface.emissive
+        emissive = linear_from_hex(given["emissive"]) if "emissive" in given else surface.emissive
         changes["emissive"] = tuple(value * given.get("emissive_intensity", 1) for value in emissive)
 
         changes["alpha_mode"] = given.get("alpha_mode", surface.alpha_mode)
@@ -100,8 +99,3 @@ class Surfaces:
         # A material's v runs up the image and a mesh's runs down.
         transform = (across, 0, fields["texture_offset_x"], 0, up, 1 - up - fields["texture_offset_y"])
         return Texture(image, uv_transform=transform) if image else None
-
-
-@lru_cache(maxsize=1024)
-def _linear(code: str) -> tuple[float, ...]:
-    return tuple(linear_from_srgb(srgb_from_hex(code)).tolist())

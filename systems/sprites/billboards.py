@@ -10,11 +10,12 @@ import numpy as np
 from components.sprites import Billboard
 from components.transform import Transform
 from cubelet_core.arrays import Array, Floats
+from cubelet_core.geometry.color import linear_from_hex
 from cubelet_core.raster import layouts
 from ecs.changes import WHOLE
 from ecs.world import World
 from systems.entity_rows import EntityRows
-from systems.sprites.looks import Looks, linear_color
+from systems.sprites.looks import Looks
 
 _RECORD = np.dtype(
     [
@@ -36,7 +37,7 @@ class Billboards:
         self._world, self._looks = world, looks
         # For each column: how it is read, and from which fields. A fade then reads one number for each.
         self._readers: dict[str, tuple[Callable[[Billboard], object], set[str]]] = {
-            "color": (lambda each: linear_color(str(each.color)), {"color"}),
+            "color": (lambda each: linear_from_hex(str(each.color)), {"color"}),
             "opacity": (attrgetter("opacity"), {"opacity"}),
             "size": (self._size, {"size", "texture", "sheet"}),
             "angle": (lambda each: math.radians(each.rotation % 360), {"rotation"}),

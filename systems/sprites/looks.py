@@ -9,7 +9,6 @@ from components.sprites import Billboard, ParticleEmitter
 from cubelet_core import limits
 from cubelet_core.arrays import Array
 from cubelet_core.assets.model import Image, Surface
-from cubelet_core.geometry.color import bytes_from_hex, linear_from_srgb
 from cubelet_core.raster import layouts
 from cubelet_core.raster.sprites import sprite_surface
 from ecs.world import World
@@ -68,10 +67,3 @@ class Looks:
                 self.surfaces[number] = sprite_surface(image, look.nearest, look.sheet)
             self._numbers[key] = number
         return self._numbers[key]
-
-
-_LINEAR = linear_from_srgb(np.arange(256) / 255).tolist()
-
-
-def linear_color(code: str) -> list[float]:
-    return [_LINEAR[level] for level in bytes_from_hex(code)]

@@ -13,6 +13,7 @@ from components.sprites import ParticleEmitter
 from components.transform import Transform
 from cubelet_core import limits
 from cubelet_core.arrays import Array, Floats, Ints
+from cubelet_core.geometry.color import linear_from_hex
 from cubelet_core.particles import _kernels
 from ecs.clock import Clock
 from ecs.schedule import Batchable, Rebuildable, Schedule
@@ -20,7 +21,7 @@ from ecs.world import World
 from systems.diagnostics import place_of
 from systems.entity_rows import EntityRows
 from systems.sprites import ParticlesEnded
-from systems.sprites.looks import Looks, linear_color
+from systems.sprites.looks import Looks
 
 _STATE = ("last_position", "is_warm", "has_stepped", "is_live")  # of an emitter, beside its component
 _WHOLE_PARTICLE = f"V{_kernels.PARTICLE.itemsize}"  # NumPy would copy field by field
@@ -198,7 +199,7 @@ def _range(value: float | tuple[float, ...], unit: float = 1) -> tuple[float, fl
 def _ramp(
     color: str | tuple[str, ...], opacity: float | tuple[float, ...], size: float | tuple[float, ...]
 ) -> Floats:
-    colors = np.array([linear_color(code) for code in ((color,) if isinstance(color, str) else color)])
+    colors = np.array([linear_from_hex(code) for code in ((color,) if isinstance(color, str) else color)])
     life = np.arange(_kernels.RAMP_STEPS + 2) / _kernels.RAMP_STEPS
     channels = (*colors.T, np.atleast_1d(opacity), np.atleast_1d(size) / 2)
     return np.column_stack([np.interp(life, np.linspace(0, 1, len(keys)), keys) for keys in channels])
