@@ -65,6 +65,8 @@ def bind(world: World, entity: int, track: TweenTrack, found: TweenValue | None)
     form, start, end = _numbers(value, begin, track.to, may_widen=not isinstance(owner, ColumnComponent))
     if axis is not None and form != "number":
         raise InvalidValueError("a part of a vector takes one number")
+    if form == "color" and len(start) > 3:  # a scene gives a tween's colours without alpha
+        begin = "#" + bytes(map(int, start[:3])).hex()
     if is_rotation:
         if axis is not None:
             start, end = ([*whole[:axis], *part, *whole[axis + 1 :]] for part in (start, end))
@@ -127,8 +129,8 @@ def _write_column(
 def _field_values(target: Target, owners: list[Any], values: Floats, *, clamp: bool = True) -> list[Any]:
     """An easing may overshoot, so the values are brought within the field's range."""
     if target.form == "color":
-        digits = np.rint(values).clip(0, 255).astype(np.uint8).tobytes().hex()
-        return ["#" + digits[start : start + 6] for start in range(0, len(digits), 6)]
+        digits, length = np.rint(values).clip(0, 255).astype(np.uint8).tobytes().hex(), 2 * target.width
+        return ["#" + digits[start : start + length] for start in range(0, len(digits), length)]
     low, high, is_whole = _limits(type(owners[0]), target.path[-1])  # type: ignore[arg-type]
     values = values.clip(low, high) if clamp else values
     values = np.floor(values + 1e-9).astype(np.int64) if is_whole else values
@@ -187,7 +189,8 @@ def _plain(value: Any) -> Any:
 def _numbers(present: Any, *ends: Any, may_widen: bool) -> tuple[Form, list[float], list[float]]:
     if all(isinstance(each, str) for each in (present, *ends)):
         try:
-            _, start, end = ([*map(float, bytes_from_hex(each))] for each in (present, *ends))
+            _, _, _, *alpha = bytes_from_hex(present)  # an interface's colour keeps its own
+            start, end = ([*map(float, (*bytes_from_hex(each)[:3], *alpha))] for each in ends)
         except ValueError:
             raise InvalidValueError(f"the field holds {present!r:.40}, which is no colour") from None
         return "color", start, end

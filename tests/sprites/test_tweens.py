@@ -16,6 +16,8 @@ from cubelet import (
     Tween,
     TweenEnded,
     TweenTrack,
+    UiPanel,
+    UiText,
 )
 from cubelet.cli import main
 from systems.tweens.easings import eased
@@ -182,3 +184,24 @@ def test_a_faulty_track_is_reported_and_the_others_play(tmp_path, capsys, field,
 def test_a_slip_in_the_names_is_refused_at_once(field, easing):
     with pytest.raises(InvalidValueError, match=r"as in|named like"):
         Tween(field, 1, easing=easing)
+
+
+@pytest.mark.parametrize("color", ["#00c800aa", "00C800AA"])
+def test_a_colour_keeps_its_alpha_also_through_a_save(tmp_path, color):
+    with App() as app:
+        app.world.spawn(panel := UiPanel(color), Tween("UiPanel.color", "#c80000"), name="Panel")
+        app.step(15)
+        assert panel.color == "#329600aa"
+        app.save(tmp_path / "save.json")
+    with App.load(tmp_path / "save.json") as app:
+        app.step(15)
+        assert (app.world.get(app.find("Panel"), UiPanel).color, app.warnings) == ("#646400aa", [])
+
+
+@pytest.mark.parametrize("text", ["", "12", "Score"])
+def test_text_is_no_colour(text):
+    with App() as app:
+        app.world.spawn(label := UiText(text), Tween("UiText.text", "#c80000"))
+        app.step(2)
+        assert label.text == text
+        assert "which is no colour" in app.warnings[0]
