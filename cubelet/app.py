@@ -16,7 +16,7 @@ from components.physics import PhysicsSettings
 from cubelet import opening
 from cubelet.buttons import obey_button
 from cubelet.play.displays import DisplayName, open_display
-from cubelet.play.playable import Quit
+from cubelet.play.playable import Playing, Quit
 from cubelet.play.showing import with_interface
 from cubelet.snapshot import Snapshot
 from cubelet_core.assets.library import AssetLibrary
@@ -421,18 +421,22 @@ class App:
         style: Style | None = None,
         colors: Colors | None = None,
         viewer_keys: bool = True,
+        dynamic_resolution: float | None = None,
     ) -> None:
         """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped.
 
         "auto" is a window, or the terminal where there is no screen. `style` and `colors` are a terminal's;
         by default the best that it offers. Without `viewer_keys`, only the game's own bindings work, and
         the frame rate is not shown; closing the window and Ctrl-C still quit.
+
+        `dynamic_resolution` is a frame rate to hold, by drawing frames smaller than `size` when need be.
+        By default it is 30 in a browser, and elsewhere 0, which is off.
         """
         from cubelet.play.loop import play
 
         self._open_schedule()
         with open_display(display, self.size, self.title, style, colors) as opened:
-            play(self, opened, frames, fps, viewer_keys=viewer_keys)
+            play(self, opened, frames, fps, viewer_keys=viewer_keys, dynamic_resolution=dynamic_resolution)
 
     def quit(self) -> None:
         """Make `run` return after the present frame. Outside `run` it does nothing."""
@@ -457,7 +461,7 @@ class App:
 
     def close(self) -> None:
         """Stop the threads and the physics engine. The world and earlier frames can still be read."""
-        if not self._closed:
+        if not (self._closed or self.world.ensure_resource(Playing).outlives_run):
             self._closed = True
             self.world.resource(ActiveRenderer).renderer.close()
             self.world.set_resource(FrameMemory())

@@ -18,7 +18,7 @@ from systems.hud import OVERLAYS
 
 def add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--size", type=_size, default=(320, 240), metavar="WxH", help="pixels (default 320x240)"
+        "--size", type=size, default=(320, 240), metavar="WxH", help="pixels (default 320x240)"
     )
     parser.add_argument(
         "--physics", type=str.lower, choices=get_args(EngineName), help="beats the scene's engine"
@@ -36,6 +36,15 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
         "--renderer", type=str.lower, choices=get_args(RendererName), default="cpu", help="(default cpu)"
     )
     parser.add_argument("--threads", type=count, metavar="N", help="for drawing (default: one per processor)")
+
+
+def add_dynamic_resolution(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dynamic-resolution",
+        type=amount,
+        metavar="FPS",
+        help="draw smaller frames when need be, to hold this rate (default: 30 in a browser, else 0 for off)",
+    )
 
 
 def add_time(parser: argparse.ArgumentParser) -> None:
@@ -112,7 +121,7 @@ def _objects(text: str) -> tuple[str, ...]:
     return names
 
 
-def _size(text: str) -> tuple[int, int]:
+def size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"0*([1-9]\d{0,9})\s*[xX\u00d7]\s*0*([1-9]\d{0,9})", text.strip())
     if not match:
         raise argparse.ArgumentTypeError(f"expected a width and a height such as 640x480, not {text!r}")

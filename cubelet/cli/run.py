@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fps", type=options.amount, default=60, metavar="N", help="default 60; 0 is uncapped"
     )
+    options.add_dynamic_resolution(parser)
     parser.add_argument("--fullscreen", action="store_true", help="fill the screen; F11 switches")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
@@ -67,7 +68,8 @@ def execute(arguments: argparse.Namespace) -> int:
             app.render().save(picture := unused_picture_name())
             remark(f"{error}. Wrote a picture to {picture} instead; `cubelet render` has more options.")
         else:
-            play(app, display, arguments.frames, arguments.fps, reloader.poll if reloader else None)
+            reload, held = reloader.poll if reloader else None, arguments.dynamic_resolution
+            play(app, display, arguments.frames, arguments.fps, reload, dynamic_resolution=held)
     return 0
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Literal, get_args
 
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.display.interface import Display, NoDisplay
 from cubelet_core.display.terminal.modes import Colors, Style, choose_mode, is_terminal
 from cubelet_core.errors import DisplayError, InvalidValueError
@@ -24,9 +25,16 @@ def open_display(
     style: Style | None = None,
     colors: Colors | None = None,
 ) -> Iterator[Display]:
-    """It is closed afterwards. "auto" is a window or, where there is no screen, the terminal."""
+    """It is closed afterwards. "auto" is a window or, where there is no screen, the terminal.
+
+    In a browser, all displays that show anything are the page's canvas.
+    """
     if isinstance(display, str) and display not in get_args(DisplayName):
         raise InvalidValueError(f"a display can be {', '.join(get_args(DisplayName))}, not {display!r}")
+    if IN_BROWSER and isinstance(display, str) and display != "none":
+        from cubelet_core.display.canvas import CanvasDisplay
+
+        display = CanvasDisplay(title)
     if display == "auto" and (style or colors):
         display = "terminal"
     if display in ("auto", "window"):

@@ -14,6 +14,13 @@ class Quit:
     """An event that ends `play` after the present frame."""
 
 
+class Playing:
+    """A resource."""
+
+    outlives_run = False
+    """Whether `run` has returned while the frames go on, as it must in a browser without JSPI."""
+
+
 class Playable(Protocol):
     world: World
     fullscreen: bool

@@ -92,10 +92,10 @@ class Viewer:
             self._app.paused = True
         return steps
 
-    def draw(self, elapsed: float) -> Frame:
+    def draw(self, size: tuple[int, int], elapsed: float) -> Frame:
         self._frame = None  # so that its memory is free for the next
         outputs = OUTPUTS if self._click else self._outputs
-        self._frame = self._app.world.resource(Viewports).render(self._app.size, elapsed, None, outputs)
+        self._frame = self._app.world.resource(Viewports).render(size, elapsed, None, outputs)
         self._name_entity()
         return self._frame
 
@@ -134,7 +134,8 @@ class Viewer:
         return self.holds_replay or self._app.paused
 
     def _labels(self, controls: tuple[str, ...]) -> list[str]:
-        return [_LABELS.get(name, name.upper()) for name in controls if self._app.input.is_viewers(name)]
+        usable = (name for name in controls if name not in getattr(self._display, "reserved_keys", ()))
+        return [_LABELS.get(name, name.upper()) for name in usable if self._app.input.is_viewers(name)]
 
     def _handle(self, event: InputEvent) -> None:
         if isinstance(event, PointerMoved):
@@ -177,6 +178,8 @@ class Viewer:
         try:
             frame = with_interface(self._app.world, self._frame or self._app.render(), {})
             frame.save(path := unused_picture_name())
+            if hasattr(self._display, "offer_file"):
+                self._display.offer_file(path)
             self._notify(f"Saved {path}")
         except CubeletError as error:
             self._notify(str(error))

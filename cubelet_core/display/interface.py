@@ -1,6 +1,6 @@
 """What a display is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from cubelet_core.frame import Frame
@@ -50,6 +50,8 @@ Anchor = Literal[
 ]
 Texts = Mapping[Anchor, str]
 """Lines of text for each place. Tabs set columns, and any other control character may occur."""
+Tick = Callable[[float], bool]
+"""Plays one frame for a time in seconds, and returns whether there is to be another."""
 
 
 class Display(Protocol):
@@ -58,6 +60,9 @@ class Display(Protocol):
     With `outputs = ("color",)` its frames need have no depth or ids. It may have `set_fullscreen(on)`.
     One that leaves on Escape has `escape_quits`, which is made False while the key is the game's.
     One with `canvas(frame_size)` draws the interface itself: `show` gets the elements after `texts`.
+    One with a clock of its own has `drive(tick, fps)`, which calls a `Tick` until that returns False.
+    `dynamic_resolution` is the frame rate that it holds by default, `reserved_keys` are left out of the
+    help, and `offer_file(path)` gets each screenshot.
     """
 
     @property

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from components.sound import Sound
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.errors import InvalidValueError
 from ecs.component import check
 from ecs.snapshot import Restored
@@ -32,8 +33,11 @@ def _within(value: float, subject: str, most: float) -> float:
     return checks.within(value, subject, (0, most))
 
 
-def _open_pygame_mixer() -> "Mixer | None":
-    from cubelet_core.audio.pygame_mixer import open_mixer
+def _open_mixer() -> "Mixer | None":
+    if IN_BROWSER:
+        from cubelet_core.audio.web_mixer import open_mixer
+    else:
+        from cubelet_core.audio.pygame_mixer import open_mixer
 
     return open_mixer()
 
@@ -47,7 +51,7 @@ class Audio:
     def __init__(self, world: World) -> None:
         self._world = world
         self.sounds: PlaySounds | None = None
-        self.open_mixer: Callable[[], Mixer | None] = _open_pygame_mixer
+        self.open_mixer: Callable[[], Mixer | None] = _open_mixer
         self._volume = self._music_volume = 1.0
         self._music: Music | None = None
         self._fade = 0.0

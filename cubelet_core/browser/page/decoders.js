@@ -1,0 +1,5 @@
+// The browser's own decoders, in place of the libraries that have no build for WebAssembly.
+
+export async function loadDecoders(pyodide) {
+  return {};
+}
