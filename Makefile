@@ -33,11 +33,14 @@ test-sanitized: $(VENV)/.engine $(VENV)/.dev
 	LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/pytest --capture=sys -o 'pythonpath=$(SANITIZED)/lib .' tests/raster tests/pictures tests/animation tests/navigation/test_paths.py tests/physics/test_patches.py tests/systems/test_transform.py tests/systems/test_bounds.py
 
-# The geometry and voxel tests, and the JavaScript module's, under Pyodide. Needs Node 20, and no compiler.
-test-wasm: web
+# The engine's tests under Pyodide, the JavaScript module's, and exported sites in Chromium.
+test-wasm: web $(VENV)/.dev $(VENV)/.browser
 	cd web && npm test
+	CUBELET_REQUIRE_BROWSER=1 $(BIN)/python -m pytest tests/browser
 
-web: web/node_modules/.installed web/wheels/.downloaded | $(BIN)/python
+# The runtime that `cubelet export` copies into sites, and the JavaScript module. Needs Node 20.
+web: $(VENV)/.engine $(VENV)/.web web/node_modules/.installed web/wheels/.downloaded
+	$(BIN)/python web/build_runtime.py
 	$(BIN)/python web/bundle.py
 
 lint: $(VENV)/.engine $(VENV)/.dev
@@ -50,17 +53,19 @@ bench: $(VENV)/.engine $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) web/node_modules web/wheels web/dist build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
+	rm -rf $(VENV) web/node_modules web/wheels web/dist cubelet/export/runtime build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
 
 web/node_modules/.installed: web/package.json
 	cd web && npm install --no-audit --no-fund
 	@touch $@
 
 # The platform and the Python version are those of the Pyodide in package.json.
-web/wheels/.downloaded: web/package.json | $(BIN)/python
+WASM_WHEELS := $(BIN)/python -m pip download --quiet --disable-pip-version-check --only-binary=:all: \
+	--platform pyemscripten_2026_0_wasm32 --python-version 3.14
+web/wheels/.downloaded: web/package.json web/requirements.txt | $(BIN)/python
 	rm -rf $(@D)
-	$(BIN)/python -m pip download --quiet --disable-pip-version-check --dest $(@D) --only-binary=:all: \
-		--platform pyemscripten_2026_0_wasm32 --python-version 3.14 numpy pytest hypothesis
+	$(WASM_WHEELS) --dest $(@D)/engine --requirement web/requirements.txt
+	$(WASM_WHEELS) --dest $(@D)/test pytest hypothesis
 	@touch $@
 
 $(BIN)/python:
@@ -71,7 +76,7 @@ $(VENV)/.engine: pyproject.toml $(KERNELS) | $(BIN)/python
 	@touch $@
 
 # An extra's packages alone, so that the kernels are not compiled a second time.
-$(VENV)/.dev $(VENV)/.bench $(VENV)/.freeze $(VENV)/.gpu: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(addprefix $(VENV)/.,bench browser dev freeze gpu network web): $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $@.txt
 	@touch $@

@@ -104,6 +104,7 @@ _HOMES = {
     "Picture": "cubelet.batch",
     "RenderRecord": "cubelet.batch",
     "Shot": "cubelet.batch",
+    "export_site": "cubelet.export.site",
     "render_batch": "cubelet.batch",
     "render_file": "cubelet.batch",
     "save_film": "cubelet.batch",
@@ -121,6 +122,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
+    from cubelet.export.site import export_site
     from cubelet.pybullet_camera import PyBulletCamera
     from cubelet_core.assets.rig import Clip
     from cubelet_core.voxel.colliders import VoxelColliderBuilder
@@ -276,6 +278,7 @@ __all__ = [
     "VoxelsChanged",
     "Wheel",
     "World",
+    "export_site",
     "gaze",
     "knock_back",
     "load_model",

@@ -13,7 +13,7 @@ def main() -> None:
     files = {path.relative_to(root).as_posix(): path for pattern in PATTERNS for path in root.glob(pattern)}
     files["cubelet_bridge.py"] = WEB / "cubelet_bridge.py"
     sources = {name: path.read_text("utf-8") for name, path in sorted(files.items())}
-    (numpy,) = WEB.glob("wheels/numpy-*.whl")
+    (numpy,) = WEB.glob("wheels/engine/numpy-*.whl")
     shutil.rmtree(dist, ignore_errors=True)
     dist.mkdir()
     shutil.copy(numpy, dist)

@@ -44,8 +44,17 @@ export class WasmCubeBox {
   /**
    * A new cube: `target` with this model's low corner at the cell (x, y, z). Empty cells carve nothing.
    * `scale` is a power of two: 1 doubles the model and -1 halves it. The default is 0.
+   * The model is first given quarter `turns` about +Y, by the right-hand rule. The default is 0.
    */
-  placeIn(target: WasmCube, targetDepth: number, x: number, y: number, z: number, scale?: number): WasmCube;
+  placeIn(
+    target: WasmCube,
+    targetDepth: number,
+    x: number,
+    y: number,
+    z: number,
+    scale?: number,
+    turns?: number,
+  ): WasmCube;
   /** Each occupied cell once. */
   voxels(): Voxels;
   /** The exposed faces, merged. `ambientOcclusion` darkens corners, and is true by default. */

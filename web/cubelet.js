@@ -115,9 +115,9 @@ export class WasmCube {
 }
 
 export class WasmCubeBox {
-  placeIn(target, targetDepth, x, y, z, scale = 0) {
+  placeIn(target, targetDepth, x, y, z, scale = 0, turns = 0) {
     const [box, cube] = [handleOf(this, WasmCubeBox), handleOf(target, WasmCube)];
-    return wrap(WasmCube, call("place_in", box, cube, targetDepth, x, y, z, scale));
+    return wrap(WasmCube, call("place_in", box, cube, targetDepth, x, y, z, scale, turns));
   }
 
   voxels() {

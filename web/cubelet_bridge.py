@@ -51,7 +51,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "to_box": lambda cube, depth: _described(_whole(cube, depth)),
     "get": lambda cube, x, y, z, depth: cube.get(CubeCoord((x, y, z), depth)),
     "equals": lambda cube, other: cube == other,
-    "place_in": lambda box, target, depth, x, y, z, scale: box.place_in(target, depth, (x, y, z), scale),
+    "place_in": lambda box, target, depth, x, y, z, *how: box.place_in(target, depth, (x, y, z), *how),
     "voxels": _voxels,
     "mesh": _mesh,
 }

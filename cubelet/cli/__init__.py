@@ -12,7 +12,7 @@ from cubelet_core.errors import CubeletError
 from cubelet_core.text import did_you_mean, printable
 from scenes.samples import sample_scenes
 
-_COMMANDS = ("run", "render", "inspect", "check", "convert", "schema")
+_COMMANDS = ("run", "render", "inspect", "check", "convert", "export", "schema")
 _FORMATTER = partial(argparse.HelpFormatter, width=100)  # to measure the terminal, argparse imports much
 
 
@@ -20,7 +20,7 @@ def main(argv: list[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 bad input, 2 bad usage."""
     _open_closed_streams()
     try:
-        arguments = _parsed(sys.argv[1:] if argv is None else argv)
+        arguments = parsed(sys.argv[1:] if argv is None else argv)
         with warnings_on_stderr():
             status: int = arguments.execute(arguments)
         sys.stdout.flush()
@@ -57,7 +57,7 @@ class _Parser(argparse.ArgumentParser):
         super().error(printable(message))
 
 
-def _parsed(words: list[str]) -> argparse.Namespace:
+def parsed(words: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="cubelet",
         description="A 3D engine that needs no GPU or screen. Without a command, it is `run`.",

@@ -1,17 +1,20 @@
 // Runs pytest under Pyodide on this checkout. The arguments are pytest's, with paths from the checkout's root.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { loadPyodide } from "pyodide";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const wheels = join(root, "web/wheels");
 
 const pyodide = await loadPyodide({ env: { HYPOTHESIS_STORAGE_DIRECTORY: "/tmp/hypothesis" } });
-const files = readdirSync(wheels).filter((name) => name.endsWith(".whl"));
-await pyodide.loadPackage(files.map((name) => join(wheels, name)), { messageCallback() {} });
+const wheels = new Map(
+  ["web/wheels/engine", "web/wheels/test"].flatMap((folder) =>
+    readdirSync(join(root, folder)).map((name) => [name, join(root, folder, name)]),
+  ),
+);
+await pyodide.loadPackage([...wheels.values()], { messageCallback() {} });
 
 const corpus = join(root, "../shared/corpus");
 if (existsSync(corpus)) {
@@ -19,6 +22,19 @@ if (existsSync(corpus)) {
 }
 pyodide.mountNodeFS("/checkout", root);
 pyodide.FS.chdir("/checkout");
-pyodide.runPython("import sys; sys.dont_write_bytecode = True");
+mkdirSync(join(root, "build/wasm/pycache"), { recursive: true });
+pyodide.runPython(`
+import sys
+from importlib.util import spec_from_file_location
+from pathlib import Path
+
+class Kernels:
+    def find_spec(name, *rest):
+        file = Path("/checkout/build/wasm/lib", name.replace(".", "/") + ".abi3.so")
+        return spec_from_file_location(name, file) if file.exists() else None
+
+sys.meta_path.append(Kernels)
+sys.pycache_prefix, sys.dont_write_bytecode = "/checkout/build/wasm/pycache", False
+`);
 const options = ["-p", "no:cacheprovider", "--capture=sys", ...process.argv.slice(2)];
 process.exitCode = pyodide.pyimport("builtins").int(pyodide.pyimport("pytest").main(pyodide.toPy(options)));

@@ -1,0 +1,1 @@
+"""Writes a scene, a model or a game as a static site."""
