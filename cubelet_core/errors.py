@@ -50,3 +50,7 @@ class DisplayError(CubeletError):
 
 class BatchError(CubeletError):
     """A batch's workers cannot be started or reached."""
+
+
+class NetworkError(CubeletError):
+    """A port cannot be listened on, or a server cannot be reached or refuses."""
