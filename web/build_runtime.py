@@ -15,6 +15,7 @@ from build_kernels import build_kernels
 
 from cubelet.export.packs import Files, pack
 from cubelet.export.runtime import FOLDER, SITE_PACKAGES, bytecode_key, engine_sources
+from cubelet_core.files import write_file
 
 WEB = Path(__file__).resolve().parent
 PYODIDE, RAPIER = WEB / "node_modules/pyodide", WEB / "node_modules/@dimforge/rapier3d-compat"
@@ -26,7 +27,6 @@ LICENCE = re.compile(r"\.dist-info/.*(LICEN[SC]E|COPYING)[^/]*$")
 
 
 def main() -> None:
-    FOLDER.mkdir(exist_ok=True)
     wheels = {
         name: content
         for wheel in sorted(WEB.glob("wheels/engine/*.whl"))
@@ -48,8 +48,8 @@ def main() -> None:
         "bytecode": {bytecode_key(path, source): bytecode[f"{path}c"] for path, source in engine.items()},
     }
     for name, files in packs.items():
-        (FOLDER / f"{name}.bin").write_bytes(pack(files))
-    (FOLDER / "LICENSES.txt").write_bytes(licences(wheels))
+        write_file(FOLDER / f"{name}.bin", pack(files))
+    write_file(FOLDER / "LICENSES.txt", licences(wheels))
 
 
 def python() -> Files:

@@ -53,6 +53,17 @@ test("a box has the file's size, with Y up", () => {
   });
 });
 
+test("placeIn turns the model about +Y, and keeps it in the low corner", () => {
+  const box = loadVoxBox(TWO);
+  const cellsAfter = (turns) => box.placeIn(WasmCube.empty(), 5, 10, 0, 20, 0, turns).toBox(5).voxels().cells;
+  const sorted = (cells) => [cells.slice(0, 3).join(), cells.slice(3).join()].sort();
+  // A quarter turn takes (x, z) to (z, sizeX - 1 - x).
+  assert.deepEqual(sorted(cellsAfter(1)), ["10,0,21", "12,4,20"]);
+  assert.deepEqual(sorted(cellsAfter(2)), ["10,4,20", "11,0,22"]);
+  assert.deepEqual(cellsAfter(-1), cellsAfter(3));
+  assert.throws(() => cellsAfter(0.5), { kind: "InvalidValueError" });
+});
+
 test("placeIn moves and scales the model, and leaves its target alone", () => {
   const [box, empty] = [loadVoxBox(TWO), WasmCube.empty()];
   const once = box.placeIn(empty, 20, 1_000_000, 7, 9);

@@ -7,7 +7,7 @@ export async function street(bytes: Uint8Array): Promise<VoxelMesh | string> {
   try {
     const house: WasmCubeBox = loadVoxBox(bytes);
     const first: WasmCube = house.placeIn(WasmCube.empty(), house.depth + 1, 0, 0, 0);
-    const both = house.placeIn(first, house.depth + 1, house.sizeX, 0, 0, -1);
+    const both = house.placeIn(first, house.depth + 1, house.sizeX, 0, 0, -1, 3);
     // @ts-expect-error A target is a cube, and not a box.
     house.placeIn(house, 8, 0, 0, 0);
     // @ts-expect-error A box is immutable.
