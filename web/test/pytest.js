@@ -4,7 +4,10 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+import rapier from "@dimforge/rapier3d-compat";
 import { loadPyodide } from "pyodide";
+
+import { installPhysics } from "../../cubelet_core/browser/page/physics.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -15,6 +18,7 @@ const wheels = new Map(
   ),
 );
 await pyodide.loadPackage([...wheels.values()], { messageCallback() {} });
+await installPhysics(pyodide, rapier);
 
 const corpus = join(root, "../shared/corpus");
 if (existsSync(corpus)) {

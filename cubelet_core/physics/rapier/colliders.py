@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 import rapier3d as rapier
 
-from cubelet_core.physics.engine import LAYERS, ColliderDesc
+from cubelet_core.arrays import Floats, Ints32
+from cubelet_core.physics.engine import ColliderDesc
 from cubelet_core.physics.poses import Pose
+from cubelet_core.physics.rapier.conventions import QUERIES, groups_of
 from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
-
-_QUERIES = 1 << LAYERS  # a layer that every collider meets
 
 
 class Colliders:
@@ -39,7 +39,6 @@ class Colliders:
     def _builder(
         self, collider: ColliderDesc, shape: rapier.SharedShape, pose: Pose
     ) -> rapier.ColliderBuilder:
-        mask = collider.mask | (_QUERIES if collider.is_queried else 0)
         return (
             rapier.Collider.new(shape)
             .position(rapier.Isometry3(*pose))
@@ -48,7 +47,7 @@ class Colliders:
             .friction_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
             .restitution(collider.restitution)
             .restitution_combine_rule(rapier.CoefficientCombineRule.GEOMETRIC_MEAN)
-            .collision_groups(_groups(1 << collider.layer, mask))
+            .collision_groups(_groups(*groups_of(collider)))
             .user_data(collider.tag)
         )
 
@@ -91,4 +90,12 @@ def _groups(memberships: int, mask: int) -> rapier.InteractionGroups:
 
 
 def query_filter(mask: int) -> rapier.QueryFilter:
-    return rapier.QueryFilter(groups=_groups(_QUERIES, mask))
+    return rapier.QueryFilter(groups=_groups(QUERIES, mask))
+
+
+def convex_decomposition(points: Floats, faces: Ints32) -> list[Floats]:
+    """The corners of each part, in the mesh's own space."""
+    shape = rapier.SharedShape.convex_decomposition(points.astype(np.float32), faces.astype(np.uint32))
+    compound = shape.as_compound()
+    polyhedra = [part.as_convex_polyhedron() for _, part in compound.shapes()] if compound else []
+    return [np.asarray(polyhedron.points, np.float64) for polyhedron in polyhedra if polyhedron]

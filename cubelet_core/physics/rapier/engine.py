@@ -1,6 +1,5 @@
 """Keeps Rapier's world in step with the bodies and joints that it was given."""
 
-import math
 import os
 from copy import copy
 from dataclasses import dataclass
@@ -18,13 +17,13 @@ from cubelet_core.physics.joints import JointDesc
 from cubelet_core.physics.poses import Pose, Vec, add
 from cubelet_core.physics.rapier import contacts
 from cubelet_core.physics.rapier.colliders import Colliders
+from cubelet_core.physics.rapier.conventions import dampings_of
 from cubelet_core.physics.rapier.joints import Joints
 from cubelet_core.physics.rapier.queries import RapierQueries
 from cubelet_core.physics.rapier.seams import Seams
 from cubelet_core.physics.rapier.threads import FEW_BODIES, choose_pool
 from cubelet_core.physics.shapes import Boxes
 
-_FULL_STOP = 40  # exp(-40) leaves nothing of a velocity, and exp(40) still fits in 32 bits
 # `Isometry3.to_bytes` is three times as fast as reading the numbers. It gives these as float32:
 # two words of header, the rotation and the position.
 _POSE_WORDS, _POSE_ORDER = 9, np.array([6, 7, 8, 2, 3, 4, 5])
@@ -280,12 +279,9 @@ class RapierEngine:
             self._seams.remove(native)
 
     def _damp(self, handle: int, body: RigidBodyDesc) -> None:
-        """Rapier divides a velocity by 1 + d·t in each step, so find the d that makes this exp(damping·t)."""
         if body.linear_damping or body.angular_damping:
-            self._bodies[handle].linear_damping, self._bodies[handle].angular_damping = (
-                math.expm1(min(damping * self._seconds, _FULL_STOP)) / self._seconds
-                for damping in (body.linear_damping, body.angular_damping)
-            )
+            damped = self._bodies[handle]
+            damped.linear_damping, damped.angular_damping = dampings_of(body, self._seconds)
 
     def _detach_all(self, body: int) -> None:
         for patch in list(self._patches[body]):

@@ -1,12 +1,9 @@
 """Our joints as Rapier's impulse joints."""
 
-import math
-from collections import Counter
-
 import rapier3d as rapier
 
 from cubelet_core.physics.joints import JointDesc
-from cubelet_core.physics.poses import ZERO, Pose
+from cubelet_core.physics.rapier.joint_table import MOTOR_DAMPING, JointTable, Stops
 
 _LOCKED_AXES = {
     "fixed": rapier.JointAxesMask.LOCKED_FIXED_AXES,
@@ -14,66 +11,39 @@ _LOCKED_AXES = {
     "slider": rapier.JointAxesMask.LOCKED_PRISMATIC_AXES,
     "ball": rapier.JointAxesMask.LOCKED_SPHERICAL_AXES,
 }
-_RIGID = 1e9  # 1/s: a motor's damping, at which only its greatest force makes it give way
-_SAME = 1e-3  # in radians or metres, and those per second
-_WIDEST = 0.98 * math.pi  # Rapier's angles wrap at half a turn, so limits must lie within that
-# More solver work for the islands that have a motor or a limit, without which a chain of them sags.
-_MORE_SUBSTEPS, _MORE_ITERATIONS = 12, 15
 
 
-class Joints:
-    def __init__(self, world: rapier.PhysicsWorld) -> None:
-        self._world = world
-        self._joints: dict[int, tuple[rapier.ImpulseJointHandle, JointDesc]] = {}
-        self._commands: dict[int, tuple[float, float, float]] = {}  # the last that each motor was given
-        self._count = 0
-        self._driven: Counter[int] = Counter()  # how many driven joints each body has
-
-    def copy_for(self, world: rapier.PhysicsWorld | None) -> "Joints":
-        """The same joints in a copy of their world; in none while they are saved."""
-        other = Joints(world)  # type: ignore[arg-type]
-        other._joints, other._commands, other._count = dict(self._joints), dict(self._commands), self._count
-        other._driven.update(self._driven)
-        return other
-
+class Joints(JointTable[rapier.PhysicsWorld, rapier.ImpulseJointHandle]):
     def add(self, desc: JointDesc, body: rapier.RigidBodyHandle, other: rapier.RigidBodyHandle) -> int:
-        handle = self._count = self._count + 1
-        self._joints[handle] = self._world.impulse_joints.insert(other, body, _joint(desc)), desc
-        self._count_driven(handle, 1)
-        return handle
+        return self._enter(self._world.impulse_joints.insert(other, body, _joint(desc)), desc)
 
-    def remove(self, handle: int) -> None:
-        self._count_driven(handle, -1)
-        self._commands.pop(handle, None)
-        self._world.impulse_joints.remove(self._joints.pop(handle)[0])
+    def _remove(self, native: rapier.ImpulseJointHandle) -> None:
+        self._world.impulse_joints.remove(native)
 
-    def drive(self, handle: int, position: float, speed: float, max_force: float) -> None:
-        last = self._commands.get(handle)
-        if last and last[2] == max_force and math.dist(last[:2], (position, speed)) < _SAME:
-            return  # any change to a joint wakes its bodies
-        self._commands[handle] = position, speed, max_force
-        native, desc = self._joints[handle]
+    def _set_motor(
+        self,
+        native: rapier.ImpulseJointHandle,
+        desc: JointDesc,
+        speed: float,
+        max_force: float,
+        stops: Stops | None,
+    ) -> None:
         joint, axis = self._world.impulse_joints[native], _free_axis(desc)
         data = joint.data
-        data.set_motor_velocity(axis, speed, _RIGID)
+        data.set_motor_velocity(axis, speed, MOTOR_DAMPING)
         data.set_motor_max_force(axis, max_force)
-        if desc.kind == "hinge" and desc.limits and max(map(abs, desc.limits)) > _WIDEST / 2:
-            # Measure from where it is now, so that the wrap is always half a turn away.
-            turn = Pose(ZERO, (math.sin(position / 2), 0.0, 0.0, math.cos(position / 2)))
-            data.local_frame1 = rapier.Isometry3(*desc.other_from_joint @ turn)
-            data.set_limits(axis, *(min(max(limit - position, -_WIDEST), _WIDEST) for limit in desc.limits))
+        if stops:
+            data.local_frame1 = rapier.Isometry3(*stops.other_from_joint)
+            data.set_limits(axis, *stops.limits)
         joint.data = data
 
-    def _count_driven(self, handle: int, change: int) -> None:
-        native, desc = self._joints[handle]
-        if desc.is_driven:
-            joint = self._world.impulse_joints[native]
-            for end in (joint.body1, joint.body2):
-                self._driven[end.index] += change
-                body, is_driven = self._world.rigid_bodies[end], self._driven[end.index] > 0
-                if body.is_dynamic:
-                    body.additional_solver_iterations = _MORE_SUBSTEPS * is_driven
-                    body.additional_pgs_iterations = _MORE_ITERATIONS * is_driven
+    def _set_solver_work(
+        self, native: rapier.ImpulseJointHandle, body: int, substeps: int, iterations: int
+    ) -> None:
+        joint = self._world.impulse_joints[native]
+        end = self._world.rigid_bodies[joint.body1 if joint.body1.index == body else joint.body2]
+        if end.is_dynamic:
+            end.additional_solver_iterations, end.additional_pgs_iterations = substeps, iterations
 
 
 def _free_axis(desc: JointDesc) -> rapier.JointAxis:
