@@ -1,6 +1,6 @@
 // Runs pytest under Pyodide on this checkout. The arguments are pytest's, with paths from the checkout's root.
 
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -25,6 +25,7 @@ if (existsSync(corpus)) {
   pyodide.mountNodeFS("/shared/corpus", corpus);
 }
 pyodide.mountNodeFS("/checkout", root);
+pyodide.mountNodeFS("/kernels", realpathSync(join(root, "build/wasm/lib")));
 pyodide.FS.chdir("/checkout");
 mkdirSync(join(root, "build/wasm/pycache"), { recursive: true });
 pyodide.runPython(`
@@ -34,7 +35,7 @@ from pathlib import Path
 
 class Kernels:
     def find_spec(name, *rest):
-        file = Path("/checkout/build/wasm/lib", name.replace(".", "/") + ".abi3.so")
+        file = Path("/kernels", name.replace(".", "/") + ".abi3.so")
         return spec_from_file_location(name, file) if file.exists() else None
 
 sys.meta_path.append(Kernels)
