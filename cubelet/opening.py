@@ -8,7 +8,7 @@ from components.environment import Environment
 from components.meshes import MeshRenderer
 from components.voxels import CubeObject
 from cubelet_core.assets import mesh_files
-from cubelet_core.assets.library import AssetLibrary
+from cubelet_core.assets.library import IF_NOT_EXPORTED, AssetLibrary
 from cubelet_core.assets.model import Model
 from cubelet_core.assets.upright import UpAxis, check_up, stood_up
 from cubelet_core.errors import AssetError, MissingAssetError
@@ -35,8 +35,8 @@ def locate(path: str | os.PathLike[str]) -> Path:
     if os.path.isdir(file):  # noqa: PTH112
         raise AssetError(f"{file}: this is a folder, not a scene or a model")
     if file.suffix or len(file.parts) > 1:
-        raise MissingAssetError(f"{file}: no such file")
-    hint = did_you_mean(str(path), known) or f"; the samples are {', '.join(known)}"
+        raise MissingAssetError(f"{file}: no such file{IF_NOT_EXPORTED}")
+    hint = IF_NOT_EXPORTED or did_you_mean(str(path), known) or f"; the samples are {', '.join(known)}"
     raise MissingAssetError(f"{file}: no such file or sample scene{hint}")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cubelet import opening
 from cubelet.export.packs import Files
+from cubelet_core.assets.page.unpacking import default_fonts
 
 ROOT = "/game"
 
@@ -28,4 +29,5 @@ def gather(source: Path, assets: Path | None = None, include: Sequence[str] = ()
         path for path in scene.parent.rglob("*") if path.is_file() and path.suffix not in (".py", ".pyc")
     )
     files = {f"{ROOT}/{path.relative_to(scene.parent).as_posix()}": path.read_bytes() for path in every}
+    files |= default_fonts()
     return Contents(files, ROOT, scene.stem, f"{ROOT}/{scene.name}", [], has_physics=True, is_steered=True)

@@ -1,45 +1,28 @@
 """TrueType and OpenType fonts, and lines of text as coverage masks."""
 
-import io
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from cubelet_core import browser
 from cubelet_core.arrays import Bytes
+from cubelet_core.assets.glyphs import Font, Glyph
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file
 
-if TYPE_CHECKING:
-    from PIL.ImageFont import FreeTypeFont
+if browser.IN_BROWSER:
+    from cubelet_core.assets.page import glyphs as _library
+else:
+    from cubelet_core.assets import freetype_glyphs as _library  # type: ignore[no-redef]
 
-# Their names in pymupdf-fonts. Fira GO has the letters, Cascadia Mono the blocks, box drawing and card
-# suits, and Noto Sans Symbols 2 the stars, ticks and other signs. Each is unpacked when it is first needed.
-_REGULAR, _BOLD, _FALLBACKS = "figo", "figbo", ("cascadia", "symbol2")
-_UNASSIGNED = "\U0010ffff"  # every font draws it with its glyph for missing characters
-_MAX_OVERHANG = 8  # ems; a larger glyph comes from a damaged file
-
-
-@dataclass(frozen=True, eq=False)
-class Font:
-    """A font's file."""
-
-    data: bytes
-
-
-class _Glyph(NamedTuple):
-    advance: float
-    left: int
-    top: int  # below the baseline
-    mask: Bytes
+__all__ = ["Font", "Typeface", "load_font", "typeface"]
 
 
 def load_font(path: Path) -> Font:
     font = Font(read_file(path))
     try:
-        _face(font, 16)
+        _library.check(font)
     except OSError as error:
         raise AssetError(f"{path}: not a TrueType or OpenType font: {error}") from None
     return font
@@ -49,16 +32,10 @@ class Typeface:
     """A font at a size in pixels. Glyphs are drawn once and then copied, so changing text is cheap."""
 
     def __init__(self, font: Font | None, size: int, bold: bool) -> None:
-        default = _BOLD if bold else _REGULAR
-        self._size = size
-        self._fonts: list[Font | str] = [font, default, *_FALLBACKS] if font else [default, *_FALLBACKS]
-        try:
-            face = _face(self._fonts[0], size)
-        except OSError:  # a bitmap font has only some sizes
-            face = _face(default, size)
-        self._ascent, descent = (min(max(metric, 0), 2 * size) for metric in face.getmetrics())
+        self._face = face = _library.Glyphs(font, size, bold)
+        self._ascent, descent = (min(max(metric, 0), 2 * size) for metric in (face.ascent, face.descent))
         self.line_height = max(self._ascent + descent, 1)
-        self._glyphs: dict[str, _Glyph] = {}
+        self._glyphs: dict[str, Glyph] = {}
 
     def width(self, line: str) -> int:
         return round(sum(self._glyph(char).advance for char in line))
@@ -81,55 +58,13 @@ class Typeface:
             np.maximum(part, mask, out=part)
         return left, top, whole
 
-    def _glyph(self, char: str) -> _Glyph:
+    def _glyph(self, char: str) -> Glyph:
         if char not in self._glyphs:
-            found = (self._drawn(font, char) for font in self._fonts)
-            self._glyphs[char] = next(filter(None, found), None) or _draw(_face(_REGULAR, self._size), char)
+            self._glyphs[char] = self._face.draw(char)
         return self._glyphs[char]
-
-    def _drawn(self, font: Font | str, char: str) -> _Glyph | None:
-        """None if the font lacks the character, or its outline is damaged."""
-        try:
-            glyph = _draw(face := _face(font, self._size), char)
-            missing = _missing_glyph(face)
-        except OSError:
-            return None
-        is_missing = glyph.advance == missing.advance and np.array_equal(glyph.mask, missing.mask)
-        return None if is_missing and char != " " else glyph
 
 
 @lru_cache(maxsize=32)
 def typeface(font: Font | None, size: int, bold: bool) -> Typeface:
     """Without a `font`, the default one."""
     return Typeface(font, size, bold)
-
-
-@lru_cache(maxsize=32)
-def _face(font: Font | str, size: int) -> "FreeTypeFont":
-    from PIL.ImageFont import FreeTypeFont, Layout
-
-    data = font.data if isinstance(font, Font) else _packaged(font)
-    return FreeTypeFont(io.BytesIO(data), size, layout_engine=Layout.BASIC)
-
-
-@cache
-def _packaged(name: str) -> bytes:
-    import pymupdf_fonts
-
-    return bytes(pymupdf_fonts.myfont(name))
-
-
-@lru_cache(maxsize=32)
-def _missing_glyph(face: "FreeTypeFont") -> _Glyph:
-    return _draw(face, _UNASSIGNED)
-
-
-def _draw(face: "FreeTypeFont", char: str) -> _Glyph:
-    from PIL import Image, ImageDraw
-
-    left, top, right, bottom = map(int, face.getbbox(char, anchor="ls"))
-    if max(map(abs, (left, top, right, bottom))) > _MAX_OVERHANG * max(face.size, 2):
-        raise OSError("the glyph is too large")
-    picture = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(picture).text((-left, -top), char, 255, face, anchor="ls")
-    return _Glyph(face.getlength(char), left, top, np.asarray(picture))

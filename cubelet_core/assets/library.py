@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cubelet_core import browser
 from cubelet_core.assets import cache, gltf
 from cubelet_core.assets.mesh_files import is_mesh_file, load_mesh_file
 from cubelet_core.assets.model import Image, Model
@@ -20,6 +21,14 @@ T = TypeVar("T")
 # The editor and its runtime reach the asset root by these prefixes. A leading slash is their web root.
 _ROOT_PREFIX = re.compile(r"^/?(?:(?:\.\.|rust|src)/game/)?", re.IGNORECASE)
 _REMOTE = re.compile(r"([a-z][a-z0-9+.-]+:)?[/\\]{2}", re.IGNORECASE)  # a URL, or a Windows share
+# What ends the message about a missing file.
+IF_NOT_EXPORTED = "; if export left it out, name it with --include" if browser.IN_BROWSER else ""
+
+
+def spellings_from_root(written: str) -> tuple[str, str]:
+    """What a path with forward slashes means from an asset root, and from one that is `assets/` itself."""
+    rooted = _ROOT_PREFIX.sub("", written)
+    return rooted, rooted.removeprefix("assets/")
 
 
 def nearest_asset_root(folder: Path) -> Path | None:
@@ -47,6 +56,11 @@ class AssetLibrary:
         self._loaded: dict[Hashable, Any] = {}  # since the last `release`
         self._token = object()
         self._failed: dict[Hashable, CubeletError] = {}
+
+    @property
+    def roots(self) -> list[Path]:
+        """All that are searched, in their order."""
+        return list(filter(None, (self.root, *self._other_roots)))
 
     def add_root(self, written: str) -> None:
         """Take note of a scene's own `assetRoot`. A root that the user gave is searched first."""
@@ -83,7 +97,7 @@ class AssetLibrary:
                 raise MissingAssetError(f"{written!r} names a host, and a scene opens only local files")
             self.missing.add(written)
             folders = dict.fromkeys(str(folder) for folder in (self.folder, self.root) if folder)
-            raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}")
+            raise MissingAssetError(f"{written!r} is not found in {' or '.join(folders)}{IF_NOT_EXPORTED}")
         key = (path, read, *(item for item in options.items() if item[0] != "asset_root"))
         if key not in self._loaded:
             self._loaded[key] = self._shared(
@@ -135,11 +149,9 @@ class AssetLibrary:
     def _search(self, written: str) -> Path | None:
         if not written or "\0" in written or _REMOTE.match(written):
             return None
-        rooted = _ROOT_PREFIX.sub("", written)
         places = [] if written.startswith("/") else [(self.folder, written)]
-        for root in filter(None, (self.root, *self._other_roots)):
-            # The second is for a root that is the assets folder itself.
-            places += [(root, rooted), (root, rooted.removeprefix("assets/"))]
+        for root in self.roots:
+            places += [(root, rooted) for rooted in spellings_from_root(written)]
         if (path := Path(written)).is_absolute():
             places.append((Path(path.anchor), "/".join(path.parts[1:])))
         return next(filter(None, (find_file(folder, relative) for folder, relative in places)), None)

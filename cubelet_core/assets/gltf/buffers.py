@@ -14,6 +14,7 @@ class Buffers:
         self._resources = resources
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
+        self.decompressed: dict[int, meshopt.PackedView] = {}  # the views that were, so far
 
     def view(self, index: int, place: str) -> memoryview:
         """The bytes of the buffer view that `place` refers to, decompressed."""
@@ -30,8 +31,12 @@ class Buffers:
         )
         name = meshopt.KHR if needs_khr else meshopt.EXT
         packed = document.extension(view, name, meshopt.PackedView, place)
+        if packed and (stored := document.sidecar.views.get(index)):
+            document.budget.spend(len(stored.data), place)
+            return memoryview(stored.array(document.describe(place)).tobytes())
         if packed and find_spec("meshoptimizer"):
             document.budget.spend(packed.count * packed.byte_stride, place)
+            self.decompressed[index] = packed
             data = self._slice(packed.buffer, packed.byte_offset, packed.byte_length, place)
             return memoryview(meshopt.decode(packed, data, document.describe(place)))
         if packed and not self._has_data(view.buffer, place):

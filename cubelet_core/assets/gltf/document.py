@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import pygltflib
 
+from cubelet_core import browser
 from cubelet_core.assets.budget import Budget
 from cubelet_core.assets.gltf import extensions
 from cubelet_core.assets.gltf.container import unpack
+from cubelet_core.assets.page.sidecars import Sidecar, read_sidecar
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file
 from cubelet_core.text import printable
@@ -54,6 +57,11 @@ class Document:
                 else "is not supported, and is left out"
             )
             self.warn(place, f"the extension {name} {fate}")
+
+    @cached_property
+    def sidecar(self) -> Sidecar:
+        """What export has unpacked of it, in a page."""
+        return read_sidecar(self.path) if browser.IN_BROWSER else Sidecar()
 
     def describe(self, place: str) -> str:
         return f"{self.path}: {printable(place)}" if place else str(self.path)

@@ -23,14 +23,21 @@ class Unpacked(NamedTuple):
     faces: Array | None  # (T, 3), or None for a point cloud
 
 
-def decode(document: Document, data: bytes, place: str) -> Unpacked:
-    import DracoPy
-
+def decode(document: Document, view: int, data: bytes, place: str) -> Unpacked:
+    """`data` is that of the buffer view of this index."""
     try:
         claimed = _Header(data).element_count()
     except ValueError as error:
         raise document.error(place, f"damaged Draco data: {error}") from None
     document.budget.spend(claimed * _BYTES_PER_ELEMENT, place)
+    if stored := document.sidecar.draco.get(view):
+        source = document.describe(place)
+        arrays = {number: each.array(source) for number, each in stored.attributes.items()}
+        return Unpacked(arrays, stored.faces and stored.faces.array(source))
+    try:
+        import DracoPy
+    except ImportError:
+        raise document.error(place, "there is no decoder for its Draco data here") from None
     try:
         decoded = DracoPy.decode(data)
         attributes = {entry["unique_id"]: np.asarray(entry["data"]) for entry in decoded.attributes}

@@ -157,7 +157,7 @@ class Primitives:
             return {}, None
         if packed.buffer_view not in self._draco:
             data = bytes(self._buffers.view(packed.buffer_view, place))
-            self._draco[packed.buffer_view] = draco.decode(document, data, place)
+            self._draco[packed.buffer_view] = draco.decode(document, packed.buffer_view, data, place)
         by_id, faces = self._draco[packed.buffer_view]
         columns = {}
         for name, widths in wanted.items():

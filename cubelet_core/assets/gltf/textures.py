@@ -3,11 +3,11 @@
 import math
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
 
+from cubelet_core import browser
 from cubelet_core.assets.gltf import codes
 from cubelet_core.assets.gltf.buffers import Buffers
 from cubelet_core.assets.gltf.document import Document
@@ -103,19 +103,17 @@ class Textures:
                     continue
                 self._document.budget.spend_texels(width * height, place)
                 new[data] = self._document.describe(place)
-        if new:
-            with ThreadPoolExecutor(min(len(new), os.cpu_count() or 1)) as pool:  # Pillow releases the GIL
-                jobs = {data: pool.submit(decode_image, data, source) for data, source in new.items()}
-            for data, job in jobs.items():
-                try:
-                    self._decoded[data] = job.result()
-                except AssetError as error:
-                    self._decoded[data] = None
-                    self._do_without(error)
+        for data, decoded in zip(new, _decode_all(new), strict=True):
+            if isinstance(decoded, AssetError):
+                self._do_without(decoded)
+            self._decoded[data] = decoded if isinstance(decoded, Image) else None
         self._images |= {index: self._decoded.get(data or b"") for index, data in files.items()}
 
     def _file(self, index: int) -> bytes | None:
         image, place = self._document.gltf.images[index], f"images[{index}]"
+        if plain := self._document.sidecar.images.get(index):
+            self._document.budget.file_bytes += len(plain)
+            return plain
         if image.bufferView is not None:
             view = self._buffers.view(image.bufferView, place)
             self._document.budget.spend(len(view), place)
@@ -132,3 +130,18 @@ class Textures:
         warning = f"{error}; it is left out"
         self._document.warnings[warning] = None
         self._document.faults.add(warning)
+
+
+def _decode_all(sources: dict[bytes, str]) -> list[Image | AssetError]:
+    def decode(data: bytes) -> Image | AssetError:
+        try:
+            return decode_image(data, sources[data])
+        except AssetError as error:
+            return error
+
+    if len(sources) < 2 or browser.IN_BROWSER:  # which has no threads
+        return list(map(decode, sources))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(len(sources), os.cpu_count() or 1)) as pool:  # Pillow releases the GIL
+        return list(pool.map(decode, sources))

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from cubelet_core import browser
 from cubelet_core.assets.model import Model
 from cubelet_core.assets.upright import UpAxis, stood_up
 
@@ -27,18 +28,24 @@ def load_mesh_file(path: Path, asset_root: Path | None = None, up: UpAxis | None
 
     document = Document(path, asset_root)
     with document.blamed():
-        return stood_up(document.model(_reader(path).read(document)), up or document.up)
+        if browser.IN_BROWSER:
+            from cubelet_core.assets.mesh_files.stored import read_stored
+
+            model = read_stored(document)
+        else:
+            model = document.model(reader(path).read(document))
+        return stood_up(model, up or document.up)
 
 
-def named_files(path: Path) -> Iterator[Path]:
-    """The files that a model names and that exist, wherever they are. Its geometry is not read."""
+def named_files(path: Path, asset_root: Path | None) -> Iterator[Path]:
+    """The files that a model names, and that it can have. Its geometry is not read."""
     from cubelet_core.assets.mesh_files.document import Document
 
     if path.suffix.lower() != ".stl":
-        document = Document(path, Path(path.anchor))
+        document = Document(path, asset_root)
         with document.blamed():
-            yield from _reader(path).named_files(document)
+            yield from reader(path).named_files(document)
 
 
-def _reader(path: Path) -> Any:
+def reader(path: Path) -> Any:
     return import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")

@@ -33,7 +33,7 @@ class Document:
         self._roots = [self.folder, *([asset_root.resolve()] if asset_root else [])]
         self._warnings: dict[str, None] = {}  # an ordered set
         self._faults: set[str] = set()  # the warnings about lost files
-        self._images: dict[Path, Image | None] = {}
+        self.images: dict[Path, Image | None] = {}
         if not self.data or self.data.isspace():
             raise self.error("", "the file is empty")
         if self.data.startswith(b"version https://git-lfs"):
@@ -109,16 +109,16 @@ class Document:
     def image(self, name: str, place: str, folder: Path | None = None) -> Image | None:
         """None comes with a warning."""
         path = self.find(name, place, folder)
-        if path and path not in self._images:
-            self._images[path] = None
+        if path and path not in self.images:
+            self.images[path] = None
             if (data := self.read(path, place)) is not None:
                 try:
                     width, height = image_size(data, str(path))
                     self.budget.spend_texels(width * height, printable(place))
-                    self._images[path] = decode_image(data, str(path))
+                    self.images[path] = decode_image(data, str(path))
                 except AssetError as error:
                     self._do_without(place, str(error))
-        return self._images[path] if path else None
+        return self.images[path] if path else None
 
     def existing(self, names: Iterable[str], folder: Path | None = None) -> Iterator[Path]:
         """The files among these names, without those that are missing or refused."""
