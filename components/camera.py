@@ -16,12 +16,14 @@ from components.values import (
     NonNegative,
     Positive,
     Rgba,
+    Rotation,
     Vec3,
 )
 from cubelet_core.raster.settings import ToneMapping
 from ecs.component import Component
 
 CameraMode = Literal["first_person", "third_person", "free", "orbit", "fit"]
+StereoLayout = Literal["side_by_side", "anaglyph"]
 _Row3 = tuple[Finite, Finite, Finite]
 _Row4 = tuple[Finite, Finite, Finite, Finite]
 _Pixels = Annotated[int, Meta(gt=0, le=1_000_000)]
@@ -54,6 +56,21 @@ class Rect(Component):
     y: Fraction = 0
     width: Fraction = 1
     height: Fraction = 1
+
+
+class Stereo(Component):
+    """Makes a `Camera` draw two eyes, with parallel axes and off-axis frusta."""
+
+    layout: StereoLayout = "side_by_side"
+    """The left eye in the left half, or both in one picture for red-cyan glasses."""
+    eye_distance: NonNegative | None = None
+    """Metres between the eyes. By default a thirtieth of the `convergence`."""
+    convergence: Positive | None = None
+    """Metres ahead at which both pictures agree. By default at the point that the camera faces, or 1.92."""
+    head_position: Vec3 = (0, 0, 0)
+    """From the camera to the point between the eyes, in metres: +X is left, +Y up and +Z ahead."""
+    head_rotation: Rotation = (0, 0, 0)
+    """How the head is turned in those axes: three Euler angles in degrees, or a quaternion x, y, z, w."""
 
 
 class Camera(Component):
@@ -128,3 +145,4 @@ class Camera(Component):
     """A pose in place of its entity's, with OpenCV's axes: x to the right, y down and z ahead."""
     up: Vec3 = (0, 1, 0)
     """The world's vertical, for `look_at`, framing, orbiting, the sky and the default lights."""
+    stereo: Stereo | None = None

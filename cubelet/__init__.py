@@ -8,7 +8,7 @@ from cubelet import _import_names
 _import_names.check()
 
 from components.animation import AnimationAction, Animator, ImportFromModel, ModelNode
-from components.camera import Camera, Fog, Rect, Sky
+from components.camera import Camera, Fog, Rect, Sky, Stereo
 from components.character import CharacterController, InputMapping
 from components.drone import Drone
 from components.environment import Environment
@@ -51,6 +51,7 @@ from cubelet_core.errors import (
     InvalidValueError,
     LimitError,
     MissingAssetError,
+    NetworkError,
     PhysicsError,
     RendererError,
     SceneError,
@@ -111,6 +112,7 @@ _HOMES = {
     "turntable": "cubelet.batch",
     "PyBulletCamera": "cubelet.pybullet_camera",
     "Clip": "cubelet_core.assets.rig",
+    "WebDisplay": "cubelet_core.display.stream.display",
     "VoxelColliderBuilder": "cubelet_core.voxel.colliders",
     "FabricCube": "cubelet_core.voxel.fabric",
     "Faces": "cubelet_core.voxel.faces",
@@ -125,6 +127,7 @@ if TYPE_CHECKING:
     from cubelet.export.site import export_site
     from cubelet.pybullet_camera import PyBulletCamera
     from cubelet_core.assets.rig import Clip
+    from cubelet_core.display.stream.display import WebDisplay
     from cubelet_core.voxel.colliders import VoxelColliderBuilder
     from cubelet_core.voxel.fabric import FabricCube
     from cubelet_core.voxel.faces import Faces
@@ -215,6 +218,7 @@ __all__ = [
     "Navigation",
     "NavigationAgent",
     "NavigationPath",
+    "NetworkError",
     "ObjectMasks",
     "Part",
     "ParticleEmitter",
@@ -248,6 +252,7 @@ __all__ = [
     "Snapshot",
     "Sound",
     "SoundEnded",
+    "Stereo",
     "Surface",
     "System",
     "Terrain",
@@ -276,6 +281,7 @@ __all__ = [
     "VoxelTerrain",
     "Voxels",
     "VoxelsChanged",
+    "WebDisplay",
     "Wheel",
     "World",
     "export_site",

@@ -9,7 +9,7 @@ from typing import Self, get_args
 
 from numpy.typing import ArrayLike
 
-from components.camera import CameraMode
+from components.camera import CameraMode, Stereo
 from components.geometry import Bounds
 from components.material import Materials
 from components.physics import PhysicsSettings
@@ -35,6 +35,7 @@ from cubelet_core.raster.frame_memory import FrameMemory
 from cubelet_core.raster.renderer import RendererName, open_renderer
 from cubelet_core.raster.view_queue import ViewQueue
 from ecs.clock import MAX_TIME_SCALE, Clock
+from ecs.component import check
 from ecs.schedule import Phase, Processor, Schedule, System
 from ecs.warnings import Warnings
 from ecs.world import World
@@ -215,6 +216,19 @@ class App:
         self.world.resource(Cameras).mode = mode
 
     @property
+    def stereo(self) -> Stereo | None:
+        """What overrides the main camera's own `stereo`, also in a world without cameras. It is not saved."""
+        return self.world.resource(Cameras).stereo
+
+    @stereo.setter
+    def stereo(self, stereo: Stereo | None) -> None:
+        if stereo is not None:
+            if not isinstance(stereo, Stereo):
+                raise InvalidValueError(f"stereo is a Stereo(...) or None, not {stereo!r:.80}")
+            check(stereo)
+        self.world.resource(Cameras).stereo = stereo
+
+    @property
     def hud(self) -> Hud:
         """The text that a display draws over frames."""
         return self.world.resource(Hud)
@@ -368,6 +382,17 @@ class App:
         queue = self._view_queue(count, self.size if size is None else check_size(size), outputs, out)
         return queue.finish(self._viewports.enqueue_many(queue, cameras, lenses, poses, count))
 
+    def render_eyes(
+        self, size: tuple[int, int] | None = None, camera: int | None = None, outputs: Iterable[str] = OUTPUTS
+    ) -> Frames:
+        """The left and the right picture that a stereo camera joins into one of this `size`.
+
+        Each has its own intrinsics and pose. Side by side, each is half as wide as `size`.
+        """
+        self._open_schedule()
+        size = self.size if size is None else check_size(size)
+        return self._viewports.render_eyes(size, camera, check_outputs(outputs))
+
     def render_masks(
         self,
         size: tuple[int, int] | None = None,
@@ -425,9 +450,10 @@ class App:
     ) -> None:
         """Play in real time until the display is closed or `frames` are shown. An `fps` of 0 is uncapped.
 
-        "auto" is a window, or the terminal where there is no screen. `style` and `colors` are a terminal's;
-        by default the best that it offers. Without `viewer_keys`, only the game's own bindings work, and
-        the frame rate is not shown; closing the window and Ctrl-C still quit.
+        "auto" is a window, the terminal where there is no screen, or the cell in a notebook. "web" prints an
+        address to open in a browser; a `WebDisplay` chooses that address. `style` and `colors` are a
+        terminal's; by default the best that it offers. Without `viewer_keys`, only the game's own bindings
+        work, and the frame rate is not shown; closing the window and Ctrl-C still quit.
 
         `dynamic_resolution` is a frame rate to hold, by drawing frames smaller than `size` when need be.
         By default it is 30 in a browser, and elsewhere 0, which is off.

@@ -19,6 +19,7 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.animation import Animation
 from systems.camera import Cameras, CameraView
+from systems.camera.stereo import eye_views
 from systems.input import Input
 from systems.physics import RayHit
 from systems.render.viewports import layered_cameras
@@ -79,14 +80,28 @@ def _sight(world: World, camera: int | None, rect: Rect, size: Size, x: float, y
     width, height = min(rect.width, 1 - rect.x) or 1, min(rect.height, 1 - rect.y) or 1
     area = max(round(size[0] * width), 1), max(round(size[1] * height), 1)
     seen = world.resource(Cameras).view(camera, area, interpolated=False)
+    across, upwards = (x - rect.x) / width, (1 - y - rect.y) / height
+    # The very middle, where a crosshair and a captured pointer are, is seen from between the eyes.
+    if seen.eyes and (across, upwards) != (0.5, 0.5):
+        seen, across = _eye_at(seen, across)
     view, matrix = seen.view, seen.view.world_from_view
-    right = (2 * (x - rect.x) / width - 1 - view.shift[0]) * view.half_width(seen.aspect)
-    up = (2 * (1 - y - rect.y) / height - 1 - view.shift[1]) * view.half_height
+    right = (2 * across - 1 - view.shift[0]) * view.half_width(seen.aspect)
+    up = (2 * upwards - 1 - view.shift[1]) * view.half_height
     origin, way = ((0, 0, 0), (right, up, 1)) if view.perspective else ((right, up, 0), (0, 0, 1))
     length = math.hypot(*way)
     start, direction = matrix[:3] @ (*origin, 1), matrix[:3, :3] @ way / length
     ray = Ray(tuple(start.tolist()), tuple(direction.tolist()))
     return _Sight(seen, ray, view.near * length, view.far * length)
+
+
+def _eye_at(head: CameraView, across: float) -> tuple[CameraView, float]:
+    """The eye whose ids lie at that fraction of the width, and the fraction of its own width."""
+    left, right = eye_views(head)
+    assert head.eyes
+    widths = head.eyes.size[0] / head.size[0]
+    if head.eyes.layout == "anaglyph" or across < 0.5:
+        return left, across * widths
+    return right, 1 - (1 - across) * widths
 
 
 def _nearest(world: World, sight: _Sight, left_out: set[int]) -> RayHit | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera
+from components.camera import FRAMING_FOV, KEEPS_WHAT_IS_UNDER, Camera, Stereo
 from cubelet.app import App
 from cubelet.batch.shot import ArrayName, Shot
 from cubelet.batch.turntable_camera import TurntableCamera
@@ -97,6 +97,8 @@ def labelled(app: App, frame: Frame, shot: Shot) -> Frame:
 
 def _apply_settings(app: App, shot: Shot) -> None:
     app.overlays = shot.overlays
+    if shot.stereo:
+        app.stereo = Stereo(shot.stereo, shot.eye_distance, shot.convergence)
     if shot.use or shot.clip is not None:
         from cubelet import clips
 

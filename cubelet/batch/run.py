@@ -152,7 +152,7 @@ def _settings(shot: Shot) -> dict[str, Any]:
 
     fields = asdict(shot) | {"size": list(map(int, shot.size))}
     # These are left out where unused, so that a manifest without them still matches.
-    for name in ("clip", "use", "up", "labels", "objects"):
+    for name in ("clip", "use", "up", "labels", "objects", "stereo", "eye_distance", "convergence"):
         if fields[name] in (None, (), []):
             del fields[name]
     if not shot.ui:

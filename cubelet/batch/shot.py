@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from components.camera import CameraMode
+from components.camera import CameraMode, Stereo, StereoLayout
 from cubelet_core import limits
 from cubelet_core.assets.animated_images import MAX_FPS, check_fps
 from cubelet_core.assets.color_names import parse_color
@@ -16,6 +16,7 @@ from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import check_size
 from cubelet_core.physics.backends import EngineName
 from cubelet_core.raster.renderer import RendererName
+from ecs.component import check
 from systems.hud import OVERLAYS
 
 Format = Literal["png", "jpg", "jpeg", "webp", "gif", "mp4"]
@@ -71,6 +72,10 @@ class Shot:
     """
     ui: bool = False
     """Whether the scene's interface is drawn over the colours."""
+    stereo: StereoLayout | None = None
+    """How two eyes are laid out, in place of the main camera's own `Stereo`. The next two are as in that."""
+    eye_distance: float | None = None
+    convergence: float | None = None
 
     def __post_init__(self) -> None:
         check_size(self.size)
@@ -103,6 +108,18 @@ class Shot:
         if is_transparent and self.format in _OPAQUE:
             raise InvalidValueError(f"{_OPAQUE[self.format]} cannot be transparent; use PNG, WebP or GIF")
         self._check_labels(is_transparent)
+        self._check_stereo()
+
+    def _check_stereo(self) -> None:
+        if self.stereo is None:
+            if (self.eye_distance, self.convergence) != (None, None):
+                raise InvalidValueError("an eye distance and a convergence go with stereo")
+            return
+        check(Stereo(self.stereo, self.eye_distance, self.convergence))
+        if self.labels:
+            raise InvalidValueError("labels are for one eye, so they do not go with stereo")
+        if self.stereo == "side_by_side" and "normals" in self.arrays:
+            raise InvalidValueError("normals from depths need one view; side by side, use shading_normals")
 
     def _check_labels(self, is_transparent: bool) -> None:
         _check_among("labels", self.labels, get_args(LabelFormat))

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from components.camera import Rect
+from components.camera import Rect, Stereo
 from components.transform import Transform
 from cubelet.app import App
 from cubelet_core import sensors
@@ -37,7 +37,10 @@ class TurntableCamera:
         seen = cameras.view(None, app.size)
         view, bounds = seen.view, scene_bounds(world)
         self._center = _middle_of(first, view) if seen.focus is None else seen.focus
-        self._view = view = _from_any_side(view, bounds, app.size) if seen.is_fitted and bounds else view
+        self._view = view = _from_any_side(view, bounds, seen.size) if seen.is_fitted and bounds else view
+        if stereo := app.stereo or seen.camera.stereo:  # the head's pose is already in the view
+            to_center = float(np.linalg.norm(self._center - view.position)) or None
+            stereo = Stereo(stereo.layout, stereo.eye_distance, stereo.convergence or to_center)
         camera = structs.replace(
             seen.camera,
             is_main=False,
@@ -48,14 +51,15 @@ class TurntableCamera:
             near=view.near,
             far=view.far,
             orthographic_size=view.half_height,
-            intrinsics=seen.camera.intrinsics and sensors.intrinsics(view, app.size).tolist(),
+            intrinsics=seen.camera.intrinsics and sensors.intrinsics(view, seen.size).tolist(),
             image_size=None,
             world_from_camera=None,
+            stereo=stereo,
         )
         self._entity = world.spawn(camera)
-        self._mode = app.camera_mode
-        if cameras.main == self._entity:  # in a world without cameras, the override would move ours
-            app.camera_mode = None
+        self._overrides = app.camera_mode, app.stereo
+        if cameras.main == self._entity:  # in a world without cameras, the overrides would change ours
+            app.camera_mode = app.stereo = None
 
     def render(self, degrees: float, outputs: Outputs = OUTPUTS, view: int | None = None) -> Frame:
         """From so far round the vertical: anticlockwise, seen from above.
@@ -76,7 +80,7 @@ class TurntableCamera:
 
     def __exit__(self, *error: object) -> None:
         self._app.world.despawn(self._entity)
-        self._app.camera_mode = self._mode
+        self._app.camera_mode, self._app.stereo = self._overrides
 
 
 def _turn(view: View, degrees: float | Floats) -> Floats:

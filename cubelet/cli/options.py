@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from components.camera import CameraMode
+from components.camera import CameraMode, Stereo, StereoLayout
 from cubelet.app import App
+from cubelet.play.displays import Listening
 from cubelet_core.assets.upright import UpAxis
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.physics.backends import EngineName
@@ -44,6 +45,41 @@ def add_dynamic_resolution(parser: argparse.ArgumentParser) -> None:
         type=amount,
         metavar="FPS",
         help="draw smaller frames when need be, to hold this rate (default: 30 in a browser, else 0 for off)",
+    )
+
+
+def add_listening(parser: argparse.ArgumentParser) -> None:
+    add, default = parser.add_argument, Listening()
+    add("--host", default=default.host, help=f"listen here (default {default.host}: this machine alone)")
+    add("--port", type=count, default=default.port, metavar="N", help="(default: any that is free)")
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="let another site's pages connect, as in https://example.org; it can be repeated",
+    )
+
+
+def listening(arguments: argparse.Namespace) -> Listening:
+    return Listening(arguments.host, arguments.port, tuple(arguments.allow_origin))
+
+
+def add_stereo(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--stereo", type=str.lower, choices=get_args(StereoLayout), help="draw two eyes")
+    add("--eye-distance", type=amount, metavar="M", help="metres (default: a thirtieth of the convergence)")
+    add("--convergence", type=amount, metavar="M", help="metres ahead at which the eyes' pictures agree")
+    # These abbreviations worked before there were options that begin alike.
+    add("--st", dest="style", type=str.lower, choices=get_args(Style), help=argparse.SUPPRESS)
+    add("--co", dest="colors", type=str.lower, choices=get_args(Colors), help=argparse.SUPPRESS)
+
+
+def stereo(arguments: argparse.Namespace) -> Stereo | None:
+    if arguments.stereo is None and (arguments.eye_distance, arguments.convergence) != (None, None):
+        arguments.parser.error("--eye-distance and --convergence go with --stereo")
+    return (
+        Stereo(arguments.stereo, arguments.eye_distance, arguments.convergence) if arguments.stereo else None
     )
 
 

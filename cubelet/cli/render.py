@@ -47,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--background", metavar="COLOR", help="a CSS colour, such as white or 336699, or transparent")
     options.add_model_options(parser)
     options.add_looks(parser)
+    options.add_stereo(parser)
     options.add_shared(parser)
 
     add = parser.add_argument_group("views and videos").add_argument
@@ -135,6 +136,9 @@ def _shot(arguments: argparse.Namespace, format: Format) -> Shot:
             format=format,
             clip=arguments.clip,
             up=arguments.up,
+            stereo=arguments.stereo,
+            eye_distance=arguments.eye_distance,
+            convergence=arguments.convergence,
             use=arguments.use,
             arrays=tuple(dict.fromkeys(arguments.arrays)),
             labels=tuple(sorted(set(arguments.labels))),

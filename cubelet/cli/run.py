@@ -11,7 +11,7 @@ from cubelet.app import App
 from cubelet.cli import options, recordings
 from cubelet.cli.messages import remark
 from cubelet.cli.reloading import Reloader
-from cubelet.play.displays import DisplayName, open_display
+from cubelet.play.displays import DisplayName, Listening, open_display
 from cubelet.play.loop import play
 from cubelet.play.viewer import unused_picture_name
 from cubelet_core.errors import DisplayError
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=get_args(DisplayName),
         default="auto",
-        help="default: a window, or the terminal where there is no screen",
+        help="default: a window, or the terminal where there is no screen; web streams to a browser",
     )
     parser.add_argument("--frames", type=options.count, metavar="N", help="stop after this many")
     parser.add_argument(
@@ -42,11 +42,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--replay", type=Path, metavar="FILE", help="take the input from such a file")
     options.add_model_options(parser)
     options.add_looks(parser)
+    options.add_stereo(parser)
+    options.add_listening(parser)
     options.add_shared(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    load = partial(_load, arguments)
+    load, listening = partial(_load, arguments), options.listening(arguments)
+    if listening != Listening() and arguments.display != "web":
+        arguments.parser.error("--host, --port and --allow-origin go with --display web")
     with ExitStack() as stack:
         reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
         app = reloader.app if reloader else stack.enter_context(load())
@@ -59,7 +63,9 @@ def execute(arguments: argparse.Namespace) -> int:
                 arguments.frames = steps
         try:
             display = stack.enter_context(
-                open_display(arguments.display, app.size, app.title, arguments.style, arguments.colors)
+                open_display(
+                    arguments.display, app.size, app.title, arguments.style, arguments.colors, listening
+                )
             )
         except DisplayError as error:
             if arguments.display != "auto":
@@ -75,6 +81,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _load(arguments: argparse.Namespace) -> App:
     app, is_model = options.load_app(arguments.file, arguments), opening.is_model(Path(arguments.file))
+    app.stereo = options.stereo(arguments)
     if is_model or arguments.clip is not None or arguments.use:
         from cubelet import clips
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from cubelet_core.browser import IN_BROWSER
 from cubelet_core.display.interface import Display, NoDisplay
@@ -12,9 +12,17 @@ from cubelet_core.display.terminal.modes import Colors, Style, choose_mode, is_t
 from cubelet_core.errors import DisplayError, InvalidValueError
 from ecs.warnings import announce, diverted
 
-DisplayName = Literal["auto", "window", "terminal", "none"]
+DisplayName = Literal["auto", "window", "terminal", "web", "none"]
 
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+
+
+class Listening(NamedTuple):
+    """Where the web display listens, and which other sites' pages may connect."""
+
+    host: str = "127.0.0.1"
+    port: int = 0
+    origins: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -24,9 +32,11 @@ def open_display(
     title: str,
     style: Style | None = None,
     colors: Colors | None = None,
+    listening: Listening | None = None,
 ) -> Iterator[Display]:
     """It is closed afterwards. "auto" is a window or, where there is no screen, the terminal.
 
+    In a notebook, "auto" and "web" are the cell.
     In a browser, all displays that show anything are the page's canvas.
     """
     if isinstance(display, str) and display not in get_args(DisplayName):
@@ -37,6 +47,12 @@ def open_display(
         display = CanvasDisplay(title)
     if display == "auto" and (style or colors):
         display = "terminal"
+    if display in ("auto", "web") and _is_notebook():
+        from cubelet_core.display.stream.notebook import NotebookDisplay
+
+        display = NotebookDisplay(size, title)
+    if display == "web":
+        display = _web(title, listening or Listening())
     if display in ("auto", "window"):
         display = _window(size, title, or_terminal=display == "auto" and is_terminal())
     with ExitStack() as stack:
@@ -46,6 +62,34 @@ def open_display(
             stack.enter_context(_warnings_put_off())
             display = Terminal(choose_mode(style, colors))
         yield stack.enter_context(closing(NoDisplay() if isinstance(display, str) else display))
+
+
+def _is_notebook() -> bool:
+    """Spyder's console runs the same kernel, but shows no HTML."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel") and not type(shell).__module__.startswith("spyder")
+
+
+def _web(title: str, listening: Listening) -> Display:
+    """It prints its address, since nobody could get in otherwise."""
+    from urllib.parse import urlsplit
+
+    from cubelet_core.display.stream.display import WebDisplay
+
+    display = WebDisplay(listening.host, listening.port, origins=listening.origins, title=title)
+    try:
+        print(display.address, flush=True)
+        address = urlsplit(display.address)
+        if address.hostname not in ("127.0.0.1", "::1"):
+            print("Nothing is encrypted, the token included. See the docs on TLS.", file=sys.stderr)
+        elif "SSH_CONNECTION" in os.environ:
+            print(
+                f"From your own machine, first: ssh -NL {address.port}:{address.netloc} HOST", file=sys.stderr
+            )
+    except BaseException:
+        display.close()
+        raise
+    return display
 
 
 def _window(size: tuple[int, int], title: str, *, or_terminal: bool) -> Display | Literal["terminal"]:

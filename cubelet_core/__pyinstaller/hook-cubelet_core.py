@@ -4,7 +4,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, logg
 
 # The builds of the kernels and the readers of mesh files are imported by name.
 hiddenimports = collect_submodules("cubelet_core", lambda name: "__pyinstaller" not in name)
-datas = collect_data_files("cubelet_core", includes=["**/*.wgsl"])
+datas = collect_data_files("cubelet_core", includes=["**/*.wgsl", "**/page/*"])
 
 # A game that imports one of these, or names it with --hidden-import, still gets it.
 excludedimports = ["pybullet", "wgpu", "imageio_ffmpeg"]

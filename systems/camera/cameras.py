@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from components.camera import FRAMING_FOV, Camera, CameraMode
+from components.camera import FRAMING_FOV, Camera, CameraMode, Stereo
 from components.transform import Transform
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.raster.calibration import calibrated_view
@@ -15,6 +15,7 @@ from systems.camera.aiming import AimCamera
 from systems.camera.collision import avoid_collisions
 from systems.camera.orbit import OrbitControls
 from systems.camera.state import CameraView, main_camera, own_mode, target_of
+from systems.camera.stereo import eye_size, from_head
 from systems.camera.targets import hidden_from
 from systems.camera.views import lens_of
 from systems.diagnostics import place_of
@@ -27,6 +28,8 @@ class Cameras:
     def __init__(self, world: World) -> None:
         self.mode: CameraMode | None = None
         """What overrides the main camera's own mode."""
+        self.stereo: Stereo | None = None
+        """What overrides the main camera's own."""
         self.aim = AimCamera(world)
         self._world, self.orbit = world, OrbitControls(world)
         self._poses = world.ensure_resource(Interpolation, world)
@@ -57,10 +60,35 @@ class Cameras:
         `intrinsics` for this size, and a pose, take the place of the camera's own. Unless it is
         `interpolated`, it is as of the last step, whatever has been drawn since.
         """
-        world, aspect = self._world, size[0] / size[1]
         is_main = entity is None or entity == self.main
         entity = self.main if entity is None else entity
-        camera = self._default_camera if entity is None else world.get(entity, Camera)
+        camera = self._default_camera if entity is None else self._world.get(entity, Camera)
+        stereo = self.stereo if is_main and self.stereo else camera.stereo
+        area = eye_size(stereo, size) if stereo else size
+        seen = self._mono_view(entity, camera, is_main, area, intrinsics, world_from_camera, interpolated)
+        return from_head(seen, stereo, size) if stereo else seen
+
+    def heading(self) -> float | None:
+        """The main camera's yaw as of the last step, whatever has been drawn since; None without one."""
+        if (entity := self.main) is None:
+            return None
+        world = self._world
+        camera, matrices = world.get(entity, Camera), world.columns(Transform).world_from_local
+        view, _ = self.aim.aim(entity, camera, self.mode or own_mode(world, camera), 1.0, matrices, 1.0)
+        # By its side, as it may face straight down.
+        return math.atan2(-view.rotation[2, 0], view.rotation[0, 0])
+
+    def _mono_view(
+        self,
+        entity: int | None,
+        camera: Camera,
+        is_main: bool,
+        size: tuple[int, int],
+        intrinsics: ArrayLike | None,
+        world_from_camera: ArrayLike | None,
+        interpolated: bool,
+    ) -> CameraView:
+        world, aspect = self._world, size[0] / size[1]
         if world_from_camera is not None:
             self._check_range(entity, camera)
             lens = self._calibrated(entity, camera, lens_of(camera), size)
@@ -87,16 +115,6 @@ class Cameras:
             hidden = hidden_from(world, camera, target, seen.view.position, matrices)
             return seen if hidden is None else seen._replace(hidden=hidden)
         return seen
-
-    def heading(self) -> float | None:
-        """The main camera's yaw as of the last step, whatever has been drawn since; None without one."""
-        if (entity := self.main) is None:
-            return None
-        world = self._world
-        camera, matrices = world.get(entity, Camera), world.columns(Transform).world_from_local
-        view, _ = self.aim.aim(entity, camera, self.mode or own_mode(world, camera), 1.0, matrices, 1.0)
-        # By its side, as it may face straight down.
-        return math.atan2(-view.rotation[2, 0], view.rotation[0, 0])
 
     def _check_range(self, entity: int | None, camera: Camera) -> None:
         if entity is not None and camera.far <= camera.near:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from components.camera import Camera, CameraMode
+from components.camera import Camera, CameraMode, StereoLayout
 from components.character import CharacterController
 from components.drone import Drone
 from components.navigation import NavigationAgent
@@ -14,6 +14,15 @@ from cubelet_core.arrays import Floats
 from cubelet_core.physics.poses import Vec, add
 from cubelet_core.raster.view import View
 from ecs.world import World
+
+
+class Eyes(NamedTuple):
+    """A `Stereo` with its defaults worked out. Distances are in metres."""
+
+    layout: StereoLayout
+    distance: float
+    convergence: float
+    size: tuple[int, int]  # of the picture that holds both
 
 
 class CameraView(NamedTuple):
@@ -26,6 +35,7 @@ class CameraView(NamedTuple):
     size: tuple[int, int]  # in pixels
     focus: Floats | None  # the point that it faces, if it was given one
     hidden: int | None = None  # an entity that it does not draw, with its descendants; their shadows stay
+    eyes: Eyes | None = None  # with them, `view` is from between the two, and `size` is each one's
 
     @property
     def aspect(self) -> float:

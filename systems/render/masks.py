@@ -55,7 +55,9 @@ def group_objects(world: World, entities: Iterable[int] | None) -> Objects:
 def draw_masks(world: World, frame: Frame, objects: Objects) -> dict[int, ObjectMasks]:
     """For the objects that lie in the `frame`, hidden or not. It must be the one that was drawn last."""
     if not isinstance(frame.view, View):
-        raise InvalidValueError("several cameras share the frame; give one of them as the camera")
+        raise InvalidValueError(
+            "several cameras share the frame, or two eyes; give one plain camera as the camera"
+        )
     return world.resource(Schedule).call(_DrawAlone(world, frame, frame.view), objects)
 
 

@@ -1,6 +1,6 @@
 """Takes a picture: runs the stages of a view once for each camera that shows, and joins their frames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike
 from components.camera import KEEPS_WHAT_IS_UNDER, Camera, Rect
 from components.transform import Transform
 from cubelet_core.arrays import Floats
+from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import EMPTY_PIXEL, OUTPUTS, Frame, Outputs, check_outputs, frame_of
+from cubelet_core.frames import Frames
 from cubelet_core.raster.calibration import PosedViews, naming_view
+from cubelet_core.raster.frame_memory import FrameMemory
 from cubelet_core.raster.settings import RenderSettings
+from cubelet_core.raster.stereo import anaglyph, side_by_side
 from cubelet_core.raster.view import Previous
 from cubelet_core.raster.view_queue import ViewQueue
 from cubelet_core.sensors import Projection
@@ -19,6 +23,7 @@ from ecs.schedule import Phase, Schedule
 from ecs.world import World
 from systems.camera import Cameras, CameraView
 from systems.camera.state import main_camera
+from systems.camera.stereo import eye_views
 from systems.render.draws import ListDraws
 from systems.render.flow import FlowHistory
 from systems.render.lights import GatherLights
@@ -41,7 +46,10 @@ class Viewports:
         """Draws over each view's colours."""
         self.pose: Pose | None = None
         self.main_viewport: tuple[Projection | None, tuple[int, int, int, int]] | None = None
-        """The main camera's view, and its left, top, width and height, in the last frame that it shared."""
+        """The main camera's view, and its left, top, width and height, in the last frame that it shared.
+
+        Of two eyes side by side, it is the left one's.
+        """
         self.list_sprites: Callable[[], None] | None = None
         self._world, self._schedule, self._cameras = world, schedule, world.ensure_resource(Cameras, world)
         self._gather_lights, self._list_draws = GatherLights(world), ListDraws(world)
@@ -67,7 +75,18 @@ class Viewports:
         if self._layers and camera is None and intrinsics is None and world_from_camera is None:
             return self._draw_layers(size, dt, outputs)
         seen = self._schedule.call(self._cameras.view, camera, size, intrinsics, world_from_camera)
-        return _only(self._draw(seen, dt, outputs, place), outputs)
+        frame = _only(self._draw(seen, dt, outputs, place), outputs)
+        if seen.eyes:
+            self._note_main_viewport(seen, frame, 0, 0)
+        return frame
+
+    def render_eyes(self, size: tuple[int, int], camera: int | None, outputs: Outputs) -> Frames:
+        """The two pictures that a stereo camera would join into one of this size."""
+        self._begin(0.0, outputs)
+        head = self._schedule.call(self._cameras.view, camera, size)
+        if head.eyes is None:
+            raise InvalidValueError("the camera has one eye; give it a Stereo, or assign one to app.stereo")
+        return self._draw_eyes(head, 0.0, outputs, None)
 
     def enqueue(self, queue: ViewQueue) -> Projection | None:
         """As `render` with no arguments. Gives the view, unless several cameras share the frame."""
@@ -107,7 +126,8 @@ class Viewports:
             seen = view(0)
             settings = self._prepare(seen, outputs)
             has_shadows = "color" in outputs and any(light.shadow_size for light in settings.lights)
-            if not (has_shadows or self._list_draws.follows_view):  # so the kernels can go from pose to pose
+            # Without any of these, the kernels can go from pose to pose.
+            if not (has_shadows or self._list_draws.follows_view or seen.eyes):
                 views = PosedViews(seen.view, poses)
                 if self.pose:
                     call(self.pose, None, settings)
@@ -132,9 +152,11 @@ class Viewports:
         has_overlay = self.overlay is not None and "color" in outputs
         return self._rasterize.can_queue and not has_overlay and not self._schedule.has_systems(_VIEW_PHASES)
 
-    def _enqueue(self, queue: ViewQueue, seen: CameraView, place: int | None = None) -> Projection | None:
-        if not self._can_queue(queue.outputs):
-            queue.add_drawn(frame := self._draw(seen, 0.0, queue.outputs, place))
+    def _enqueue(
+        self, queue: ViewQueue, seen: CameraView, place: Hashable = None, dt: float = 0.0
+    ) -> Projection | None:
+        if seen.eyes or not self._can_queue(queue.outputs):
+            queue.add_drawn(frame := self._draw(seen, dt, queue.outputs, place))
             return frame.view
         settings = self._prepare(seen, queue.outputs)
         previous = self._previous(seen, queue.outputs, place)
@@ -151,15 +173,26 @@ class Viewports:
                 see_through = layer.clear_flags in KEEPS_WHAT_IS_UNDER
                 needed = check_outputs((*outputs, "ids")) if see_through else outputs
                 area = (columns.stop - columns.start, rows.stop - rows.start)
-                part = self._draw(self._schedule.call(self._cameras.view, entity, area), dt, needed)
+                part = self._draw(seen := self._schedule.call(self._cameras.view, entity, area), dt, needed)
                 if entity == main:
-                    self.main_viewport = part.view, (columns.start, rows.start, *area)
+                    self._note_main_viewport(seen, part, columns.start, rows.start)
                 shows = part.ids >= 0 if see_through else ...
                 for name in outputs:
                     getattr(whole, name)[rows, columns][shows] = getattr(part, name)[shows]
         return whole
 
-    def _draw(self, seen: CameraView, dt: float, outputs: Outputs, place: int | None = None) -> Frame:
+    def _note_main_viewport(self, seen: CameraView, drawn: Frame, left: int, top: int) -> None:
+        self.main_viewport = drawn.view or eye_views(seen)[0].view, (left, top, *seen.size)
+
+    def _draw_eyes(self, head: CameraView, dt: float, outputs: Outputs, place: Hashable) -> Frames:
+        queue = ViewQueue(self._world.ensure_resource(FrameMemory), 2, head.size, outputs, None)
+        views = [self._enqueue(queue, eye, (place, side), dt) for side, eye in enumerate(eye_views(head))]
+        return queue.finish(views)
+
+    def _draw(self, seen: CameraView, dt: float, outputs: Outputs, place: Hashable = None) -> Frame:
+        if seen.eyes:
+            eyes = self._draw_eyes(seen, dt, outputs, place)
+            return anaglyph(eyes) if seen.eyes.layout == "anaglyph" else side_by_side(eyes, seen.eyes.size[0])
         run, call = self._schedule.run, self._schedule.call
         run(_VIEW_PHASES[:2], dt)
         settings = self._prepare(seen, outputs)
@@ -183,7 +216,7 @@ class Viewports:
             call(self.pose, seen, settings)
         return settings
 
-    def _previous(self, seen: CameraView, outputs: Outputs, place: int | None) -> Previous | None:
+    def _previous(self, seen: CameraView, outputs: Outputs, place: Hashable) -> Previous | None:
         return self._history.previous(seen.entity, place, seen.view) if "flow" in outputs else None
 
 
