@@ -23,11 +23,12 @@ class Proxy:
         self._flowing = asyncio.Event()
         self._flowing.set()
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(asyncio.start_server(self._link, "127.0.0.1", 0))
-        self.port = self._server.sockets[0].getsockname()[1]
-        self.address = address.replace(f":{self._target}", f":{self.port}", 1)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        starting = asyncio.start_server(self._link, "127.0.0.1", 0)
+        self._server = asyncio.run_coroutine_threadsafe(starting, self._loop).result()
+        self.port = self._server.sockets[0].getsockname()[1]
+        self.address = address.replace(f":{self._target}", f":{self.port}", 1)
 
     def cut(self, refuse=False):
         """Break every connection, losing what is on its way. With `refuse`, new ones too, until `restore`."""
