@@ -142,7 +142,7 @@ class Frame:
     def _projection(self) -> sensors.Projection:
         if self.view is None:
             raise InvalidValueError(
-                "several cameras share this frame; use render(camera=...) for one of them"
+                "several cameras share this frame, or two eyes; use render(camera=...) or render_eyes()"
             )
         return self.view
 

@@ -157,7 +157,9 @@ def test_text_is_drawn_at_the_pages_resolution_and_sent_once(display, visit):
 def test_what_a_vanished_page_held_is_released(display, visit):
     with Proxy(display.address) as proxy:
         one, other = visit(proxy.address), visit(display.address)
-        one.give(["button", "w", True], ["button", "a", True], ["axis", "pad_lt", 0.5])
+        one.give(
+            ["button", "f5", True], ["button", "w", True], ["button", "a", True], ["axis", "pad_lt", 0.5]
+        )
         assert polled(display, 3) == [Button("w", True), Button("a", True), Axis("pad_lt", 0.5)]
         other.give(["button", "w", True], ["button", "a", False], ["pointer", 0.5, 0.5, 0, 0])
         assert polled(display, 1) == [PointerMoved(0.5, 0.5, 0, 0)]

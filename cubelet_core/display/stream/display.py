@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cubelet_core.display.elements import Element
-from cubelet_core.display.interface import InputEvent, Texts
+from cubelet_core.display.interface import Button, InputEvent, Texts
 from cubelet_core.display.sprites import PixelCanvas
 from cubelet_core.display.stream.encoding import Shown
 from cubelet_core.display.stream.sender import Sender
@@ -59,7 +59,9 @@ class WebDisplay:
         """The pages' input since the last call."""
         if failure := self._sender.failure:
             raise DisplayError(f"the stream has stopped: {failure}") from failure
-        return self._sender.controls.take()
+        # F5 reloads a page, which must not switch an overlay for everyone.
+        events = self._sender.controls.take()
+        return [event for event in events if not (isinstance(event, Button) and event.name == "f5")]
 
     def capture_pointer(self, captured: bool) -> None:
         self._sender.captures_pointer = captured

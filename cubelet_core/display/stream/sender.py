@@ -14,6 +14,7 @@ from cubelet_core.network.events import Event, Joined, Left
 from cubelet_core.network.listener import Listener
 from cubelet_core.text import printable
 
+_REST_SECONDS = 0.004  # after sending, or an uncapped game would make pages acknowledge past their limit
 _HEARTBEAT_SECONDS = 3  # a page cannot see pings, and must tell a still picture from a dead link
 
 
@@ -66,8 +67,10 @@ class Sender:
                 for event in self._listener.poll():
                     self._handle(event)
                 if self._is_stopping:  # looked at after the poll, which would have cleared its wake-up
-                    return self._send(list(self._pages))  # the last frame stays in every page
-                self._send([client for client, page in self._pages.items() if page.window.is_open])
+                    self._send(list(self._pages))  # the last frame stays in every page
+                    return
+                if self._send([client for client, page in self._pages.items() if page.window.is_open]):
+                    time.sleep(_REST_SECONDS)
                 self._listener.wait(STILL_SECONDS if self._pages else None)
         except Exception as error:
             self.failure = error
@@ -108,15 +111,16 @@ class Sender:
         if (gone := self._pages.pop(client, None)) and gone.room is self.room:
             self.room = next((page.room for page in self._pages.values() if page.room), self.room)
 
-    def _send(self, clients: list[int]) -> None:
+    def _send(self, clients: list[int]) -> bool:
+        """Whether there was anything new for any of them."""
         if not clients:
-            return
+            return False
         state: dict[str, object] = {"title": self._title, "captures_pointer": self.captures_pointer}
         if shown := self.shown:
             self._interface.update(shown)
             image = self._frames.image(shown.color, time.monotonic())
             state |= {"image": image, "canvas": shown.canvas, "placed": self._interface.placed}
-        pngs, now = self._interface.pngs, time.monotonic()
+        pngs, now, has_sent = self._interface.pngs, time.monotonic(), False
         for client in clients:
             page = self._pages[client]
             changed = {name: value for name, value in state.items() if value != page.state.get(name)}
@@ -125,3 +129,5 @@ class Sender:
                 self._listener.send(client, encode_update(Update(sprites=sprites, **changed)))  # type: ignore[arg-type]
                 page.window.note_sent(now)
                 page.state, page.sprites, page.last_sent = state, frozenset(pngs), now
+                has_sent = True
+        return has_sent
