@@ -1,6 +1,6 @@
 """Takes out of a glTF file what a page has no decoder for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,15 +41,27 @@ class GltfContents:
         self._resources = Resources(self._document, asset_root)
         self._buffers = Buffers(self._document, self._resources)
 
-    def images(self) -> dict[int, bytes]:
-        """The files of those that its meshes' materials use, by index."""
+    def buffers(self) -> Iterator[bytes]:
+        """The content of those that have a URI."""
+        for buffer in self._document.gltf.buffers:
+            with suppress(AssetError):
+                if buffer.uri:
+                    yield self._resources.read(buffer.uri, "")
+
+    def embedded_images(self) -> dict[int, bytes]:
+        """Those that its meshes' materials use and that are no files of their own, by index."""
         document = self._document
         textures = _UsedImages(document, self._resources, self._buffers)
         materials = {primitive.material for mesh in document.gltf.meshes for primitive in mesh.primitives}
         for material in materials.intersection(range(len(document.gltf.materials))):
             with suppress(AssetError):
                 read_surfaces(document, textures, [material])
-        return dict(sorted(textures.files.items()))
+        return {
+            index: data
+            for index, data in sorted(textures.files.items())
+            if (image := document.gltf.images[index]).bufferView is not None
+            or image.uri[:5].lower() == "data:"
+        }
 
     def unpack_geometry(self, sidecar: Sidecar) -> None:
         document, buffers = self._document, self._buffers

@@ -31,7 +31,7 @@ class _Stored(msgspec.Struct):
     up: UpAxis = "y"
     is_bare: bool = False
     warnings: dict[str, bool] = {}  # each with whether it is a fault
-    images: list[str | bytes] = []  # a path from the model's folder, or a PNG
+    images: list[tuple[str, bytes]] = []  # a path from the model's folder, or else a PNG
     meshes: list[dict[str, StoredArray]] = []
     parts: list[_Part] = []
 
@@ -63,7 +63,9 @@ def stored_form(path: Path, asset_root: Path | None) -> bytes:
         number = meshes.setdefault(part.mesh, len(meshes))
         stored.parts.append(_Part(number, plain, textures, StoredArray.of(part.model_from_mesh)))
     names = {image: os.path.relpath(file, document.folder) for file, image in document.images.items()}
-    stored.images = [names.get(image) or encode_image(image.pixels, "png") for image in images]
+    stored.images = [
+        (names[each], b"") if each in names else ("", encode_image(each.pixels, "png")) for each in images
+    ]
     for mesh in meshes:
         arrays = ((name, getattr(mesh, name)) for name in _ARRAYS)
         stored.meshes.append({name: StoredArray.of(array) for name, array in arrays if array is not None})
@@ -78,7 +80,7 @@ def read_stored(document: Document) -> Model:
     if stored.error:
         raise document.error("", stored.error)
     source, document.up = str(document.path), stored.up
-    images = [_image(document, each) for each in stored.images]
+    images = [_image(document, *each) for each in stored.images]
     meshes = [Mesh(**{name: each.array(source) for name, each in mesh.items()}) for mesh in stored.meshes]
     parts = []
     for part in stored.parts:
@@ -96,9 +98,9 @@ def read_stored(document: Document) -> Model:
     return kind(model.parts, model.bounds, (*warnings, *model.warnings), faults)
 
 
-def _image(document: Document, given: str | bytes) -> Image | None:
-    if isinstance(given, str):
-        return document.image(given, "a texture")
-    width, height = image_size(given, str(document.path))
+def _image(document: Document, name: str, png: bytes) -> Image | None:
+    if name:
+        return document.image(name, "a texture")
+    width, height = image_size(png, str(document.path))
     document.budget.spend_texels(width * height, "a texture")
-    return decode_image(given, str(document.path))
+    return decode_image(png, str(document.path))

@@ -40,13 +40,14 @@ def for_page(
         if path.suffix.lower() in _GLTF_SUFFIXES:
             with suppress(CubeletError):  # the page says the same of it
                 models[name] = GltfContents(path, roots.get(path))
-    whole = {name: data for name, data in contents.items() if _texels(data, name)}
-    apart = set(whole.values())
+    # A buffer can begin as an image does, and must stay as it is.
+    buffers = {data for model in models.values() for data in model.buffers()}
+    buffer_names = [name for name, data in contents.items() if data in buffers]
+    whole = {name: data for name, data in contents.items() if data not in buffers and _texels(data, name)}
     embedded = {
         (name, index): data
         for name, model in models.items()
-        for index, data in model.images().items()
-        if data not in apart
+        for index, data in model.embedded_images().items()
     }
     sources = {data: name for name, data in whole.items()} | dict.fromkeys(embedded.values(), "")
     PAGE_TEXELS.check(sum(_texels(*each) for each in sources.items()), subject)
@@ -54,7 +55,7 @@ def for_page(
     sidecars: defaultdict[str, Sidecar] = defaultdict(Sidecar)
     for (name, index), data in embedded.items():
         if photos.photo_size(data):
-            _note_photo(data, name, contents, sidecars)
+            _note_photo(data, [name, *buffer_names], contents, sidecars)
         elif plain := as_plain_png(data):
             sidecars[name].images[index] = plain
     for name, data in whole.items():
@@ -67,7 +68,7 @@ def for_page(
     for name, data in contents.items():
         if is_mesh_file(path := files[name]):
             contents[name] = stored_form(path, roots.get(path))
-        elif data.startswith(_FONT_MAGIC):
+        elif data.startswith(_FONT_MAGIC) and data not in buffers:
             sidecars[name].is_font = True
     filled = {name: sidecar for name, sidecar in sidecars.items() if sidecar != Sidecar()}
     contents |= {name + SUFFIX: msgspec.msgpack.encode(sidecar) for name, sidecar in filled.items()}
@@ -111,11 +112,11 @@ def _texels(data: bytes, name: str) -> int:
 
 
 def _note_photo(
-    data: bytes, model: str, contents: dict[str, bytes], sidecars: defaultdict[str, Sidecar]
+    data: bytes, holders: list[str], contents: dict[str, bytes], sidecars: defaultdict[str, Sidecar]
 ) -> None:
-    """It lies in the model or in one of its buffers, unless it is in Base64."""
-    for name in (model, *(name for name in contents if name.lower().endswith(".bin"))):
+    """It lies in one of the `holders`, which are its model and then the buffers, unless it is in Base64."""
+    for name in holders:
         if (start := contents[name].find(data)) >= 0:
             sidecars[name].pictures.append((start, start + len(data)))
             return
-    sidecars[model].pictures.append(data)
+    sidecars[holders[0]].pictures.append(data)
