@@ -85,7 +85,10 @@ class UsedFiles:
             if file := _find(written, self.library):
                 self.add_file(file)
         kept = [info.kept.get("components") for _, info in world.query(SourceInfo)]
-        scene = {"prefabs": world.ensure_resource(SceneExtras).document.get("prefabs"), "entities": []}
+        scene: Document = {
+            "prefabs": world.ensure_resource(SceneExtras).document.get("prefabs"),
+            "entities": [],
+        }
         own = self._own_strings([scene, *({"components": each} for each in kept if each)])
         named = [_find(written, self.library) for written in self._paths_in_document(scene, Path())]
         for file in filter(None, (*named, *(_find_asset(text, self.library) for text in own))):

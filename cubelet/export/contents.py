@@ -117,7 +117,7 @@ def _gather_game(source: Path, assets: Path | None, include: Sequence[str], outp
         used.add_file(file, AssetLibrary(file.parent))
     for file in sorted(file.resolve() for file in (*found.files, *asked)):
         root = next((root for root in game_roots if file.is_relative_to(root)), None)
-        used.add_file(file, root and AssetLibrary(top, root))
+        used.add_file(file, AssetLibrary(top, root) if root else None)
     _warn_of_missing(used, ())
 
     # The code spells its own paths, so all that it reaches must keep its place.

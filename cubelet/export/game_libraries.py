@@ -9,14 +9,14 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from cubelet.export.game_modules import Import, Modules
+from cubelet.export.game_modules import PACKAGES, Import, Modules
 from cubelet.export.runtime import SITE_PACKAGES
 from cubelet.export.selection import matches
 from cubelet_core.errors import AssetError
 from ecs.warnings import announce
 
 _IN_EVERY_PAGE = frozenset(
-    {"cubelet", "scenes", "systems", "components", "ecs", "cubelet_core", "js", "pyodide", "pyodide_js"}
+    {*PACKAGES, "js", "pyodide", "pyodide_js"}
     | {"numpy", "msgspec", "esper", "tinytag", "pygltflib", "dataclasses_json", "deprecated", "marshmallow"}
     | {"mypy_extensions", "packaging", "typing_extensions", "typing_inspect", "wrapt"}
 )

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file
 
+_ENGINE = Path(__file__).resolve().parents[2]
+PACKAGES = ("cubelet", "scenes", "systems", "components", "ecs", "cubelet_core")
+
 
 class Import(NamedTuple):
     module: str
@@ -40,6 +43,10 @@ class Modules:
     def files_of(self, module: str) -> Iterator[Path]:
         """Those that importing it runs: its packages' and its own."""
         path = self.top
+        if (
+            path == _ENGINE and module.partition(".")[0] in PACKAGES
+        ):  # a game that lies in Cubelet's own folder
+            return
         for part in filter(str.isidentifier, module.split(".")):
             path /= part
             candidates = (path / "__init__.py", path.with_suffix(".py"))

@@ -71,7 +71,7 @@ def _leads_to(file: Path, written: str, folder: Path, *, is_root: bool) -> bool:
     """By its spelling alone, with no link or `..` on the way."""
     slashed = written.replace("\\", "/")
     tails = spellings_from_root(slashed) if is_root else (slashed,)
-    inside = folded_name(file.relative_to(folder).as_posix()) if file.is_relative_to(folder) else None
+    inside = folded_name(file.relative_to(folder).as_posix()) if file.is_relative_to(folder) else ""
     return not _is_of_a_machine(written) and inside in (
         folded_name(tail.removeprefix("./")) for tail in tails
     )

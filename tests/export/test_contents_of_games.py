@@ -69,7 +69,7 @@ def test_it_takes_the_files_that_the_code_spells(game, code, expected):
 
 @pytest.mark.parametrize("path", [".env", "credentials.json", "deploy.txt", ".git/a.png", "../beyond.png"])
 def test_a_string_alone_publishes_nothing_private(game, caplog, path):
-    assert names(game(f"open({path!r})", LYING_ABOUT)) - {".git/.keep"} == {"main.py"}
+    assert names(game(f"open({path!r})", LYING_ABOUT)) == {"main.py"}
     assert f"{Path(path).name} is left out" in caplog.text
     assert any(name.endswith(Path(path).name) for name in game("", include=[path]).files)
 
@@ -111,6 +111,11 @@ def test_imports_are_followed_and_nothing_is_run(game):
     }
     contents = game("import rules, json, numpy\nif TYPE_CHECKING: import types_only\nraise SystemExit", files)
     assert names(contents) == {"main.py", *files} - {"world/unused.py", "types_only.py"}
+
+
+def test_a_game_beside_the_engines_sources_does_not_take_them(game, tmp_path, monkeypatch):
+    monkeypatch.setattr("cubelet.export.game_modules._ENGINE", tmp_path / "game")
+    assert names(game("import cubelet", {"cubelet/__init__.py": ""})) == {"main.py"}
 
 
 def test_a_syntax_error_names_its_line(game):

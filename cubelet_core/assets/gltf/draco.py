@@ -33,7 +33,7 @@ def decode(document: Document, view: int, data: bytes, place: str) -> Unpacked:
     if stored := document.sidecar.draco.get(view):
         source = document.describe(place)
         arrays = {number: each.array(source) for number, each in stored.attributes.items()}
-        return Unpacked(arrays, stored.faces and stored.faces.array(source))
+        return Unpacked(arrays, stored.faces.array(source) if stored.faces else None)
     try:
         import DracoPy
     except ImportError:

@@ -18,8 +18,8 @@ def resized(pixels: Bytes, size: tuple[int, int]) -> Bytes:
         pixels = np.dstack([(pixels[..., :3] * alpha + 127) // 255, alpha]).astype(np.uint8)
     pixels = _resampled(pixels, size, _triangle)
     if is_translucent:
-        alpha = pixels[..., 3:]
-        straight = pixels[..., :3] * np.uint16(255) // np.where(alpha == 0, np.uint8(255), alpha)
+        left = pixels[..., 3:]
+        straight = pixels[..., :3] * np.uint16(255) // np.where(left == 0, np.uint8(255), left)
         pixels[..., :3] = np.minimum(straight, 255)
     return pixels
 
