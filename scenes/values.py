@@ -27,9 +27,9 @@ def converted(given: Any, annotation: Any, place: str, report: Report) -> Any:
         return given
     try:
         try:
-            return msgspec.convert(given, annotation, dec_hook=_array)
+            return msgspec.convert(given, annotation, dec_hook=array_hook)
         except msgspec.ValidationError:
-            return msgspec.convert(whole_numbers(given), annotation, dec_hook=_array)
+            return msgspec.convert(whole_numbers(given), annotation, dec_hook=array_hook)
     except msgspec.ValidationError as error:
         cause, _, inside = str(error).partition(" - at `$")
         inside = inside.removesuffix("`")
@@ -50,7 +50,7 @@ def whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
-def _array(kind: Any, given: Any) -> Any:
+def array_hook(kind: Any, given: Any) -> Any:
     """NumPy arrays are the one type that is read beyond those that msgspec knows."""
     if getattr(kind, "__origin__", kind) is not np.ndarray:
         return given  # for msgspec to refuse

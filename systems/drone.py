@@ -79,7 +79,7 @@ class Drones(Batchable):
         self, world: World, entity: int, drone: Drone, body: RigidBody, transform: Transform, dt: float
     ) -> float:
         """Returns the thrust."""
-        move, turn = self._inputs(drone, dt)
+        move, turn = self._inputs(entity, drone, dt)
         mass, velocity, spin = self._physics.motion(entity)
         if world.parent(entity) is not None:
             self._physics.sync()  # the parent may have been turned
@@ -97,10 +97,10 @@ class Drones(Batchable):
         self._physics.steer(entity, velocity, spin, force)
         return drone.acceleration * mass * math.hypot(*push)
 
-    def _inputs(self, drone: Drone, dt: float) -> tuple[Vec, float]:
+    def _inputs(self, entity: int, drone: Drone, dt: float) -> tuple[Vec, float]:
         if drone.control_mode == "manual":
             return drone.move, drone.turn
-        actions = self._input
+        actions = self._input.of(entity)
         if not actions.now.actions:
             return (0.0, 0.0, 0.0), 0.0
         if (pitch := pitch_wanted(actions, drone.look_pitch, _LOOK_SPEED * dt)) != drone.look_pitch:
@@ -121,6 +121,6 @@ def _levelling(rotation: Quat, push: Vec, lean: float, rate: float) -> Vec:
 
 
 def install(world: World, schedule: Schedule) -> None:
-    drones = Drones(world, schedule)
+    drones = world.ensure_resource(Drones, world, schedule)
     schedule.add(drones.fly, "control")
     world.resource(Hud).default_status = drones.status

@@ -6,7 +6,7 @@ A yaw is in radians about +Y, and 0 faces +Z. Facing +Z, the right hand is at -X
 import math
 
 from cubelet_core.physics.poses import Quat, Vec
-from systems.input import Input
+from systems.input import PlayerInput
 
 MAX_PITCH = 89.0  # degrees
 AIM_SPEED = 160.0  # degrees for moving the pointer across the whole frame
@@ -29,13 +29,13 @@ def facing(yaw: float, pitch: float) -> Vec:
     return math.sin(yaw) * level, math.sin(math.radians(pitch)), math.cos(yaw) * level
 
 
-def turn_wanted(actions: Input, degrees: float, prefix: str = "") -> float:
+def turn_wanted(actions: PlayerInput, degrees: float, prefix: str = "") -> float:
     """Radians of yaw for this step, in which a key turns by `degrees`."""
     keys = actions.axis(prefix + "turn_left", prefix + "turn_right")
     return -math.radians(keys * degrees + actions.value(prefix + "aim_right") * AIM_SPEED)
 
 
-def pitch_wanted(actions: Input, pitch: float, degrees: float, prefix: str = "") -> float:
+def pitch_wanted(actions: PlayerInput, pitch: float, degrees: float, prefix: str = "") -> float:
     """The pitch after this step, in which a key tilts it by `degrees`."""
     keys = actions.axis(prefix + "look_down", prefix + "look_up")
     pitch += keys * degrees + actions.value(prefix + "aim_up") * AIM_SPEED

@@ -6,7 +6,7 @@ from components.character import CharacterController, InputMapping
 from ecs.world import World
 from systems.camera import Cameras
 from systems.character.stride import Stride
-from systems.input import Input
+from systems.input import Input, PlayerInput
 from systems.steering import AIM_SPEED, pitch_wanted, turn_wanted
 
 _LOOK_SPEED = 90.0  # degrees a second
@@ -34,22 +34,24 @@ class Intents:
         character, turn = stride.character, 0.0
         if not character.enabled:
             return
+        actions = self._input.of(stride.record.entity)
         if character.control_mode == "manual":
             (right, forward), jumps = character.move, character.jump
         else:
-            actions = self._input
             to_left, to_right, back, ahead, jump = self.actions[stride.record.entity]
             right, forward = actions.axis(to_left, to_right), actions.axis(back, ahead)
             jumps = actions.held(jump)
             if character.input_mapping.forward.lower() == _DEFAULT_KEYS.forward:
-                turn = self._look(character, dt)  # with other keys, the arrows may be its own
+                turn = _look(character, actions, dt)  # with other keys, the arrows may be its own
 
         heading = yaw + turn
         if character.face_movement:
             if character.look_yaw is None or turn:
                 set_look_yaw(character, character.view_yaw(yaw) + turn)
             heading = character.view_yaw(yaw)
-        if character.camera_relative:
+        if character.camera_relative and actions is not self._input:
+            heading = heading if actions.heading is None else actions.heading
+        elif character.camera_relative:
             if self._camera_yaw is None:
                 self._camera_yaw = self._cameras.heading()
             heading = heading if self._camera_yaw is None else self._camera_yaw
@@ -62,26 +64,27 @@ class Intents:
             if abs(off) > 1e-5:  # an engine's 32-bit numbers never get there exactly
                 stride.turn = math.copysign(min(abs(off), math.radians(character.facing_speed) * dt), off)
 
-    def _look(self, character: CharacterController, dt: float) -> float:
-        """Tilts its view, and gives the radians by which to turn it."""
-        actions, pitch = self._input, character.look_pitch
-        if not actions.now.actions:
-            return 0.0
-        turn = turn_wanted(actions, character.turn_speed * dt)
-        aims = actions.value("aim_right") or actions.value("aim_up")
-        if character.camera_relative and actions.held("drag") and not aims:
-            turn -= math.radians(actions.pointer.dx * AIM_SPEED)
-            pitch -= actions.pointer.dy * AIM_SPEED
-        if (pitch := pitch_wanted(actions, pitch, _LOOK_SPEED * dt)) != character.look_pitch:
-            character.look_pitch = pitch
-        return turn
-
     def _action(self, direction: str, mapping: InputMapping) -> str:
         key: str = getattr(mapping, direction).lower().removeprefix("arrow").replace(" ", "space")
         if key == getattr(_DEFAULT_KEYS, direction):
             return direction
         self._input.bind(f"key_{key}", key)
         return f"key_{key}"
+
+
+def _look(character: CharacterController, actions: PlayerInput, dt: float) -> float:
+    """Tilts its view, and gives the radians by which to turn it."""
+    pitch = character.look_pitch
+    if not actions.now.actions:
+        return 0.0
+    turn = turn_wanted(actions, character.turn_speed * dt)
+    aims = actions.value("aim_right") or actions.value("aim_up")
+    if character.camera_relative and actions.held("drag") and not aims:
+        turn -= math.radians(actions.pointer.dx * AIM_SPEED)
+        pitch -= actions.pointer.dy * AIM_SPEED
+    if (pitch := pitch_wanted(actions, pitch, _LOOK_SPEED * dt)) != character.look_pitch:
+        character.look_pitch = pitch
+    return turn
 
 
 def set_look_yaw(character: CharacterController, radians: float) -> None:

@@ -3,9 +3,10 @@
 from ecs.schedule import Schedule
 from ecs.world import World
 from systems.input.actions import Input
+from systems.input.player import PlayerInput
 from systems.input.recording import Pointer, Recording
 
-__all__ = ["Input", "Pointer", "Recording", "install"]
+__all__ = ["Input", "PlayerInput", "Pointer", "Recording", "install"]
 
 
 def install(world: World, schedule: Schedule) -> None:

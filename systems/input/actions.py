@@ -7,7 +7,6 @@ from types import MappingProxyType
 from msgspec.structs import replace
 
 from cubelet_core.errors import InvalidValueError
-from cubelet_core.text import did_you_mean
 from ecs.clock import Clock
 from ecs.schedule import Batchable, Schedule
 from ecs.warnings import Warnings
@@ -15,7 +14,6 @@ from ecs.world import World
 from systems.hud import Hud
 from systems.input.bindings import (
     DEFAULT_BINDINGS,
-    MENU_BINDINGS,
     MOUSE_AXES,
     VIEWER_ACTIONS,
     is_known,
@@ -24,21 +22,21 @@ from systems.input.bindings import (
 )
 from systems.input.claims import Claims
 from systems.input.devices import Devices
-from systems.input.recording import InputState, Pace, Pointer, Recording
+from systems.input.player import PlayerInput
+from systems.input.recording import InputState, Pace, Recording
 
-_HELD = 0.5  # the least value at which an action counts as held
 
-
-class Input(Batchable):
+class Input(PlayerInput, Batchable):
     """A resource. Its answers change only as a step begins, so ask in a phase of the step."""
 
     def __init__(self, world: World) -> None:
-        self.now = self.before = InputState({}, Pointer())
-        """This step's input, and the last step's."""
+        self._bindings: dict[str, tuple[str, ...]]
+        super().__init__(dict(DEFAULT_BINDINGS))
+        self.remote: dict[int, PlayerInput] = {}
+        """By entity, the input of each player who is elsewhere on the network."""
         self._devices = Devices(world)
         self.claims = Claims(world.ensure_resource(Hud))
         self._warnings = world.ensure_resource(Warnings)
-        self._bindings = dict(DEFAULT_BINDINGS)
         self._games_actions: set[str] = set()  # those that `bind` has made or changed
         self._games_controls: set[str] = set()
         self._viewer_keys = True
@@ -52,33 +50,9 @@ class Input(Batchable):
         self._clock = world.ensure_resource(Clock)
         self._pace: Pace = (False, 1.0)  # as the last recorded step left it
 
-    # Reading
-
-    def value(self, action: str) -> float:
-        """0 at rest, 1 for a key that is down, and anything between for a stick."""
-        return self.now.actions.get(action) or self._at_rest(action)
-
-    def axis(self, negative: str, positive: str) -> float:
-        """Two opposite actions as one number from -1 to 1."""
-        value = self.value(positive) - self.value(negative)
-        return 1.0 if value > 1 else -1.0 if value < -1 else value
-
-    def held(self, action: str) -> bool:
-        """Whether its value is at least 0.5."""
-        return self.value(action) >= _HELD
-
-    def pressed(self, action: str) -> bool:
-        """Whether it is held in this step and was not in the last."""
-        return self.held(action) and self.before.actions.get(action, 0) < _HELD
-
-    def released(self, action: str) -> bool:
-        """Whether it was held in the last step and is not in this one."""
-        return not self.held(action) and self.before.actions.get(action, 0) >= _HELD
-
-    @property
-    def pointer(self) -> Pointer:
-        """Where the pointer is, and how far it moved in this step."""
-        return self.now.pointer
+    def of(self, entity: int) -> PlayerInput:
+        """The input that an entity obeys."""
+        return self.remote.get(entity, self)
 
     # Changing
 
@@ -208,9 +182,3 @@ class Input(Batchable):
                     # The mouse's axes are distances, not positions of a lever, so they have no bounds.
                     actions[worked] = total if name in MOUSE_AXES else min(max(total, -1.0), 1.0)
         return actions
-
-    def _at_rest(self, action: str) -> float:
-        if action not in self._bindings and action not in MENU_BINDINGS:
-            hint = did_you_mean(str(action), self._bindings) or "; make it with `bind`"
-            raise InvalidValueError(f"there is no action {action!r}{hint}")
-        return 0.0

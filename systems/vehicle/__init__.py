@@ -8,8 +8,8 @@ from ecs.schedule import Schedule
 from ecs.world import World
 from systems.vehicle.driving import DriveVehicles
 
-__all__ = ["install"]
+__all__ = ["DriveVehicles", "install"]
 
 
 def install(world: World, schedule: Schedule) -> None:
-    schedule.add(DriveVehicles(world, schedule), "control")
+    schedule.add(world.ensure_resource(DriveVehicles, world, schedule), "control")

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from components.vehicle import Vehicle
-from systems.input import Input
+from systems.input import PlayerInput
 
 HELP = {"W S": "drive, brake and reverse", "A D": "steer", "Space": "handbrake"}
 _STANDING = 0.5  # m/s: under this, the key that brakes drives the other way
@@ -18,7 +18,7 @@ class Controls(NamedTuple):
     handbrake: bool = False
 
 
-def controls_of(vehicle: Vehicle, actions: Input, wheelbase: float, grip: float) -> Controls:
+def controls_of(vehicle: Vehicle, actions: PlayerInput, wheelbase: float, grip: float) -> Controls:
     """`grip` is the acceleration, in m/s², that its tyres can give."""
     if not vehicle.enabled:
         return Controls()

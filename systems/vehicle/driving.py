@@ -118,7 +118,7 @@ class DriveVehicles(Batchable):
         vehicle.speed = dot(linear, ahead) - carried
         axle, wheelbase = wheels.steering_geometry(mounts, hubs)
         grip = max((touch.friction for touch in grounded), default=0.0) * weight
-        controls = controls_of(vehicle, self._input, wheelbase, grip)
+        controls = controls_of(vehicle, self._input.of(record.entity), wheelbase, grip)
         if off := controls.steer_angle - vehicle.steer_angle:
             most = vehicle.steer_speed * dt
             vehicle.steer_angle = (

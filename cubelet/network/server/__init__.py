@@ -1,0 +1,1 @@
+"""Runs a world for others: takes their input, and sends them snapshots."""
