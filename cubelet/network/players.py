@@ -62,4 +62,6 @@ def predictable_controller(world: World, entity: int) -> Controller | None:
     parts = world.table.get(entity, {})
     body = parts.get(RigidBody)
     is_free = body and body.enabled and body.body_type == "dynamic" and Joint not in parts
-    return controller_of(world, entity) if is_free and Transform in parts and not world.parent(entity) else None
+    return (
+        controller_of(world, entity) if is_free and Transform in parts and not world.parent(entity) else None
+    )

@@ -35,7 +35,9 @@ class CommandSender:
         self.step += 1
         wanted = [(name, _within(value)) for name, value in state.actions.items() if name in known]
         actions = dict(wanted[:_MAX_ACTIONS])
-        command = Command(self.step, actions, Pointer(*map(_within, state.pointer)), heading if actions else None)
+        command = Command(
+            self.step, actions, Pointer(*map(_within, state.pointer)), heading if actions else None
+        )
         last = self._sent[-1]
         is_same = (actions, command.pointer, command.heading) == (last.actions, last.pointer, last.heading)
         if not is_same or any(command.pointer[2:]):
@@ -44,7 +46,9 @@ class CommandSender:
         if actions:
             self.active_step = self.step + 1
         waited = self._now() - self._sent_at
-        if waited >= _HEARTBEAT or (self._unsent and self.step - self._sent_step >= span and waited >= _SOONEST):
+        if waited >= _HEARTBEAT or (
+            self._unsent and self.step - self._sent_step >= span and waited >= _SOONEST
+        ):
             count = min(len(self._unsent), messages.MAX_COMMANDS)
             self._send(Commands(self.step, [self._unsent.popleft() for _ in range(count)]))
             self._sent_step, self._sent_at = self.step, self._now()

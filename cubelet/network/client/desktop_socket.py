@@ -87,7 +87,9 @@ class DesktopSocket:
             ) as connection:
                 connection.send(first)
                 self._open = connection
-                while not self._is_closing and self._arrived - self._taken <= limits.SERVER_BACKLOG_BYTES.most:
+                while (
+                    not self._is_closing and self._arrived - self._taken <= limits.SERVER_BACKLOG_BYTES.most
+                ):
                     self._deliver(connection.recv())
         return Closed(LOST, "more came than this client could take")
 

@@ -121,7 +121,9 @@ class PhysicsCopy:
                         setattr(world.get(entity, kind), name, getattr(shown.get(entity, kind), name))
         if not (wholly := {each for each in wholly if world.alive(each) or self._is_physical(each)}):
             return is_changed
-        for entity in sorted(wholly, key=lambda each: len(shown.ancestors(each)) if shown.alive(each) else 1e9):
+        for entity in sorted(
+            wholly, key=lambda each: len(shown.ancestors(each)) if shown.alive(each) else 1e9
+        ):
             self._copy(entity)
         self._list()
         return True
@@ -170,7 +172,8 @@ class PhysicsCopy:
         if entity not in self.near:
             body.enabled = False
         elif self.is_steered(entity) or any(
-            entity in (holder, joint.connected_body, shown.parent(holder)) for holder, joint in shown.query(Joint)
+            entity in (holder, joint.connected_body, shown.parent(holder))
+            for holder, joint in shown.query(Joint)
         ):
             body.body_type = "kinematic"
         return body

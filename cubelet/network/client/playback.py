@@ -73,7 +73,9 @@ class Playback:
         self._bytes += size + _SNAPSHOT_BYTES
         limits.SERVER_BACKLOG_BYTES.check(self._bytes, "snapshots")
         moved = snapshot.poses and poses.unpack(snapshot.poses)
-        self._queue.append(Received(snapshot.tick, snapshot.span, snapshot.time, moved, snapshot.changes, size))
+        self._queue.append(
+            Received(snapshot.tick, snapshot.span, snapshot.time, moved, snapshot.changes, size)
+        )
 
     def advance(self, rate: float) -> None:
         """Move on by a step: faster or slower, to stay just behind the snapshots that come latest."""
@@ -108,7 +110,10 @@ class Playback:
             return
         if not 0 < (share := 1 - (coming.tick - self._cursor) / coming.span) <= 1:
             return
-        if self._segment is None or (self._columns.entities[self._segment.rows] != self._segment.entities).any():
+        if (
+            self._segment is None
+            or (self._columns.entities[self._segment.rows] != self._segment.entities).any()
+        ):
             self._segment = self._segment_to(coming.poses)
         _, rows, start, end = self._segment
         between = end.copy()
@@ -146,7 +151,9 @@ class Playback:
     def _make_room(self) -> None:
         if len(self._settled) < (count := len(self._columns)):
             more = np.tile([0.0, 0, 0, 0, 0, 0, 1, 1, 1, 1], (2 * count - len(self._settled), 1))
-            self._settled, self._shown = (np.concatenate([each, more]) for each in (self._settled, self._shown))
+            self._settled, self._shown = (
+                np.concatenate([each, more]) for each in (self._settled, self._shown)
+            )
 
 
 def as_pose(values: Floats) -> Pose:

@@ -159,7 +159,11 @@ class Prediction:
     def _poses(self) -> dict[int, Pose]:
         """Other players are left to interpolation, since nobody here knows what they will do."""
         copy = self.copy
-        entities = [copy.own or 0, *self._wheels(), *(each for each in copy.near if not copy.is_steered(each))]
+        entities = [
+            copy.own or 0,
+            *self._wheels(),
+            *(each for each in copy.near if not copy.is_steered(each)),
+        ]
         values = poses.read_rows(copy.world.columns(Transform), poses.rows_of(copy.world, entities))
         return dict(zip(entities, map(as_pose, values), strict=True))
 
@@ -169,7 +173,9 @@ class Prediction:
     def _show_controller(self, entity: int) -> None:
         """The camera goes by where the player looks."""
         for kind, names in RUNNING.items():
-            if (shown := self._shown.try_get(entity, kind)) and (own := self.copy.world.try_get(entity, kind)):
+            if (shown := self._shown.try_get(entity, kind)) and (
+                own := self.copy.world.try_get(entity, kind)
+            ):
                 _assign(shown, names, [getattr(own, name) for name in names])
 
 

@@ -55,5 +55,7 @@ class Smoothing:
         if drawn:
             values = np.array([(*position, *rotation) for position, rotation in drawn.values()])
             poses.write_rows(world.columns(Transform), poses.rows_of(world, list(drawn)), values)
-        self._drawn = {entity: pose for entity, pose in drawn.items() if entity in predicted or entity in offsets}
+        self._drawn = {
+            entity: pose for entity, pose in drawn.items() if entity in predicted or entity in offsets
+        }
         self._offsets, self._predicted = offsets, predicted.keys()

@@ -90,7 +90,9 @@ class Capture:
         help_lines = {str(keys): str(meaning) for keys, meaning in hud.help.items()}
         return {
             "settings": Settings(replace(physics, engine=engine), app.paused, app.time_scale),
-            "controls": Controls(str(app.title), app.input.bindings.copy(), help_lines, bool(hud.capture_pointer)),  # type: ignore[attr-defined]
+            "controls": Controls(
+                str(app.title), app.input.bindings.copy(), help_lines, bool(hud.capture_pointer)
+            ),  # type: ignore[attr-defined]
             "texts": hud.texts(),
             "players": [PlayerEntry(each.id, each.name, each.entity) for each in self._players],
         }

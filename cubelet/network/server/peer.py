@@ -56,7 +56,9 @@ class Peer:
                 self.downloads.appendleft((digest, rest[_PIECE:]))
             self._listener.send(self.client, messages.encode(Piece(digest, bytes(rest[:_PIECE]))))
 
-    def own_state(self, entity: int, controller: Controller, pose: list[float], bodies: Bodies) -> OwnState | None:
+    def own_state(
+        self, entity: int, controller: Controller, pose: list[float], bodies: Bodies
+    ) -> OwnState | None:
         """None if it rests as the client was last told."""
         commands, last = self.commands, self._own if self.has_world else None
         running = tuple([getattr(controller, name) for name in RUNNING[type(controller)]])
@@ -67,7 +69,10 @@ class Peer:
             and math.dist(pose, last.pose) <= STILL
         )
         if is_resting and last and last.is_resting and last.applied == commands.applied:
-            if all(a == b or (a and b and abs(a - b) <= STILL) for a, b in zip(running, last.running, strict=False)):
+            if all(
+                a == b or (a and b and abs(a - b) <= STILL)
+                for a, b in zip(running, last.running, strict=False)
+            ):
                 return None
         record = bodies.by_entity.get(entity)
         velocities = bodies.velocities(record) if record else AT_REST

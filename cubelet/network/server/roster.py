@@ -98,7 +98,9 @@ class Roster:
 
     def _respawn_lost(self, event: object) -> None:
         self._linked = None
-        lost = [each for each in self.players if each.entity is None or not self._app.world.alive(each.entity)]
+        lost = [
+            each for each in self.players if each.entity is None or not self._app.world.alive(each.entity)
+        ]
         for player in lost:
             player.entity = None  # after a restore, its id may be given out again
         for player in lost:

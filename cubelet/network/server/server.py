@@ -85,7 +85,9 @@ class Server:
         now: Callable[[], float] = time.monotonic,
     ) -> None:
         if not (play_as is None or messages.is_name(play_as)):
-            raise InvalidValueError(f"a name is up to {messages.MAX_NAME} printable characters, not {play_as!r:.80}")
+            raise InvalidValueError(
+                f"a name is up to {messages.MAX_NAME} printable characters, not {play_as!r:.80}"
+            )
         if app.world.ensure_resource(_Serving).server:
             raise InvalidValueError("this App is served already")
         self._app, self._listener, self._now = app, listener, now

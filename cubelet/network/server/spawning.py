@@ -53,7 +53,9 @@ class Spawner:
             try:
                 files.locate(app.world, source)
             except MissingAssetError:
-                hint = did_you_mean(str(source), ids) or (f"; the prefabs are {', '.join(ids[:20])}" * bool(ids))
+                hint = did_you_mean(str(source), ids) or (
+                    f"; the prefabs are {', '.join(ids[:20])}" * bool(ids)
+                )
                 raise MissingAssetError(f"there is no prefab or file {str(source)!r}{hint}") from None
 
     def take_scene(self, kept: Collection[int] = ()) -> None:
@@ -135,7 +137,9 @@ def _make_room(app: App, entity: int, others: Collection[int]) -> None:
     start = transform.world_position
     taken = np.array([each.world_position for other in others if (each := world.try_get(other, Transform))])
     bounds = world.try_get(entity, Bounds)
-    lift = np.array([0, (bounds.aabb.center[1] - start[1]) if bounds else 0, 0])  # an origin may be at the feet
+    lift = np.array(
+        [0, (bounds.aabb.center[1] - start[1]) if bounds else 0, 0]
+    )  # an origin may be at the feet
 
     def is_free(offset: Floats) -> bool:
         return not len(taken) or np.linalg.norm(taken - start - offset, axis=1).min() > 1.5 * extent
