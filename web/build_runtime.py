@@ -44,7 +44,10 @@ def main() -> None:
     packs = {
         "python": python(),
         "libraries": compiled({f"{SITE_PACKAGES}/{name}": content for name, content in libraries.items()}),
-        "rapier": {"/lib/rapier.mjs": (RAPIER / "dist/rapier.mjs").read_bytes()},
+        "rapier": {
+            f"/lib/{name}": (RAPIER / "dist" / name).read_bytes()
+            for name in ("rapier.mjs", "rapier_wasm3d.js", "rapier_wasm3d_bg.wasm")
+        },
         "bytecode": {bytecode_key(path, source): bytecode[f"{path}c"] for path, source in engine.items()},
     }
     for name, files in packs.items():

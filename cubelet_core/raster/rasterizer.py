@@ -11,6 +11,7 @@ import numpy as np
 
 from cubelet_core.arrays import Floats, Floats32, Ints32
 from cubelet_core.assets.model import Image, Surface, Texture
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.errors import InvalidValueError, LimitError
 from cubelet_core.frame import OUTPUTS, Frame, Outputs, frame_of
 from cubelet_core.geometry.color import linear_from_srgb
@@ -43,7 +44,7 @@ class Rasterizer:
     def __init__(self, threads: int | None = None, variant: str | None = None) -> None:
         if threads is not None and not 1 <= threads <= 256:
             raise InvalidValueError(f"threads must be from 1 to 256, not {threads!r}")
-        self.threads = threads or min(usable_processors(), _MAX_DEFAULT_THREADS)
+        self.threads = 1 if IN_BROWSER else threads or min(usable_processors(), _MAX_DEFAULT_THREADS)
         self._variant = variant or compiled.DEFAULT_VARIANT
         self._kernels = compiled.load(self._variant)
         self._start_empty()
