@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    size = export_site(
+    site = export_site(
         arguments.source,
         arguments.output,
         title=arguments.title,
@@ -40,6 +40,9 @@ def execute(arguments: argparse.Namespace) -> int:
         assets=arguments.assets,
         include=arguments.include,
     )
-    result(f"Wrote {arguments.output / 'index.html'}, a download of {size / 1e6:.1f} MB.")
+    result("The site publishes these files:")
+    for source in site.sources:
+        result(f"  {source.relative_to(Path.cwd()) if source.is_relative_to(Path.cwd()) else source}")
+    result(f"Wrote {arguments.output / 'index.html'}, a download of {site.size / 1e6:.1f} MB.")
     result("To try it, run `python -m http.server` in that folder.")
     return 0

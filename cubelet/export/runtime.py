@@ -12,8 +12,8 @@ from cubelet_core.errors import MissingAssetError
 
 FOLDER = Path(__file__).with_name("runtime")
 SITE_PACKAGES = "/lib/python3.14/site-packages"
+PACKAGES = ("cubelet", "scenes", "systems", "components", "ecs", "cubelet_core")
 
-_PACKAGES = ("cubelet", "scenes", "systems", "components", "ecs", "cubelet_core")
 _DESKTOP_ONLY = (
     *("cubelet/batch/", "cubelet/export/", "cubelet/pybullet_camera/", "scenes/samples/make_assets/"),
     *("cubelet_core/__pyinstaller/", "cubelet_core/physics/bullet/", "cubelet_core/raster/gpu/"),
@@ -32,7 +32,7 @@ def runtime_file(name: str) -> bytes:
 def engine_sources() -> Iterator[tuple[str, bytes]]:
     """The installed engine's modules, each with its path in the page."""
     home = Path(__file__).parents[2]
-    for package in _PACKAGES:
+    for package in PACKAGES:
         for path in (home / package).rglob("*.py"):
             if not (name := path.relative_to(home).as_posix()).startswith(_DESKTOP_ONLY):
                 yield f"{SITE_PACKAGES}/{name}", path.read_bytes()

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from cubelet.export.contents import ROOT, Contents, gather
 from cubelet.export.packs import Files, pack
@@ -20,6 +21,15 @@ PathLike = str | os.PathLike[str]
 SCENE_SIZE = (640, 400)
 
 
+class Site(NamedTuple):
+    """What `export_site` wrote."""
+
+    size: int
+    """Bytes to download."""
+    sources: list[Path]
+    """Your files that it holds. Whoever can open the site can read them."""
+
+
 def export_site(
     source: PathLike,
     folder: PathLike,
@@ -29,8 +39,8 @@ def export_site(
     dynamic_resolution: float | None = None,
     assets: PathLike | None = None,
     include: Iterable[str] = (),
-) -> int:
-    """Write a static site that plays a scene, a model or a Python game. Returns its download size in bytes.
+) -> Site:
+    """Write a static site that plays a scene, a model or a Python game.
 
     A game is a script, or a package's folder with a `__main__.py`. `include` has glob patterns of files that
     it needs and does not name. `size` (by default 640x400) and `dynamic_resolution` are for a scene or a
@@ -40,7 +50,7 @@ def export_site(
     """
     runtime_file("LICENSES.txt")  # to fail before any long work
     patterns = [include] if isinstance(include, str) else list(include)
-    contents = gather(Path(source), None if assets is None else Path(assets), patterns)
+    contents = gather(Path(source), None if assets is None else Path(assets), patterns, Path(folder))
     if contents.scene:
         options = ["--size", "{}x{}".format(*check_size(size or SCENE_SIZE))]
         options += [] if dynamic_resolution is None else [f"--dynamic-resolution={float(dynamic_resolution)}"]
@@ -50,7 +60,7 @@ def export_site(
         raise InvalidValueError(f"{source}: a game sets its size and its dynamic resolution itself")
     files = site_files(contents if title is None else contents._replace(title=title))
     write_site(Path(folder), files)
-    return sum(map(len, files.values()))
+    return Site(sum(map(len, files.values())), [path for path, _ in contents.taken])
 
 
 def site_files(contents: Contents) -> Files:
@@ -71,7 +81,7 @@ def site_files(contents: Contents) -> Files:
     files = {path.name: path.read_bytes() for path in PAGE_FOLDER.iterdir() if path.suffix in (".js", ".css")}
     files |= {f"{name}.bin": packed for name, packed in packs.items()}
     files["site.js"] = f"export default {json.dumps(site)};\n".encode()
-    files["LICENSES.txt"] = runtime_file("LICENSES.txt")
+    files["LICENSES.txt"] = b"\n\n".join([runtime_file("LICENSES.txt"), contents.licenses.encode()])
     folder = "cubelet-" + hashlib.sha256(b"".join(map(files.__getitem__, sorted(files)))).hexdigest()[:10]
     template = Template((PAGE_FOLDER / "index.html").read_text("utf-8"))
     page = template.substitute(title=html.escape(contents.title), folder=folder)

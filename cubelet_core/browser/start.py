@@ -6,6 +6,7 @@ import runpy
 import sys
 import traceback
 
+from cubelet_core.assets.library import IF_NOT_EXPORTED
 from cubelet_core.errors import CubeletError
 
 
@@ -31,4 +32,6 @@ def last_failure() -> str:
     if isinstance(error, CubeletError):
         return json.dumps([str(error), ""])
     summary = traceback.format_exception_only(error)[-1].strip()
+    if isinstance(error, FileNotFoundError | ModuleNotFoundError):
+        summary += IF_NOT_EXPORTED
     return json.dumps([summary, "".join(traceback.format_exception(error))])
