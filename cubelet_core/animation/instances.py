@@ -114,7 +114,7 @@ class Instances:
         """Bring the wanted slots' poses to `lag` of a step before the present. Only 0 also sets `bases`."""
         steps = self.actions["time_step"], self.actions["weight_step"]
         behind = self.stale | ((self._lags != lag) & np.logical_or(*steps).any(axis=1))
-        if len(slots := np.flatnonzero(wanted & behind)):
+        if len(slots := np.flatnonzero(wanted & behind).astype(np.int64, copy=False)):
             self._poser.evaluate(
                 self._pool.numbers,
                 slots,

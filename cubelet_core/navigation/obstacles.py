@@ -101,7 +101,8 @@ class Obstacle:
             spans.add_triangles(triangles, len(_BOX_TRIANGLES))
 
     def _add_patches(self, spans: Spans, ground: Ground, part: Aabb) -> None:
-        first, last = ((np.array([part.min, part.max]) - ground.bounds.min) // ground.region_size).astype(int)
+        ends = np.array([part.min, part.max]) - ground.bounds.min
+        first, last = (ends // ground.region_size).astype(np.int64)
         for x, y, z in product(*map(range, first, last + 1)):
             patch = ground.patch((x, y, z))
             if isinstance(patch, Boxes):
