@@ -18,7 +18,7 @@ from cubelet.export.runtime import FOLDER, SITE_PACKAGES, bytecode_key, engine_s
 from cubelet_core.files import write_file
 
 WEB = Path(__file__).resolve().parent
-PYODIDE, RAPIER = WEB / "node_modules/pyodide", WEB / "node_modules/@dimforge/rapier3d-compat"
+PYODIDE, RAPIER = WEB / "node_modules/pyodide", WEB / "node_modules/@dimforge/rapier3d-simd-compat"
 BYTECODE = Path("build/wasm/bytecode")
 NOT_RUN = re.compile(
     r"/(tests|f2py|_examples|_pyinstaller|include|testing)/|\.(pyi|pxd|a|typed|ini|pc|md|txt)$"

@@ -82,7 +82,9 @@ function meanContact(manifold, isOnSecond, contactDistance) {
 
 // A point on a compound is in the space of one of its boxes.
 function worldPoint({ shape, pose }, subshape, local) {
-  if (shape.shapeType() !== rapier.ShapeType.Compound) return transformPoint(pose, local);
-  const { x, y, z } = rapier.VectorOps.fromRaw(shape.compoundTranslation(subshape));
+  if (shape.shapeType() !== rapier.RawShapeType.Compound) return transformPoint(pose, local);
+  const center = shape.compoundTranslation(subshape);
+  const { x, y, z } = center;
+  center.free();
   return transformPoint(pose, [local[0] + x, local[1] + y, local[2] + z]);
 }

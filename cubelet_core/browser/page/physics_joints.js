@@ -1,6 +1,6 @@
 // Impulse joints, for cubelet_core/physics/rapier_js/joints.py. It names them by their handles' indices.
 
-import { indexOf, rapier, RawGenericJoint, vector, withRotation, ZERO } from "./physics_raw.js";
+import { indexOf, rapier, vector, withRotation, ZERO } from "./physics_raw.js";
 
 // A bit for each of Rapier's axes: three along X, Y and Z, and then three about them.
 const LOCKED_AXES = { fixed: 0b111111, hinge: 0b110111, slider: 0b111110, ball: 0b000111 };
@@ -35,7 +35,8 @@ export class Joints {
   }
 
   setFirstFrame(index, ...frame) {
-    withRotation(frame, (rotation) => this.#joints.jointSetLocalFrame1(this.#handles[index], vector(0, frame), rotation));
+    const handle = this.#handles[index];
+    withRotation(frame, (rotation) => this.#joints.jointSetLocalFrame1(handle, vector(0, frame), rotation));
   }
 
   setLimits(index, kind, least, most) {
@@ -64,11 +65,11 @@ export class Joints {
 }
 
 function jointData(kind, length, stiffness, damping) {
-  if (kind === "spring") return RawGenericJoint.spring(length, stiffness, damping, ZERO, ZERO);
-  if (kind === "rope") return RawGenericJoint.rope(length, ZERO, ZERO);
-  return RawGenericJoint.generic(ZERO, ZERO, vector(0, [1, 0, 0]), LOCKED_AXES[kind]);
+  if (kind === "spring") return rapier.RawGenericJoint.spring(length, stiffness, damping, ZERO, ZERO);
+  if (kind === "rope") return rapier.RawGenericJoint.rope(length, ZERO, ZERO);
+  return rapier.RawGenericJoint.generic(ZERO, ZERO, vector(0, [1, 0, 0]), LOCKED_AXES[kind]);
 }
 
 function freeAxis(kind) {
-  return kind === "hinge" ? rapier.JointAxis.AngX : rapier.JointAxis.LinX;
+  return kind === "hinge" ? rapier.RawJointAxis.AngX : rapier.RawJointAxis.LinX;
 }

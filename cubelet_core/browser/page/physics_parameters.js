@@ -3,6 +3,7 @@
 // The bindings have no setters for most of them. They are all in a world's snapshot, so they are changed there.
 
 import { rapier } from "./physics_raw.js";
+import { deserialize, Sets } from "./physics_sets.js";
 
 export const PREDICTION_DISTANCE = 0.02; // metres: colliders that are closer have contacts
 
@@ -29,24 +30,29 @@ export function integrationParameters(isRecycling) {
 }
 
 function makeParameters(isRecycling) {
-  const empty = new rapier.World(rapier.VectorOps.zeros());
-  const bytes = empty.takeSnapshot();
-  empty.free();
+  const bytes = emptySnapshot();
   const view = new DataView(bytes.buffer, bytes.byteOffset);
-  const isStart = (_, at) =>
-    at + WARMSTART_JOINTS < bytes.length &&
-    LENGTHS.every(({ offset, value, standard = value }) => view.getFloat32(at + offset, true) === Math.fround(standard));
-  const start = bytes.findIndex(isStart);
+  const lengthAt = (at) => (at + 4 <= bytes.length ? view.getFloat32(at, true) : NaN);
+  const start = bytes.findIndex((_, at) =>
+    LENGTHS.every(({ offset, value, standard = value }) => lengthAt(at + offset) === Math.fround(standard)),
+  );
   if (start < 0) throw new Error(`The parameters of Rapier ${rapier.version()} are not laid out as expected.`);
   for (const { offset, value } of LENGTHS) view.setFloat32(start + offset, value / LENGTH_UNIT, true);
   bytes[start + CONTACT_CLUSTERING] = false; // it keeps boxes on meshes trembling
   bytes[start + CONTACT_RECYCLING] = isRecycling;
   bytes[start + WARMSTART_JOINTS] = true;
 
-  const changed = rapier.World.restoreSnapshot(bytes);
-  const { raw } = changed.integrationParameters;
-  changed.integrationParameters.raw = undefined; // so that it outlives that world
-  changed.free();
-  raw.lengthUnit = LENGTH_UNIT;
-  return raw;
+  const world = deserialize(bytes);
+  const parameters = world.takeIntegrationParameters();
+  world.free();
+  parameters.lengthUnit = LENGTH_UNIT;
+  return parameters;
+}
+
+function emptySnapshot() {
+  const [sets, parameters] = [new Sets(), new rapier.RawIntegrationParameters()];
+  const bytes = sets.snapshot(parameters);
+  sets.free();
+  parameters.free();
+  return bytes;
 }

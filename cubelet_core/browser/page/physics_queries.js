@@ -73,7 +73,8 @@ export class Queries {
       let isNear = false;
       for (const { sets, colliderOf } of places) {
         const goesOn = (handle) => !(isNear ||= colliderOf(handle).body?.isDynamic === false);
-        sets.broadPhase.collidersWithAabbIntersectingAabb(sets.narrowPhase, sets.bodies, sets.colliders, ...box, goesOn);
+        const { broadPhase, narrowPhase, bodies, colliders } = sets;
+        broadPhase.collidersWithAabbIntersectingAabb(narrowPhase, bodies, colliders, ...box, goesOn);
       }
       numbers[at] = isNear;
     }

@@ -1,22 +1,16 @@
-// Rapier's raw bindings, which its public classes wrap at the cost of several allocations a call, and the
-// numbers that Python and JavaScript share. A pose is seven numbers: a position and a quaternion.
+// Rapier's raw bindings, and the numbers that Python and JavaScript share. Its public classes wrap those bindings
+// at the cost of several allocations a call. A pose is seven numbers: a position and a quaternion.
 
-export let rapier, RawShape, RawGenericJoint, ZERO, IDENTITY;
-let RawRotation, vectors;
+export let rapier, memory, ZERO, IDENTITY;
+let vectors;
 
 export const ORIGIN = [0, 0, 0, 0, 0, 0, 1];
 export const scratch = new Float32Array(16); // Rapier's getters write here
 
-// The package does not export the raw classes, so they are taken from instances.
-export function bindRapier(module) {
-  const classOf = (raw) => (raw.free(), raw.constructor);
-  const zero = module.VectorOps.zeros();
-  rapier = module;
-  [ZERO, ...vectors] = Array.from({ length: 4 }, () => rapier.VectorOps.intoRaw(zero));
-  IDENTITY = rapier.RotationOps.intoRaw(rapier.RotationOps.identity());
-  RawRotation = IDENTITY.constructor;
-  RawShape = classOf(new rapier.Ball(1).intoRaw());
-  RawGenericJoint = classOf(rapier.JointData.spherical(zero, zero).intoRaw());
+export function bindRapier(bindings, itsMemory) {
+  [rapier, memory] = [bindings, itsMemory];
+  [ZERO, ...vectors] = Array.from({ length: 4 }, () => rapier.RawVector.zero());
+  IDENTITY = rapier.RawRotation.identity();
 }
 
 // Three of `values` in one of the raw vectors that all calls use in turn. `slot` is 0, 1 or 2.
@@ -30,7 +24,7 @@ export function vector(slot, values, start = 0) {
 
 // Gives `use` the rotation of a pose. A raw one cannot be changed, so each is made and freed.
 export function withRotation(pose, use) {
-  const raw = new RawRotation(pose[3], pose[4], pose[5], pose[6]);
+  const raw = new rapier.RawRotation(pose[3], pose[4], pose[5], pose[6]);
   try {
     return use(raw);
   } finally {

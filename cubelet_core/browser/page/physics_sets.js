@@ -3,38 +3,43 @@
 import { IDENTITY, rapier, vector, withRotation, ZERO } from "./physics_raw.js";
 
 const ALL_GROUPS = 0xffffffff;
+const BY_DENSITY = 0; // of `MassPropsMode`
+const MULTIPLY = 2; // of `CoefficientCombineRule`
+const WITH_DYNAMIC_BODIES = 0b1111; // of `ActiveCollisionTypes`
 
 export class Sets {
-  #world;
-  #events = new rapier.EventQueue(true); // it stays empty, but hooks are called only in a step that has one
+  #pipeline = new rapier.RawPhysicsPipeline();
+  #ccdSolver = new rapier.RawCCDSolver();
+  #events = new rapier.RawEventQueue(true); // it stays empty, but hooks are called only in a step that has one
+  #all; // in the order in which Rapier takes them
 
   constructor(snapshot) {
-    const world = snapshot ? rapier.World.restoreSnapshot(snapshot) : new rapier.World(rapier.VectorOps.zeros());
-    this.#world = world;
-    this.islands = world.islands.raw;
-    this.broadPhase = world.broadPhase.raw;
-    this.narrowPhase = world.narrowPhase.raw;
-    this.bodies = world.bodies.raw;
-    this.colliders = world.colliders.raw;
-    this.softBodies = world.softBodies.raw;
-    this.joints = world.impulseJoints.raw;
-    this.multibodyJoints = world.multibodyJoints.raw;
-  }
-
-  set gravity([x, y, z]) {
-    this.#world.gravity = { x, y, z };
+    const saved = snapshot && deserialize(snapshot);
+    this.gravity = saved?.takeGravity() ?? rapier.RawVector.zero();
+    this.#all = [
+      (this.islands = saved?.takeIslandManager() ?? new rapier.RawIslandManager()),
+      (this.broadPhase = saved?.takeBroadPhase() ?? new rapier.RawBroadPhase()),
+      (this.narrowPhase = saved?.takeNarrowPhase() ?? new rapier.RawNarrowPhase()),
+      (this.bodies = saved?.takeBodies() ?? new rapier.RawRigidBodySet()),
+      (this.colliders = saved?.takeColliders() ?? new rapier.RawColliderSet()),
+      (this.softBodies = saved?.takeSoftBodies() ?? new rapier.RawSoftBodySet()),
+      (this.joints = saved?.takeImpulseJoints() ?? new rapier.RawImpulseJointSet()),
+      (this.multibodyJoints = saved?.takeMultibodyJoints() ?? new rapier.RawMultibodyJointSet()),
+    ];
+    saved?.free();
   }
 
   // Without a `parent`, the pose is in the world.
   createCollider(shape, pose, groups, friction, restitution, parent) {
-    const { Multiply } = rapier.CoefficientCombineRule; // of square roots, which is the geometric mean
-    const massless = [rapier.MassPropsMode.Density, 0, ZERO, ZERO, IDENTITY, 0];
-    const surface = [Math.sqrt(friction), Math.sqrt(restitution), Multiply, Multiply];
-    const filters = [false, groups, ALL_GROUPS, rapier.ActiveCollisionTypes.DEFAULT, 0, 0, 0, 0];
-    const owner = [parent !== undefined, parent ?? 0, this.bodies];
-    return withRotation(pose, (rotation) =>
-      this.colliders.createCollider(true, shape, vector(0, pose), rotation, ...massless, ...surface, ...filters, ...owner),
-    );
+    const options = [
+      ...[BY_DENSITY, 0, ZERO, ZERO, IDENTITY, 0], // no mass: the body has it
+      ...[Math.sqrt(friction), Math.sqrt(restitution), MULTIPLY, MULTIPLY], // which gives the geometric mean
+      ...[false, groups, ALL_GROUPS, WITH_DYNAMIC_BODIES], // no sensor
+      ...[0, 0, 0, 0], // no hooks, events or skin
+      ...[parent !== undefined, parent ?? 0, this.bodies],
+    ];
+    const position = vector(0, pose);
+    return withRotation(pose, (rotation) => this.colliders.createCollider(true, shape, position, rotation, ...options));
   }
 
   removeCollider(handle) {
@@ -47,23 +52,31 @@ export class Sets {
 
   // `filterContactPair` hears of the pairs with a collider that has that hook. It cannot use these sets.
   step(parameters, filterContactPair) {
-    const { gravity, physicsPipeline, ccdSolver } = this.#world;
-    const { islands, broadPhase, narrowPhase, bodies, colliders, softBodies, joints, multibodyJoints } = this;
-    const down = vector(2, [gravity.x, gravity.y, gravity.z]);
-    const all = [islands, broadPhase, narrowPhase, bodies, colliders, softBodies, joints, multibodyJoints, ccdSolver.raw];
-    if (filterContactPair) {
-      physicsPipeline.raw.stepWithEvents(down, parameters, ...all, this.#events.raw, this, filterContactPair, null);
-    } else {
-      physicsPipeline.raw.step(down, parameters, ...all);
-    }
+    const world = [this.gravity, parameters, ...this.#all, this.#ccdSolver];
+    if (filterContactPair) this.#pipeline.stepWithEvents(...world, this.#events, this, filterContactPair, null);
+    else this.#pipeline.step(...world);
   }
 
-  snapshot() {
-    return this.#world.takeSnapshot();
+  snapshot(parameters) {
+    return serializing((pipeline) => pipeline.serializeAll(this.gravity, parameters, ...this.#all));
   }
 
   free() {
-    this.#world.free();
-    this.#events.free();
+    for (const raw of [this.gravity, ...this.#all, this.#pipeline, this.#ccdSolver, this.#events]) raw.free();
+  }
+}
+
+export function deserialize(snapshot) {
+  const world = serializing((pipeline) => pipeline.deserializeAll(snapshot));
+  if (!world) throw new Error("Rapier cannot read this snapshot.");
+  return world;
+}
+
+function serializing(use) {
+  const pipeline = new rapier.RawSerializationPipeline();
+  try {
+    return use(pipeline);
+  } finally {
+    pipeline.free();
   }
 }

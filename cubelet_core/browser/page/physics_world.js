@@ -7,8 +7,10 @@ import { Queries } from "./physics_queries.js";
 import { compose, indexOf, ORIGIN, rapier, scratch, sharedNumbers, vector, withRotation, ZERO } from "./physics_raw.js";
 import { seamFilter } from "./physics_seams.js";
 import { Sets } from "./physics_sets.js";
+import { allowFastRotation } from "./physics_spin.js";
 
 const BODY_TYPES = { dynamic: "Dynamic", fixed: "Fixed", kinematic: "KinematicPositionBased" };
+const FILTER_CONTACT_PAIRS = 1; // of `ActiveHooks`
 
 // What is known of a collider without asking Rapier, which cannot answer during a step.
 class Collider {
@@ -55,17 +57,17 @@ export class World {
 
   // `numbers` are its pose, the pose of its centre of mass and principal axes, and its inertia.
   addBody(kind, mass, gravityScale, canRotate, canSleep, ...numbers) {
-    const type = rapier.RigidBodyType[BODY_TYPES[kind]];
+    const type = rapier.RawRigidBodyType[BODY_TYPES[kind]];
     const [position, center, inertia] = [vector(0, numbers), vector(1, numbers, 7), vector(2, numbers, 14)];
     const axes = [true, true, true, canRotate, canRotate, canRotate];
-    const options = [0, 0, type, canSleep, false, 0, false, 0, 0, 0];
+    const options = [0, 0, type, canSleep, false, 0, false, 0, 0, 0]; // undamped, awake, and otherwise as standard
     const handle = withRotation(numbers, (rotation) =>
       withRotation(numbers.slice(7), (frame) => {
-        const masses = [mass, false, center, ZERO, ZERO, inertia, frame];
-        return this.sets.bodies.createRigidBody(true, position, rotation, gravityScale, ...masses, ...axes, ...options);
+        const dynamics = [gravityScale, mass, false, center, ZERO, ZERO, inertia, frame];
+        return this.sets.bodies.createRigidBody(true, position, rotation, ...dynamics, ...axes, ...options);
       }),
     );
-    this.#noteBody(handle);
+    if (this.#noteBody(handle).isDynamic) allowFastRotation(this.sets.bodies, handle);
     return indexOf(handle);
   }
 
@@ -96,12 +98,12 @@ export class World {
     const tile = this.colliders[index];
     tile.tileNormal = normal;
     // A restored collider has its hook already, and any change to it would wake what it touches.
-    if (!colliders.coActiveHooks(tile.handle)) colliders.coSetActiveHooks(tile.handle, rapier.ActiveHooks.FILTER_CONTACT_PAIRS);
+    if (!colliders.coActiveHooks(tile.handle)) colliders.coSetActiveHooks(tile.handle, FILTER_CONTACT_PAIRS);
   }
 
   unmarkTile(index) {
     this.colliders[index].tileNormal = undefined;
-    this.sets.colliders.coSetActiveHooks(this.colliders[index].handle, rapier.ActiveHooks.NONE);
+    this.sets.colliders.coSetActiveHooks(this.colliders[index].handle, 0);
   }
 
   // Without a rotation it keeps its own.
@@ -160,8 +162,8 @@ export class World {
     this.sets.bodies.rbWakeUp(this.bodies[index].handle);
   }
 
-  setGravity(...gravity) {
-    this.sets.gravity = gravity;
+  setGravity(x, y, z) {
+    Object.assign(this.sets.gravity, { x, y, z });
     this.bodies.forEach((body, index) => body && this.wake(index));
   }
 
@@ -187,7 +189,7 @@ export class World {
   }
 
   snapshot() {
-    return this.sets.snapshot();
+    return this.sets.snapshot(integrationParameters(true));
   }
 
   free() {

@@ -15,7 +15,8 @@ _WIDEST = 0.98 * math.pi  # Rapier's angles wrap at half a turn, so limits must 
 # More solver work for the islands that have a motor or a limit, without which a chain of them sags.
 _MORE_SUBSTEPS, _MORE_ITERATIONS = 12, 15
 
-World, Native = TypeVar("World"), TypeVar("Native")
+World = TypeVar("World")
+Native = TypeVar("Native")
 
 
 class Stops(NamedTuple):
