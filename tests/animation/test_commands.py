@@ -2,7 +2,6 @@ import json
 import random
 
 import numpy as np
-import PIL.Image
 import pytest
 
 from cubelet import Animator, App, Button, CubeletError, ImportFromModel, Shot, Transform, render_file
@@ -11,6 +10,8 @@ from cubelet.clips import ClipBrowser
 from tests.animation import rigs
 from tests.animation.test_nodes import lit_crane
 from tests.assets.gltf_mutations import mutated, samples
+
+Image = pytest.importorskip("PIL.Image", reason="the commands write images with Pillow")
 
 
 def test_inspect_lists_everything_by_name(crane, capsys):
@@ -50,7 +51,7 @@ def test_render_plays_a_clip_into_a_still_or_a_video(tmp_path, capsys):
         )
         == 0
     )
-    assert (np.array(PIL.Image.open(tmp_path / "a.png"))[:, :, 0] == 255).any(axis=1).argmax() == tops[2]
+    assert (np.array(Image.open(tmp_path / "a.png"))[:, :, 0] == 255).any(axis=1).argmax() == tops[2]
     assert main(["render", crane, "--clip", "Lfit", "-o", str(tmp_path / "b.png")]) == 1
     assert "did you mean 'Lift'" in capsys.readouterr().err
 
@@ -58,7 +59,7 @@ def test_render_plays_a_clip_into_a_still_or_a_video(tmp_path, capsys):
 def test_render_uses_the_files_camera_and_light(crane, tmp_path):
     lit, picture = rigs.write(lit_crane(), tmp_path, "lit.glb"), str(tmp_path / "a.png")
     assert main(["render", lit, "--use", "cameras,lights", "--size", "40x40", "-o", picture]) == 0
-    assert (np.array(PIL.Image.open(picture))[..., 1] > 200).sum() == 400
+    assert (np.array(Image.open(picture))[..., 1] > 200).sum() == 400
     assert main(["render", crane, "--use", "lights", "-o", picture]) == 1
 
 

@@ -3,13 +3,15 @@
 import json
 
 import numpy as np
-import PIL.Image
+import pytest
 from numpy.testing import assert_allclose
 
 from cubelet import Animator, App, MeshRenderer, load_model
 from cubelet_core.animation.instances import Instances
 from cubelet_core.animation.layout import PosePool
 from tests.animation.rigs import where
+
+Image = pytest.importorskip("PIL.Image", reason="the models' textures are read with Pillow")
 
 
 def test_boxes_nodes_and_vertices_are_where_threejs_has_them(corpus):
@@ -48,5 +50,5 @@ def test_boxes_nodes_and_vertices_are_where_threejs_has_them(corpus):
 
 def test_the_running_fox_looks_as_in_threejs(corpus):
     frame = App.load(corpus / "pictures/animated-fox.json", size=(480, 360), assets=corpus).render()
-    expected = np.array(PIL.Image.open(corpus / "pictures/animated-fox.png").convert("RGB"), int)
+    expected = np.array(Image.open(corpus / "pictures/animated-fox.png").convert("RGB"), int)
     assert np.abs(frame.color[..., :3] - expected)[frame.ids >= 0].mean() < 3

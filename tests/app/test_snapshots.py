@@ -26,6 +26,7 @@ from cubelet import (
     VoxelTerrain,
 )
 from cubelet_core.physics.backends import installed_engines
+from tests.pyodide import needs_processes
 
 
 @dataclass
@@ -184,6 +185,7 @@ def test_what_cannot_be_copied_or_belongs_elsewhere_is_refused(app):
         app.snapshot()
 
 
+@needs_processes
 def test_a_pickled_snapshot_has_the_same_future_in_another_process(app):
     app.world.spawn(Collider(), Transform((0, -0.5, 0), scale=(50, 1, 50)))
     app.world.spawn(MeshRenderer(), RigidBody(), Transform((3, 2, 0)), Joint("hinge", motor_target=400))

@@ -6,7 +6,7 @@ import json
 import struct
 
 import numpy as np
-import PIL.Image
+import pytest
 
 from cubelet_core.assets.gltf import load_gltf
 from cubelet_core.geometry.rotations import transform_points
@@ -102,7 +102,7 @@ def data_uri(data, mime="application/gltf-buffer"):
 
 def picture(color, format="PNG"):
     stream = io.BytesIO()
-    PIL.Image.new("RGB", (2, 2), color[:3]).save(stream, format, lossless=True)
+    pytest.importorskip("PIL.Image").new("RGB", (2, 2), color[:3]).save(stream, format, lossless=True)
     return stream.getvalue()
 
 

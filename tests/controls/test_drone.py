@@ -9,6 +9,7 @@ from cubelet import App, Drone, MeshRenderer, RigidBody, Transform
 from cubelet_core.geometry.rotations import matrix_from_quat
 from cubelet_core.physics.backends import installed_engines
 from tests.controls.playing import position, press
+from tests.pyodide import needs_processes
 
 
 def launch(app, rotation=None, **fields):
@@ -105,6 +106,7 @@ def test_the_sample_room_holds_a_drone_that_is_flown_at_random(engine):
         assert app.warnings == []
 
 
+@needs_processes
 def test_the_sample_runs_on_rapier_without_the_image_and_model_libraries():
     script = (
         "import sys, cubelet; app = cubelet.App.load('drone'); app.step();"

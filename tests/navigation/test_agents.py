@@ -18,6 +18,7 @@ from cubelet import (
 )
 from cubelet_core.physics.backends import installed_engines
 from tests.navigation.levels import block, walker, wall_with_doorway, yard
+from tests.pyodide import needs_processes
 from tests.unattended import ROOT
 
 
@@ -126,6 +127,7 @@ def test_a_snapshot_and_a_save_go_on_as_the_first_run_did(tmp_path):
     assert future(App.load(tmp_path / "save.json", physics="rapier")) == pytest.approx(first, abs=0.02)
 
 
+@needs_processes
 def test_a_game_without_agents_imports_no_kernels():
     code = "import sys, cubelet; cubelet.App().step(); assert 'cubelet_core.navigation' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -90,7 +90,8 @@ def test_the_sweep_asks_about_every_pair_that_could_pass_through(random, count):
     ccd, asked = Ccd(), set()
     for number, start in enumerate(starts):
         ccd.place(number, RigidBodyDesc("dynamic", (ColliderDesc(Sphere(0.3), 0),)), Pose(tuple(start)))
-    ccd.clamp_motion(np.arange(count), starts + travels, {}, lambda a, b, *_: asked.add((a, b)) or 1.0)
+    handles = np.arange(count, dtype=np.int64)
+    ccd.clamp_motion(handles, starts + travels, {}, lambda a, b, *_: asked.add((a, b)) or 1.0)
     lows, highs = np.minimum(starts, starts + travels) - 0.3, np.maximum(starts, starts + travels) + 0.3
     meet = (lows[:, None] <= highs).all(axis=2) & (highs[:, None] >= lows).all(axis=2)
     fast = np.linalg.norm(travels, axis=1)[:, None] > 0.15

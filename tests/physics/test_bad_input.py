@@ -4,6 +4,8 @@ import pytest
 
 from components.physics import Collider, ColliderSize, PhysicsMaterial, RigidBody
 from components.transform import Transform
+from cubelet import App
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.errors import CubeletError, EntityError, InvalidValueError, PhysicsError
 from cubelet_core.physics import backends
 from tests.physics.lab import TETRAHEDRON, Lab, geometry
@@ -137,6 +139,7 @@ def test_a_closed_engine_says_so(lab):
             call()
 
 
+@pytest.mark.skipif(IN_BROWSER, reason="a browser has one engine; see test_in_browser.py")
 def test_a_missing_engine_names_the_command_and_is_not_the_default(monkeypatch):
     monkeypatch.setattr(backends, "find_spec", lambda package: package != "pybullet")
     lab = Lab("bullet")
@@ -145,3 +148,8 @@ def test_a_missing_engine_names_the_command_and_is_not_the_default(monkeypatch):
     with pytest.raises(PhysicsError, match="pip install pybullet"):
         lab.step()
     assert Lab(None).physics.engine == "rapier"
+    with App(physics="bullet") as app:
+        app.step()
+        app.world.spawn(RigidBody(), Collider())
+        with pytest.raises(PhysicsError, match="pip install pybullet"):
+            app.step()

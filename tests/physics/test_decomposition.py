@@ -3,6 +3,7 @@ import pytest
 
 from components.physics import Collider, RigidBody
 from components.transform import Transform
+from cubelet_core.physics.backends import installed_engines
 from tests.physics.lab import DULL, cuboid, geometry
 
 
@@ -15,7 +16,8 @@ def trough():
 
 
 def test_a_ball_falls_into_a_concave_body(lab):
-    pytest.importorskip("rapier3d")
+    if "rapier" not in installed_engines():
+        pytest.skip("rapier is not installed")
     lab.floor()
     body = lab.spawn(Transform((0, 1.1, 0)), trough(), Collider("decomposed"), RigidBody(material=DULL))
     lab.step(60)

@@ -16,6 +16,7 @@ from cubelet_core.physics.poses import ORIGIN, Pose
 from cubelet_core.physics.shapes import Box, Capsule, Cylinder, Hull, Sphere
 from systems.physics import ContactBegan
 from tests.physics.lab import TETRAHEDRON, Lab
+from tests.pyodide import needs_processes
 
 
 def pile(engine):
@@ -113,6 +114,7 @@ if child:
 """
 
 
+@needs_processes
 def test_an_engine_starts_late_prints_nothing_and_survives_a_fork(engine):
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", SCRIPT, engine]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=60)

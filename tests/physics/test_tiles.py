@@ -10,6 +10,7 @@ from components.geometry import Geometry
 from components.physics import Collider, ColliderSize, Joint, RigidBody
 from components.transform import Transform
 from components.voxels import CubeObject
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.geometry.rotations import quat_from_euler, quat_multiply
 from cubelet_core.voxel.box import CubeBox
 from systems.physics import ContactBegan, ContactEnded
@@ -100,16 +101,17 @@ FLOORS = {
 @pytest.mark.parametrize("floor", FLOORS)
 def test_every_shape_crosses_at_10_m_s_as_over_one_box(lab, floor):
     FLOORS[floor](lab)
-    check_crossings(lab, BODIES, (0, 110, 213))
+    check_crossings(lab, BODIES, (0, 110, 213), has_triangles=floor in ("plain", "voxels", "fine voxels"))
 
 
 def test_round_shapes_roll_over_triangles_in_any_direction(lab):
     plain(lab)
-    check_crossings(lab, [body for body in BODIES if body[2]], range(10, 360, 35))
+    check_crossings(lab, [body for body in BODIES if body[2]], range(10, 360, 35), has_triangles=True)
 
 
-def check_crossings(lab, bodies, headings):
+def check_crossings(lab, bodies, headings, has_triangles):
     cube, runs = cuboid((-0.5,) * 3, (0.5,) * 3).model, []
+    most_rises = []
     for (kind, lies, rolls), degrees in product(bodies, headings):
         heading = np.array([math.cos(math.radians(degrees)), 0, -math.sin(math.radians(degrees))])
         rotation = quat_multiply(quat_from_euler((0, degrees, 0)), quat_from_euler((90 * lies, 0, 0)))
@@ -121,11 +123,14 @@ def check_crossings(lab, bodies, headings):
             RigidBody(material=surface(0.7 * rolls, 0.3)),
         )
         runs.append((body, heading, rolls))
+        # Rapier's bindings for JavaScript cannot move a contact under the axis, as docs/physics.md says.
+        hops = IN_BROWSER and has_triangles and rolls and kind == "cylinder"
+        most_rises.append(0.3 if hops else 0.03)
     lab.step(12)
     for body, heading, rolls in runs:
         lab.physics.set_velocity(body, 10 * heading, 20 * np.cross((0, 1, 0), heading) * rolls)
     heights = np.array([(lab.step(), [lab.height(body) for body, *_ in runs])[1] for _ in range(48)])
-    assert np.abs(heights - 0.5).max(axis=0) == pytest.approx(0, abs=0.03)
+    assert np.abs(heights - 0.5).max(axis=0) / most_rises == pytest.approx(0, abs=1)
     assert np.array([lab.physics.velocity(body) @ way for body, way, _ in runs]) == pytest.approx(10, abs=1)
 
 
@@ -222,3 +227,13 @@ def test_a_small_hole_in_a_large_mesh_stays_open(lab):
     through, beside = (lab.ball((x, 0.1, 0), 0.05) for x in (0, 1))
     lab.step(30)
     assert lab.height(through) < -0.5 < lab.height(beside)
+
+
+@pytest.mark.parametrize("speed", [3, 9])
+def test_a_box_that_starts_exactly_at_a_seam_slides_on(lab, speed):
+    """Friction of 0.25 takes g/4 from its speed each second."""
+    for x in range(8):
+        lab.block((x, -0.5, 0), physics_material=surface(0.25))
+    box = lab.box((0, 0.5, 0), velocity=(speed, 0, 0), material=surface(0.25))
+    lab.step(30)
+    assert lab.position(box) == pytest.approx((speed / 2 - G / 32, 0.5, 0), abs=0.05)

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 from cubelet_core.assets.model import Part, Surface
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.geometry.primitives import sphere
 from cubelet_core.geometry.rotations import compose
 from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.rasterizer import Rasterizer
 from cubelet_core.raster.settings import Light, RenderSettings
+from tests.pyodide import needs_threads
 from tests.raster.rig import WHITE, flat_view, quad, view_from
 
 MATRICES = np.eye(4)[None]
@@ -62,7 +64,7 @@ def test_a_bad_index_never_reaches_the_kernels(field, value):
 
 @pytest.mark.parametrize("kind", ["directional", "spot"])
 def test_a_kept_shadow_map_is_as_good_as_a_new_one_after_any_change(kind):
-    random, draws, kept = np.random.default_rng(0), DrawList(), Rasterizer(2)
+    random, draws, kept = np.random.default_rng(0), DrawList(), Rasterizer(1 if IN_BROWSER else 2)
     matrices = compose(np.vstack([(0, 0, 0), random.uniform((-3, -3, 1), (3, 3, 2), (8, 3))]))
     draws.put(0, [Part(quad(half=4))], 0, 0)
     shapes, slant, pictures = [quad(half=0.4), sphere(0.5, 32, 16)], 0.3, set()
@@ -83,6 +85,7 @@ def test_a_kept_shadow_map_is_as_good_as_a_new_one_after_any_change(kind):
     assert len(pictures) > 25
 
 
+@needs_threads
 @pytest.mark.parametrize("ending", ["close", "forget"])
 def test_threads_end_with_their_rasterizer(ending):
     before, rasterizer = raster_threads(), Rasterizer(4)
@@ -99,6 +102,7 @@ def test_threads_end_with_their_rasterizer(ending):
     assert not any(thread.is_alive() for thread in started)
 
 
+@needs_threads
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_draws_the_same_picture_with_threads_of_its_own():

@@ -6,6 +6,7 @@ import pytest
 from cubelet_core.assets.model import Surface
 from cubelet_core.raster import layouts
 from cubelet_core.raster.sprites import Sprites, sprite_surface
+from tests.pyodide import needs_threads
 from tests.raster.rig import encoded, flat_view, image, quad, view_from
 from tests.raster.sprite_model import ADDITIVE, LABELLED, ROUND, SOFT, UPRIGHT, painted, scattered, sprite
 
@@ -46,6 +47,7 @@ def test_the_order_in_a_tile_is_that_of_depth_whatever_the_order_given(rig, coun
     assert np.array_equal(rig.render(flat_view(3), (24, 24)).color, shuffled)
 
 
+@needs_threads
 @pytest.mark.parametrize("antialias", [False, True])
 def test_the_pixels_are_the_same_for_any_number_of_threads(rig, antialias):
     rig.draws.sprites = scattered(7000, halves=(0.01, 0.05))

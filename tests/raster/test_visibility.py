@@ -10,6 +10,7 @@ from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.primitives import primitive, sphere
 from cubelet_core.geometry.rotations import compose, quat_from_euler
 from cubelet_core.raster.settings import Light
+from tests.pyodide import needs_threads
 from tests.raster.rig import flat_view, image, quad, view_from
 
 TWO_SIDED = Surface(unlit=True, double_sided=True)
@@ -125,6 +126,7 @@ def test_lines_are_one_pixel_wide_and_points_two(rig):
     assert (frame.color[frame.ids > 0] == 255).all()  # they have no side to be lit
 
 
+@needs_threads
 def test_any_number_of_threads_gives_the_same_pixels(rig):
     random = np.random.default_rng(0)
     texture, ball = Texture(image(random.integers(0, 256, (16, 16, 4)))), sphere(1, 48, 32)

@@ -11,6 +11,7 @@ from cubelet_core.raster.draw_list import DrawList
 from cubelet_core.raster.sprites import SPRITE
 from ecs.schedule import Schedule
 from systems.interpolation import Interpolation
+from tests.pyodide import needs_processes
 
 
 def drawn(app):
@@ -175,6 +176,7 @@ def test_too_many_are_refused_and_the_world_goes_on(app):
     assert len(drawn(app)) == 2
 
 
+@needs_processes
 def test_a_world_without_them_imports_none_of_it():
     code = (
         "import sys, cubelet; app = cubelet.App(); app.step(); app.render(); app.restore(app.snapshot());"
