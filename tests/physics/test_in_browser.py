@@ -1,14 +1,27 @@
 """What is particular to Rapier's build for JavaScript. Run these with web/test/pytest.js."""
 
 import gc
+import math
 import pickle
 from importlib import import_module
 
+import numpy as np
 import pytest
 
-from cubelet import App, Collider, ContactBegan, Joint, MeshRenderer, PhysicsError, RigidBody, Transform
+from cubelet import (
+    App,
+    CharacterController,
+    Collider,
+    ContactBegan,
+    Joint,
+    MeshRenderer,
+    PhysicsError,
+    RigidBody,
+    Transform,
+)
 from cubelet_core.browser import IN_BROWSER
 from cubelet_core.physics import backends
+from tests.controls.test_character import block, floor
 from tests.physics.lab import Lab, landscape
 
 pytestmark = pytest.mark.skipif(not IN_BROWSER, reason="it runs only under Pyodide")
@@ -52,6 +65,26 @@ def test_a_pickled_snapshot_has_the_same_future_on_a_floor_of_tiles():
         app.restore(pickle.loads(saved))
         assert future() == expected
         assert expected[0] > 4
+
+
+@pytest.mark.parametrize("shape", ["box", "mesh"])
+def test_characters_run_along_a_long_wall_at_any_speed_and_angle(shape):
+    with App(size=(32, 24)) as app:
+        floor(app)
+        block(app, (0, 1, 6), (90, 2, 10), shape=shape)
+        runners = {}
+        for speed, angle in np.random.default_rng(0).uniform((2, 0.4), (12, 1.5), (40, 2)).tolist():
+            along, towards = math.sin(angle), math.cos(angle)
+            running = CharacterController(
+                1.8, 0.5, 0.9, max_speed=speed, control_mode="manual", move=(along, towards)
+            )
+            start = Transform((18, 0, 0.47 - 0.2 * speed * towards))
+            runners[app.world.spawn(start, running, Collider(layer=1, mask=[0]))] = -speed * along
+        app.step(25)
+        for _ in range(80):
+            app.step()
+            speeds = [app.physics.velocity(runner)[0] for runner in runners]
+            assert speeds == pytest.approx(list(runners.values()), rel=0.1, abs=0.3)
 
 
 def test_rapiers_memory_stays_flat():

@@ -10,6 +10,7 @@ export const cuboid = (x, y, z) => rapier.RawShape.cuboid(x, y, z);
 export const ball = (radius) => rapier.RawShape.ball(radius);
 export const capsule = (halfLength, radius) => rapier.RawShape.capsule(halfLength, radius);
 export const cylinder = (halfLength, radius) => rapier.RawShape.cylinder(halfLength, radius);
+export const roundCylinder = (halfLength, radius, rim) => rapier.RawShape.roundCylinder(halfLength, radius, rim);
 export const convexHull = (points) => rapier.RawShape.convexHull(points);
 
 export function trimesh(points, faces, isTwoSided) {

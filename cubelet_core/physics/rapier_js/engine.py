@@ -16,7 +16,7 @@ from cubelet_core.physics.rapier_js.bridge import Owned, Remote, from_typed_arra
 from cubelet_core.physics.rapier_js.joints import Joints
 from cubelet_core.physics.rapier_js.queries import RapierJsQueries, packed_groups
 from cubelet_core.physics.rapier_js.seams import Seams
-from cubelet_core.physics.rapier_js.shapes import patch_shape_of, shape_of
+from cubelet_core.physics.rapier_js.shapes import patch_shape_of, shape_of, upright_shape_of
 
 # What an engine holds beside Rapier's world and its joints. `copy` makes each independent.
 _SAVED = "_bodies", "_colliders", "_patches", "_poses", "_tags", "_seams", "_ccd", "_seconds"
@@ -60,7 +60,8 @@ class RapierJsEngine:
 
     def add(self, body: RigidBodyDesc, pose: Pose) -> int:
         body = with_caps(body, pose)
-        shapes = [shape_of(collider.shape) for collider in body.colliders]
+        make = upright_shape_of if body.kind == "dynamic" and body.lock_rotation else shape_of
+        shapes = [make(collider.shape) for collider in body.colliders]
         total, inertia, (center, axes) = body.mass
         options = total, body.gravity_scale, not body.lock_rotation, body.can_sleep
         handle: int = self._world.addBody(

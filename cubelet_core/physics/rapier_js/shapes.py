@@ -9,6 +9,8 @@ from cubelet_core.errors import PhysicsError
 from cubelet_core.physics.rapier_js.bridge import Owned, from_typed_array, rapier, typed_array
 from cubelet_core.physics.shapes import Box, Boxes, Capsule, Cylinder, Hull, Shape, Sphere, Triangles
 
+_BORDER = 0.01  # metres: the radius of a rounded rim, which is more than Rapier lets bodies sink in
+
 _meshes: WeakKeyDictionary[Hull | Boxes | Triangles, Owned] = WeakKeyDictionary()
 
 
@@ -26,6 +28,18 @@ def shape_of(shape: Shape) -> Owned:
     if shape not in _meshes:
         _meshes[shape] = _mesh(shape, is_two_sided=True)
     return _meshes[shape]
+
+
+def upright_shape_of(shape: Shape) -> Owned:
+    """For a body that cannot turn, such as a character. A cylinder gets rounded rims.
+
+    Where two shapes only just touch, Rapier's 32-bit GJK finds a normal that is up to 60° off, which would
+    stop a character who runs along a wall. A rounded shape is tested by its core, which keeps its distance.
+    """
+    if not isinstance(shape, Cylinder):
+        return shape_of(shape)
+    border = min(_BORDER, shape.ccd_thickness / 4)
+    return Owned(rapier.roundCylinder(shape.half_length - border, shape.radius - border, border))
 
 
 def patch_shape_of(shape: Shape) -> Owned:
