@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from cubelet_core.assets.model import Image, Part, Surface
-from cubelet_core.browser import IN_BROWSER
 from cubelet_core.geometry.mesh import Mesh
 from cubelet_core.geometry.rotations import look_matrix
 from cubelet_core.raster.draw_list import DrawList
@@ -61,7 +60,7 @@ class Rig:
         return entity
 
     def render(self, view, size=(64, 48), threads=1, **settings):
-        rasterizer = Rasterizer(1 if IN_BROWSER else threads, self.variant)
+        rasterizer = Rasterizer(threads, self.variant)
         frame = rasterizer.render(self.draws, np.array(self.matrices), view, RenderSettings(**settings), size)
         rasterizer.close()
         return frame

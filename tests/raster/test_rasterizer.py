@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from cubelet_core.assets.model import Part, Surface
-from cubelet_core.browser import IN_BROWSER
 from cubelet_core.geometry.primitives import sphere
 from cubelet_core.geometry.rotations import compose
 from cubelet_core.raster.draw_list import DrawList
@@ -64,7 +63,7 @@ def test_a_bad_index_never_reaches_the_kernels(field, value):
 
 @pytest.mark.parametrize("kind", ["directional", "spot"])
 def test_a_kept_shadow_map_is_as_good_as_a_new_one_after_any_change(kind):
-    random, draws, kept = np.random.default_rng(0), DrawList(), Rasterizer(1 if IN_BROWSER else 2)
+    random, draws, kept = np.random.default_rng(0), DrawList(), Rasterizer(2)
     matrices = compose(np.vstack([(0, 0, 0), random.uniform((-3, -3, 1), (3, 3, 2), (8, 3))]))
     draws.put(0, [Part(quad(half=4))], 0, 0)
     shapes, slant, pictures = [quad(half=0.4), sphere(0.5, 32, 16)], 0.3, set()
