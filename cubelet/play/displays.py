@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib.util import find_spec
 from typing import Literal, NamedTuple, get_args
 
 from cubelet_core.browser import IN_BROWSER
@@ -36,7 +37,7 @@ def open_display(
 ) -> Iterator[Display]:
     """It is closed afterwards. "auto" is a window or, where there is no screen, the terminal.
 
-    In a notebook, "auto" and "web" are the cell.
+    In a notebook, "auto" and "web" are the cell. That needs websockets; without it "auto" is a window.
     In a browser, all displays that show anything are the page's canvas.
     """
     if isinstance(display, str) and display not in get_args(DisplayName):
@@ -47,6 +48,9 @@ def open_display(
         display = CanvasDisplay(title)
     if display == "auto" and (style or colors):
         display = "terminal"
+    if display == "auto" and _is_notebook() and not find_spec("websockets"):
+        with suppress(DisplayError):  # without a screen, the cell says what to install
+            display = _window(size, title, or_terminal=False)
     if display in ("auto", "web") and _is_notebook():
         from cubelet_core.display.stream.notebook import NotebookDisplay
 

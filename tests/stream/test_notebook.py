@@ -15,6 +15,7 @@ import pytest
 pytest.importorskip("websockets")
 
 from cubelet import App
+from cubelet.play import displays
 from cubelet_core.display.stream import notebook
 from tests.stream.clients import PATIENCE, join
 
@@ -32,6 +33,14 @@ def outputs(monkeypatch):
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
     monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(display=display))
     return outputs
+
+
+def test_without_websockets_a_notebook_with_a_screen_gets_a_window(outputs, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(displays, "find_spec", lambda name: None)
+    with displays.open_display("auto", (64, 48), "") as display:
+        assert type(display).__name__ == "Window"
+    assert outputs == []
 
 
 def test_the_cell_streams_until_it_is_interrupted_and_keeps_the_last_frame(outputs):
