@@ -46,7 +46,7 @@ def main() -> None:
         "libraries": compiled({f"{SITE_PACKAGES}/{name}": content for name, content in libraries.items()}),
         "rapier": {
             f"/lib/{name}": (RAPIER / "dist" / name).read_bytes()
-            for name in ("rapier.mjs", "rapier_wasm3d.js", "rapier_wasm3d_bg.wasm")
+            for name in ("rapier_wasm3d.js", "rapier_wasm3d_bg.wasm")
         },
         "bytecode": {bytecode_key(path, source): bytecode[f"{path}c"] for path, source in engine.items()},
     }

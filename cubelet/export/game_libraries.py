@@ -9,8 +9,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from cubelet.export.game_modules import PACKAGES, Import, Modules
-from cubelet.export.runtime import SITE_PACKAGES
+from cubelet.export.game_modules import Import, Modules
+from cubelet.export.runtime import PACKAGES, SITE_PACKAGES
 from cubelet.export.selection import matches
 from cubelet_core.errors import AssetError
 from ecs.warnings import announce

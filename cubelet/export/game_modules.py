@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cubelet.export.runtime import PACKAGES
 from cubelet_core.errors import AssetError
 from cubelet_core.files import read_file
 
 _ENGINE = Path(__file__).resolve().parents[2]
-PACKAGES = ("cubelet", "scenes", "systems", "components", "ecs", "cubelet_core")
 
 
 class Import(NamedTuple):

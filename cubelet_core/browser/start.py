@@ -9,6 +9,8 @@ import traceback
 from cubelet_core.assets.library import IF_NOT_EXPORTED
 from cubelet_core.errors import CubeletError
 
+_STARTERS = ("_pyodide", "runpy", __name__)  # modules whose frames come before the game's
+
 
 def run(site_json: str) -> None:
     site = json.loads(site_json)
@@ -34,4 +36,7 @@ def last_failure() -> str:
     summary = traceback.format_exception_only(error)[-1].strip()
     if isinstance(error, FileNotFoundError | ModuleNotFoundError):
         summary += IF_NOT_EXPORTED
-    return json.dumps([summary, "".join(traceback.format_exception(error))])
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith(_STARTERS):
+        frames = frames.tb_next
+    return json.dumps([summary, "".join(traceback.format_exception(type(error), error, frames))])

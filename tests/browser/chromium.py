@@ -91,6 +91,10 @@ class Tab:
         assert self.page.locator("#notice").is_hidden(), (self.notice(), self.console)
         return self
 
+    def reloaded(self):
+        self.page.reload()
+        return self.started()
+
     def ended(self):
         """Waits for the notice of an end or a failure, and gives its text."""
         self.wait("!document.querySelector('#notice button').hidden")
@@ -100,7 +104,7 @@ class Tab:
         return self.page.evaluate("document.getElementById('notice').innerText")
 
     def wait(self, condition):
-        self.page.wait_for_function(f"() => {condition}", polling=50, timeout=120_000)
+        self.page.wait_for_function(f"() => {condition}", polling=50, timeout=60_000)
 
     def frames(self, count):
         self.page.evaluate("count => runFrames(count)", count)

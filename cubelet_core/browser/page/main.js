@@ -87,9 +87,9 @@ async function main() {
   pyodide.registerJsModule("cubelet_page", { animate, decoders, download, input, screen, openMixer: mixer });
 
   const start = pyodide.pyimport("cubelet_core.browser.start");
-  const run = `import cubelet_core.browser.start as start; start.run(${JSON.stringify(JSON.stringify(site))})`;
+  const globals = pyodide.toPy({ __name__: start.__name__, start, site: JSON.stringify(site) });
   try {
-    await pyodide.runPythonAsync(run); // only from here can Python wait for the page
+    await pyodide.runPythonAsync("start.run(site)", { globals }); // only from here can Python wait for the page
     await playing;
     showEnd("It has ended.");
   } catch (error) {

@@ -28,4 +28,5 @@ export function showEnd(text, more = "") {
   details.hidden = !more;
   progress.hidden = true;
   notice.hidden = again.hidden = false;
+  details.scrollTop = details.scrollHeight; // the last call is the one that failed
 }
