@@ -24,6 +24,7 @@ NAMES = (
     "terminal",
     "interface",
     "game",
+    "network",
 )
 
 for name in sys.argv[1:] or NAMES:

@@ -82,7 +82,7 @@ from systems.animation import AnimationEnded
 from systems.audio import Audio, SoundEnded
 from systems.character import gaze, knock_back
 from systems.hud import Hud
-from systems.input import Input, Pointer, Recording
+from systems.input import Input, PlayerInput, Pointer, Recording
 from systems.interface import Ui, UiPressed
 from systems.navigation import DestinationReached, Navigation, NavigationPath
 from systems.physics import (
@@ -110,6 +110,14 @@ _HOMES = {
     "render_file": "cubelet.batch",
     "save_film": "cubelet.batch",
     "turntable": "cubelet.batch",
+    "serve": "cubelet.network.server.server",
+    "Server": "cubelet.network.server.server",
+    "join": "cubelet.network.client.client",
+    "Client": "cubelet.network.client.client",
+    "Player": "cubelet.network.players",
+    "PlayerJoined": "cubelet.network.players",
+    "PlayerLeft": "cubelet.network.players",
+    "ServerOnly": "cubelet.network.kinds",
     "PyBulletCamera": "cubelet.pybullet_camera",
     "Clip": "cubelet_core.assets.rig",
     "WebDisplay": "cubelet_core.display.stream.display",
@@ -125,6 +133,10 @@ _HOMES = {
 if TYPE_CHECKING:
     from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
     from cubelet.export.site import export_site
+    from cubelet.network.client.client import Client, join
+    from cubelet.network.kinds import ServerOnly
+    from cubelet.network.players import Player, PlayerJoined, PlayerLeft
+    from cubelet.network.server.server import Server, serve
     from cubelet.pybullet_camera import PyBulletCamera
     from cubelet_core.assets.rig import Clip
     from cubelet_core.display.stream.display import WebDisplay
@@ -161,6 +173,7 @@ __all__ = [
     "CellHit",
     "ChangeLog",
     "CharacterController",
+    "Client",
     "Clip",
     "Clock",
     "Collider",
@@ -230,6 +243,10 @@ __all__ = [
     "PhysicsSettings",
     "Picture",
     "Placement",
+    "Player",
+    "PlayerInput",
+    "PlayerJoined",
+    "PlayerLeft",
     "Pointer",
     "PointerMoved",
     "PyBulletCamera",
@@ -247,6 +264,8 @@ __all__ = [
     "Scrolled",
     "SdfCollider",
     "SdfShape",
+    "Server",
+    "ServerOnly",
     "Shot",
     "Sky",
     "Snapshot",
@@ -286,6 +305,7 @@ __all__ = [
     "World",
     "export_site",
     "gaze",
+    "join",
     "knock_back",
     "load_model",
     "load_vox_to_cube",
@@ -298,6 +318,7 @@ __all__ = [
     "save_film",
     "save_voxels",
     "scene_schema",
+    "serve",
     "step_many",
     "traverse_faces_in_region",
     "turntable",

@@ -12,7 +12,7 @@ from cubelet_core.errors import CubeletError
 from cubelet_core.text import did_you_mean, printable
 from scenes.samples import sample_scenes
 
-_COMMANDS = ("run", "render", "inspect", "check", "convert", "export", "schema")
+_COMMANDS = ("run", "render", "inspect", "check", "convert", "export", "serve", "join", "schema")
 _FORMATTER = partial(argparse.HelpFormatter, width=100)  # to measure the terminal, argparse imports much
 
 

@@ -9,7 +9,7 @@ from typing import get_args
 
 from components.camera import CameraMode, Stereo, StereoLayout
 from cubelet.app import App
-from cubelet.play.displays import Listening
+from cubelet.play.displays import DisplayName, Listening
 from cubelet_core.assets.upright import UpAxis
 from cubelet_core.display.terminal.modes import Colors, Style
 from cubelet_core.physics.backends import EngineName
@@ -17,7 +17,7 @@ from cubelet_core.raster.renderer import RendererName
 from systems.hud import OVERLAYS
 
 
-def add_shared(parser: argparse.ArgumentParser) -> None:
+def add_shared(parser: argparse.ArgumentParser, *, with_files: bool = True) -> None:
     parser.add_argument(
         "--size", type=size, default=(320, 240), metavar="WxH", help="pixels (default 320x240)"
     )
@@ -27,16 +27,31 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--camera", type=str.lower, choices=get_args(CameraMode), help="beats the camera's mode"
     )
-    parser.add_argument(
-        "--assets", type=Path, metavar="DIR", help="the asset root: the folder that holds assets/"
-    )
-    parser.add_argument(
-        "--up", type=str.lower, choices=get_args(UpAxis), help="the axis that is up in a model's file"
-    )
+    if with_files:
+        parser.add_argument(
+            "--assets", type=Path, metavar="DIR", help="the asset root: the folder that holds assets/"
+        )
+        parser.add_argument(
+            "--up", type=str.lower, choices=get_args(UpAxis), help="the axis that is up in a model's file"
+        )
     parser.add_argument(
         "--renderer", type=str.lower, choices=get_args(RendererName), default="cpu", help="(default cpu)"
     )
     parser.add_argument("--threads", type=count, metavar="N", help="for drawing (default: one per processor)")
+
+
+def add_playing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--display",
+        type=str.lower,
+        choices=get_args(DisplayName),
+        default="auto",
+        help="default: a window, or the terminal where there is no screen; web streams to a browser",
+    )
+    parser.add_argument("--frames", type=count, metavar="N", help="stop after this many")
+    parser.add_argument("--fps", type=amount, default=60, metavar="N", help="default 60; 0 is uncapped")
+    add_dynamic_resolution(parser)
+    parser.add_argument("--fullscreen", action="store_true", help="fill the screen; F11 switches")
 
 
 def add_dynamic_resolution(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +78,11 @@ def add_listening(parser: argparse.ArgumentParser) -> None:
 
 def listening(arguments: argparse.Namespace) -> Listening:
     return Listening(arguments.host, arguments.port, tuple(arguments.allow_origin))
+
+
+def check_listening(arguments: argparse.Namespace) -> None:
+    if listening(arguments) != Listening() and arguments.display != "web":
+        arguments.parser.error("--host, --port and --allow-origin go with --display web")
 
 
 def add_stereo(parser: argparse.ArgumentParser) -> None:

@@ -4,15 +4,14 @@ import argparse
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 from cubelet import opening
 from cubelet.app import App
 from cubelet.cli import options, recordings
 from cubelet.cli.messages import remark
 from cubelet.cli.reloading import Reloader
-from cubelet.play.displays import DisplayName, Listening, open_display
-from cubelet.play.loop import play
+from cubelet.play.displays import open_display
+from cubelet.play.loop import Reload, play
 from cubelet.play.viewer import unused_picture_name
 from cubelet_core.errors import DisplayError
 from scenes import samples
@@ -23,19 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default=samples.DEFAULT, help=f"a scene, a model, or a sample: {names}"
     )
-    parser.add_argument(
-        "--display",
-        type=str.lower,
-        choices=get_args(DisplayName),
-        default="auto",
-        help="default: a window, or the terminal where there is no screen; web streams to a browser",
-    )
-    parser.add_argument("--frames", type=options.count, metavar="N", help="stop after this many")
-    parser.add_argument(
-        "--fps", type=options.amount, default=60, metavar="N", help="default 60; 0 is uncapped"
-    )
-    options.add_dynamic_resolution(parser)
-    parser.add_argument("--fullscreen", action="store_true", help="fill the screen; F11 switches")
+    options.add_playing(parser)
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--watch", action="store_true", help="reload when the scene or an asset changes")
     either.add_argument("--record", type=Path, metavar="FILE", help="write each step's input to a file")
@@ -48,35 +35,41 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    load, listening = partial(_load, arguments), options.listening(arguments)
-    if listening != Listening() and arguments.display != "web":
-        arguments.parser.error("--host, --port and --allow-origin go with --display web")
+    load = partial(_load, arguments)
+    options.check_listening(arguments)
     with ExitStack() as stack:
         reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
         app = reloader.app if reloader else stack.enter_context(load())
-        app.overlays, app.fullscreen = arguments.overlay, arguments.fullscreen
         if arguments.record:
             stack.enter_context(recordings.recording(app, arguments.record))
         if arguments.replay:
             steps = stack.enter_context(recordings.replaying(app, arguments.replay))
             if arguments.frames is None and arguments.display == "none":
                 arguments.frames = steps
+        play_on_display(app, arguments, reloader.poll if reloader else None)
+    return 0
+
+
+def play_on_display(
+    app: App, arguments: argparse.Namespace, reload: Reload | None = None, picture: Path | None = None
+) -> None:
+    """The last frame is saved as `picture`. Where there is no display, it is saved in any case."""
+    app.overlays, app.fullscreen = arguments.overlay, arguments.fullscreen
+    looks = arguments.style, arguments.colors, options.listening(arguments)
+    with ExitStack() as stack:
         try:
-            display = stack.enter_context(
-                open_display(
-                    arguments.display, app.size, app.title, arguments.style, arguments.colors, listening
-                )
-            )
+            display = stack.enter_context(open_display(arguments.display, app.size, app.title, *looks))
         except DisplayError as error:
             if arguments.display != "auto":
                 raise
             app.step(arguments.frames or 0)
-            app.render().save(picture := unused_picture_name())
+            app.render().save(picture := picture or unused_picture_name())
             remark(f"{error}. Wrote a picture to {picture} instead; `cubelet render` has more options.")
-        else:
-            reload, held = reloader.poll if reloader else None, arguments.dynamic_resolution
-            play(app, display, arguments.frames, arguments.fps, reload, dynamic_resolution=held)
-    return 0
+            return
+        held = arguments.dynamic_resolution
+        play(app, display, arguments.frames, arguments.fps, reload, dynamic_resolution=held)
+    if picture:
+        app.render(ui=True).save(picture)
 
 
 def _load(arguments: argparse.Namespace) -> App:

@@ -9,7 +9,7 @@ from systems.camera.state import own_mode
 
 
 def follow(world: World, own: int | None, others: list[int]) -> None:
-    """A camera at or under their entity comes first, and else the main one. Doing it again changes nothing."""
+    """A camera at or under their entity comes first, and else the main one. It can be repeated."""
     mine = _cameras_under(world, own)
     for other in others:
         for entity in _cameras_under(world, other):

@@ -25,7 +25,7 @@ FIRST_LOCAL_ENTITY = 1 << 30
 """A client's own entities have the ids from here on."""
 MAX_NAME = 32  # characters
 MAX_COMMANDS = 64  # in one message
-MAX_DIGESTS = 1024  # in one message
+MAX_BUNDLES = 1024  # in one message
 MAX_AMOUNT = 100.0  # of an action that the mouse works, which is a distance
 # A client that is dropped for one of these joins again.
 TOO_SLOW, SILENT = "it was too slow", "it went silent"
@@ -34,6 +34,7 @@ Entity = Annotated[int, Meta(ge=1, lt=FIRST_LOCAL_ENTITY)]
 Step = Annotated[int, Meta(ge=0, le=2**53)]
 Span = Annotated[int, Meta(ge=1, le=1 << 20)]
 Digest = Annotated[bytes, Meta(min_length=32, max_length=32)]  # SHA-256
+Bundle = Annotated[str, Meta(pattern="^[0-9a-f]{16}(?!\\n)$")]  # a file with its side files
 Word = Annotated[str, Meta(max_length=256)]
 Text = Annotated[str, Meta(max_length=1 << 14)]
 Amount = Annotated[float, Meta(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
@@ -71,7 +72,7 @@ class Commands(Struct, array_like=True, tag=1):
 
 
 class Fetch(Struct, array_like=True, tag=2):
-    digests: Annotated[list[Digest], Meta(max_length=MAX_DIGESTS)]
+    bundles: Annotated[list[Bundle], Meta(max_length=MAX_BUNDLES)]
 
 
 class Welcome(Struct, array_like=True, tag=0):
@@ -79,8 +80,15 @@ class Welcome(Struct, array_like=True, tag=0):
     player: Step
 
 
+class Listing(Struct, array_like=True, tag=3):
+    """The files of a bundle that was fetched, with their sizes. Those that were not sent yet follow."""
+
+    bundle: Bundle
+    files: dict[str, tuple[Digest, Annotated[int, Meta(ge=0, le=limits.FILE_BYTES.most)]]]
+
+
 class Piece(Struct, array_like=True, tag=2):
-    """The next bytes of a file that was fetched."""
+    """The next bytes of a file that was listed."""
 
     digest: Digest
     data: bytes
@@ -109,15 +117,14 @@ class PlayerEntry(Struct, array_like=True):
 
 class EntityChange(Struct, array_like=True, omit_defaults=True):
     entity: Entity
-    changed: dict[str, Fields] = {}  # noqa: RUF012 - msgspec copies these
-    added: dict[str, Fields] = {}  # noqa: RUF012
+    changed: dict[str, Fields] = {}
+    added: dict[str, Fields] = {}
     name: str | None = None  # only a new entity has one
     parent: Annotated[int, Meta(ge=0, lt=FIRST_LOCAL_ENTITY)] | None = None  # 0 makes it a root
     removed: tuple[str, ...] = ()
 
 
 Offset = Annotated[tuple[Finite, ...], Meta(min_length=12, max_length=12)]
-FileEntry = tuple[Digest, Annotated[int, Meta(ge=0, le=limits.FILE_BYTES.most)]]  # with its size
 
 
 class Changes(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -129,14 +136,14 @@ class Changes(Struct, omit_defaults=True, forbid_unknown_fields=True):
     controls: Controls | None = None
     texts: dict[Anchor, Text] | None = None
     players: Annotated[list[PlayerEntry], Meta(max_length=1 << 12)] | None = None
-    files: dict[str, FileEntry] = {}  # noqa: RUF012 - those that this message names, with their side files
-    materials: dict[str, Fields | None] = {}  # noqa: RUF012
-    entities: list[EntityChange] = []  # noqa: RUF012
-    despawned: list[Entity] = []  # noqa: RUF012
-    boxes: list[tuple[bytes, list[Entity]]] = []  # noqa: RUF012 - each a .cubebox, and who has it
-    edits: dict[Entity, bytes] = {}  # noqa: RUF012 - the difference of voxels, as a .cubebox
-    offsets: dict[Entity, Offset] = {}  # noqa: RUF012 - of ModelNodes
-    events: list[tuple[str, Fields]] = []  # noqa: RUF012
+    bundles: list[Bundle] = []
+    materials: dict[str, Fields | None] = {}
+    entities: list[EntityChange] = []
+    despawned: list[Entity] = []
+    boxes: list[tuple[bytes, list[Entity]]] = []
+    edits: dict[Entity, bytes] = {}
+    offsets: dict[Entity, Offset] = {}
+    events: list[tuple[str, Fields]] = []
 
 
 class PackedPoses(Struct, array_like=True):
@@ -176,8 +183,8 @@ GREETING = msgspec.msgpack.Decoder(Greeting)
 FROM_CLIENT: msgspec.msgpack.Decoder[Hello | Commands | Fetch] = msgspec.msgpack.Decoder(
     Hello | Commands | Fetch
 )
-FROM_SERVER: msgspec.msgpack.Decoder[Welcome | Snapshot | Piece] = msgspec.msgpack.Decoder(
-    Welcome | Snapshot | Piece
+FROM_SERVER: msgspec.msgpack.Decoder[Welcome | Snapshot | Listing | Piece] = msgspec.msgpack.Decoder(
+    Welcome | Snapshot | Listing | Piece
 )
 
 

@@ -70,7 +70,8 @@ def pack(entities: Ints, poses: Floats, is_exact: Bools) -> PackedPoses:
     exact = np.empty(np.count_nonzero(is_exact), _EXACT)
     if len(exact):
         exact["entity"], exact["pose"] = entities[is_exact], poses[is_exact]
-    return PackedPoses(gaps, tuple(origin.tolist()), quantized, exact.tobytes())
+    x, y, z = origin.tolist()
+    return PackedPoses(gaps, (x, y, z), quantized, exact.tobytes())
 
 
 def unpack(packed: PackedPoses) -> Poses:

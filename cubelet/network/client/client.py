@@ -1,5 +1,6 @@
 """An App whose world is a server's."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,7 +19,7 @@ from cubelet.network.client.prediction import Prediction
 from cubelet.network.client.replica import Replica
 from cubelet.network.client.sockets import Socket
 from cubelet.network.client.surroundings import Surroundings
-from cubelet.network.messages import Fetch, Piece, Welcome
+from cubelet.network.messages import Fetch, Listing, Piece, Welcome
 from cubelet.network.players import Player
 from cubelet_core.browser import IN_BROWSER
 from cubelet_core.errors import CubeletError, InvalidValueError, NetworkError
@@ -32,7 +33,8 @@ from systems.camera import Cameras
 from systems.character import WalkCharacters
 from systems.drone import Drones
 from systems.hud import Hud
-from systems.physics import Physics, Simulation
+from systems.physics import Physics
+from systems.physics.simulation import Simulation
 from systems.regions import Regions
 from systems.vehicle import DriveVehicles
 
@@ -72,7 +74,8 @@ def join(
             raise NetworkError("joining needs websockets; run: pip install 'cubelet[network]'") from None
         open_socket = DesktopSocket
     parsed = Address.parse(address)
-    options = {"size": size, "physics": physics, "camera": camera, "renderer": renderer, "threads": threads}
+    options: dict[str, Any] = {"size": size, "physics": physics, "camera": camera}
+    options |= {"renderer": renderer, "threads": threads}
     client = Client(partial(open_socket, parsed), str(parsed), name, components, events, **options)
     try:
         client.wait_for_world()
@@ -176,16 +179,20 @@ class Client(App):
         world.events.defer(events)
         world.run_hooks()
         self._surroundings.keep()
-        entity = self.player and self.player.entity
-        character = world.try_get(entity, CharacterController) if entity else None
-        heading = world.resource(Cameras).heading() if character and character.camera_relative else None
+        entity = self.player.entity if self.player else None
         if connection.is_open:
-            heading = heading if heading == heading else None
-            self._commands.add(self.input.now, self._surroundings.bindings, heading, self._playback.span)
+            bindings, span = self._surroundings.bindings, self._playback.span
+            self._commands.add(self.input.now, bindings, self._heading(entity), span)
         self._prediction.step(entity, dt if clock.rate and self.connected else 0.0)
         self._prediction.copy.world.resource(Clock).time = clock.time
         self._tell()
         world.events.flush()
+
+    def _heading(self, entity: int | None) -> float | None:
+        """The camera's yaw, if the player's character goes by it."""
+        character = self.world.try_get(entity, CharacterController) if entity else None
+        yaw = self.world.resource(Cameras).heading() if character and character.camera_relative else None
+        return yaw if yaw is not None and math.isfinite(yaw) else None
 
     def _receive(self, rate: float) -> None:
         connection = self._connection
@@ -200,15 +207,17 @@ class Client(App):
                 self._playback.restart()
                 self._commands.restart()
             elif isinstance(message, Piece):
-                self._cache.receive(message)
+                self._cache.receive_piece(message)
+            elif isinstance(message, Listing):
+                self._cache.receive_listing(message)
             else:
                 self._playback.receive(message, size, rate)
                 if message.changes:
                     if message.changes.is_whole:
                         self._prediction.restart()
-                    wanted = self._cache.expect(message.changes.files)
-                    for start in range(0, len(wanted), messages.MAX_DIGESTS):
-                        connection.send(Fetch(wanted[start : start + messages.MAX_DIGESTS]))
+                    wanted = self._cache.expect(message.changes.bundles)
+                    for start in range(0, len(wanted), messages.MAX_BUNDLES):
+                        connection.send(Fetch(wanted[start : start + messages.MAX_BUNDLES]))
                 if message.own:
                     self._prediction.receive(message.own)
 
@@ -216,7 +225,7 @@ class Client(App):
         """A snapshot waits for the files that it names. Returns the events."""
         playback, events = self._playback, []
         playback.advance(rate)
-        while received := playback.take_due(lambda changes: self._cache.has(changes.files)):
+        while received := playback.take_due(lambda changes: self._cache.has(changes.bundles)):
             if changes := received.changes:
                 if changes.is_whole:
                     self._replica.clear()

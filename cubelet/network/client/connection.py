@@ -6,7 +6,7 @@ from collections.abc import Callable
 from cubelet.network import messages
 from cubelet.network.client import sockets
 from cubelet.network.client.sockets import Closed, Socket
-from cubelet.network.messages import Hello, Piece, Snapshot, Welcome
+from cubelet.network.messages import Hello, Listing, Piece, Snapshot, Welcome
 from cubelet_core import limits
 from cubelet_core.browser import IN_BROWSER
 from cubelet_core.errors import NetworkError
@@ -39,7 +39,7 @@ class Connection:
         if self._socket is None and self._unheard >= _RETRY_SECONDS:
             self._socket = self._open_socket(self._hello)
 
-    def receive(self) -> tuple[Welcome | Snapshot | Piece, int] | None:
+    def receive(self) -> tuple[Welcome | Snapshot | Listing | Piece, int] | None:
         """The next message and its size. Raises `NetworkError` where joining again would not help."""
         if self._socket is None:
             return None

@@ -31,7 +31,7 @@ class PageSocket:
 
 
 def given_to_page(address: str, name: str) -> tuple[str, str]:
-    """The defaults, from "#join=ADDRESS&name=NAME". A browser sends a fragment to no host, so it can hold a token."""
+    """The defaults, from "#join=ADDRESS&name=NAME". A fragment goes to no host, so it can hold a token."""
     own, _, fragment = str(import_module("js").location.href).partition("#")
     given = dict(parse_qsl(fragment))
     name = name or (given["name"] if is_name(given.get("name")) else "")

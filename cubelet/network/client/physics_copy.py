@@ -1,6 +1,6 @@
 """A second world on a client, with just what collides, in which its own entity is simulated.
 
-The world that is shown simulates nothing, so steps can be replayed here without its systems, sounds or events.
+The world that is shown simulates nothing, so steps are replayed here without its systems or events.
 Of the bodies that can move, only a few near the player take part. The others cost no Python.
 """
 

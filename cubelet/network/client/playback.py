@@ -1,4 +1,4 @@
-"""Snapshot interpolation: a client shows the world a little in the past, between two snapshots that it has."""
+"""Snapshot interpolation: a client shows the world a little in the past, between two snapshots."""
 
 import math
 from collections import deque
@@ -72,7 +72,7 @@ class Playback:
         self._lateness.note(self._steps, snapshot.tick, int(_MEMORY * rate))
         self._bytes += size + _SNAPSHOT_BYTES
         limits.SERVER_BACKLOG_BYTES.check(self._bytes, "snapshots")
-        moved = snapshot.poses and poses.unpack(snapshot.poses)
+        moved = poses.unpack(snapshot.poses) if snapshot.poses else None
         self._queue.append(
             Received(snapshot.tick, snapshot.span, snapshot.time, moved, snapshot.changes, size)
         )
@@ -159,4 +159,4 @@ class Playback:
 def as_pose(values: Floats) -> Pose:
     x, y, z, *rotation = values[:7].tolist()
     length = math.hypot(*rotation)
-    return Pose((x, y, z), tuple(part / length for part in rotation)) if length > 1e-30 else Pose((x, y, z))  # type: ignore[arg-type]
+    return Pose((x, y, z), tuple(part / length for part in rotation)) if length > 1e-30 else Pose((x, y, z))

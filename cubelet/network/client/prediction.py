@@ -61,6 +61,7 @@ class Prediction:
     def step(self, entity: int | None, dt: float) -> None:
         """Call this once the shown world has its interpolated poses. `dt` is 0 while the server is paused."""
         predicted: dict[int, Pose] = {}
+        self._shown.resource(Schedule).settle()
         try:
             predicted = self._predict(None if self._has_failed else entity, dt)
         except CubeletError as error:  # as where this side's engine lacks what the server's has
@@ -72,8 +73,7 @@ class Prediction:
         copy, state = self.copy, self._state
         if not (state and state.entity == entity and predictable_controller(self._shown, state.entity)):
             state = None
-        copy.set_own(state and state.entity)
-        self._shown.resource(Schedule).settle()
+        copy.set_own(state.entity if state else None)
         is_resting = state is None or (state.is_resting and state.applied >= self._commands.active_step)
         is_changed = copy.update(() if is_resting else {copy.own or 0, *copy.near, *self._wheels()})
         if state is None:

@@ -1,6 +1,6 @@
 """What a client takes over from its server beside entities: the pace, the controls, text and the players."""
 
-from pathlib import PurePosixPath, Path
+from pathlib import Path, PurePosixPath
 
 from components.camera import Camera
 from components.physics import PhysicsSettings
@@ -65,7 +65,7 @@ class Surroundings:
             world.resource(Schedule).settle()
             own = self.own
             others = [each.entity for each in self.players.values() if each is not own and each.entity]
-            follow(world, own and own.entity, others)
+            follow(world, own.entity if own else None, others)
             self._cameras.take()
             self._is_followed = True
 

@@ -1,11 +1,12 @@
 """The files that a server hands out: those that a message has named, and no others.
 
-A file's public name is a hash of its content and then its own name, so it tells nothing of the server's disk.
-A model keeps its place among its side files.
+A file and its side files are a bundle, in which they keep their places. Its public name is a hash of the
+bundle and then that place, so it tells nothing of the server's disk.
 """
 
 import hashlib
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -20,35 +21,42 @@ from cubelet_core.files import read_file
 from ecs.warnings import Warnings
 from ecs.world import World
 
-Listing = dict[str, tuple[bytes, int]]
-"""Each file's digest and size, by its public name."""
+Contents = dict[str, tuple[bytes, bytes]]
+"""Each file's digest and bytes, by its place in a bundle."""
 
 
 class _Bundle(NamedTuple):
-    name: str  # of the file itself
-    files: Listing
+    contents: Contents  # as they were when first used, whatever becomes of the files
+    paths: dict[str, Path]
+    roots: dict[Path, Path | None]
 
 
 class SharedAssets:
     def __init__(self, world: World) -> None:
-        self.contents: dict[bytes, bytes] = {}
-        """By digest. They are as they were when first used, whatever becomes of the files."""
         self._library, self._warnings = world.resource(AssetLibrary), world.ensure_resource(Warnings)
-        self._files: dict[Path, _Bundle] = {}
-        self._images: WeakKeyDictionary[Image, _Bundle] = WeakKeyDictionary()
-        self._named: Listing = {}
+        self._bundles: dict[str, _Bundle] = {}
+        self._for_pages: dict[str, Future[Contents]] = {}
+        self._unpacker = ThreadPoolExecutor(1, "cubelet-unpacker")  # its thread starts with the first page
+        self._files: dict[Path, str] = {}
+        self._images: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
+        self._named: set[str] = set()
+
+    def __contains__(self, bundle: str) -> bool:
+        return bundle in self._bundles
 
     def public_name(self, source: str | os.PathLike[str] | Image) -> str:
         if isinstance(source, Image):
             if source not in self._images:
-                self._images[source] = self._bundle({"image.png": encode_image(source.pixels, "png")})
-            bundle = self._images[source]
+                contents = _hashed({"image.png": encode_image(source.pixels, "png")})
+                self._images[source] = self._add(_Bundle(contents, {}, {}))
+            name = self._images[source]
         elif file := self.find(written := os.fspath(source)):
-            bundle = self._files.get(file) or self._files.setdefault(file, self._read(file))
+            name = self._files.get(file) or self._files.setdefault(file, self._read(file))
         else:
-            bundle = _missing(PureWindowsPath(written).name)
-        self._named |= bundle.files
-        return bundle.name
+            name = _missing(PureWindowsPath(written).name)
+        if (bundle := name.partition("/")[0]) in self._bundles:
+            self._named.add(bundle)
+        return name
 
     def find(self, written: str) -> Path | None:
         try:
@@ -56,12 +64,30 @@ class SharedAssets:
         except CubeletError:  # the system that wants the file says why
             return None
 
-    def take_named(self) -> Listing:
-        """The files behind the names that were given out since the last call."""
-        named, self._named = self._named, {}
-        return named
+    def take_named(self) -> list[str]:
+        """The bundles behind the names that were given out since the last call."""
+        named, self._named = self._named, set()
+        return sorted(named)
 
-    def _read(self, file: Path) -> _Bundle:
+    def contents(self, name: str, *, for_page: bool) -> Contents | None:
+        """A page gets what it has no decoder for unpacked. That takes a while, and meanwhile this is None."""
+        bundle = self._bundles[name]
+        if not (for_page and bundle.paths):
+            return bundle.contents
+        if name not in self._for_pages:
+            self._for_pages[name] = self._unpacker.submit(_unpacked, bundle)
+        if not (future := self._for_pages[name]).done():
+            return None
+        try:
+            return future.result()
+        except CubeletError as error:
+            self._warnings.add(f"{next(iter(bundle.paths.values()))} is not sent to pages: {error}")
+            return {}
+
+    def close(self) -> None:
+        self._unpacker.shutdown(wait=False, cancel_futures=True)
+
+    def _read(self, file: Path) -> str:
         try:
             if not file.name.lower().endswith(MEDIA_SUFFIXES):
                 raise AssetError("its name is not that of a model, a picture, a sound or a font")
@@ -69,22 +95,32 @@ class SharedAssets:
             used.add_file(file)
             files = [file, *sorted(used.files - {file})]
             top = Path(os.path.commonpath([each.parent for each in files]))
-            named = {each.relative_to(top).as_posix(): each for each in files}
-            if unsafe := [name for name in named if not is_safe_name(f"{'0' * 16}/{name}")]:
+            paths = {each.relative_to(top).as_posix(): each for each in files}
+            if unsafe := [name for name in paths if not is_safe_name(name)]:
                 raise AssetError(f"not every system can have a file called {unsafe[0]!r}")
-            return self._bundle({name: read_file(each) for name, each in named.items()})
+            contents = _hashed({name: read_file(each) for name, each in paths.items()})
+            return self._add(_Bundle(contents, paths, used.roots))
         except CubeletError as error:
             self._warnings.add(f"{file} is not sent to clients: {error}")
             return _missing(file.name)
 
-    def _bundle(self, contents: dict[str, bytes]) -> _Bundle:
-        """The first is the file itself."""
-        digests = {name: hashlib.sha256(content).digest() for name, content in contents.items()}
-        folder = hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
-        self.contents |= {digests[name]: content for name, content in contents.items()}
-        files = {f"{folder}/{name}": (digests[name], len(content)) for name, content in contents.items()}
-        return _Bundle(next(iter(files)), files)
+    def _add(self, bundle: _Bundle) -> str:
+        """Returns the public name of its first file."""
+        digests = {name: digest for name, (digest, _) in bundle.contents.items()}
+        name = hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
+        self._bundles.setdefault(name, bundle)
+        return f"{name}/{next(iter(digests))}"
 
 
-def _missing(name: str) -> _Bundle:
-    return _Bundle(f"missing/{name}" if is_safe_name(f"missing/{name}") else "missing/file", {})
+def _hashed(files: dict[str, bytes]) -> Contents:
+    return {name: (hashlib.sha256(content).digest(), content) for name, content in files.items()}
+
+
+def _unpacked(bundle: _Bundle) -> Contents:
+    from cubelet_core.assets.page.unpacking import for_page
+
+    return _hashed(for_page(bundle.paths, bundle.roots))
+
+
+def _missing(name: str) -> str:
+    return f"missing/{name if is_safe_name(name) else 'file'}"

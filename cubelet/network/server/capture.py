@@ -65,19 +65,20 @@ class Capture:
         self._entities.changes(changes)
         self._find_materials(changes)
         changes.events = [(name, self._writer.whole(event)) for name, event in events]
-        changes.files = self.assets.take_named()
+        changes.bundles = self.assets.take_named()
         poses = self._entities.motion.changes()
-        return Shared(poses and Raw(encode(poses)), None if changes == _NOTHING else changes)
+        return Shared(Raw(encode(poses)) if poses else None, None if changes == _NOTHING else changes)
 
     def whole(self) -> Shared:
         changes = Changes(is_whole=True, **self._state)
         self._entities.whole(changes)
         changes.materials = {name: self._writer.whole(each) for name, each in self._materials.items()}
-        changes.files = self.assets.take_named()
+        changes.bundles = self.assets.take_named()
         return Shared(Raw(encode(self._entities.motion.whole())), changes)
 
     def close(self) -> None:
         self._entities.close()
+        self.assets.close()
         for kind, handler in self._handlers.items():
             self._app.world.events.unsubscribe(kind, handler)
         self._app.world.events.unsubscribe(SceneChanged, self._note_scene)
@@ -88,11 +89,10 @@ class Capture:
         physics = app.world.resource(PhysicsSettings)
         engine = app.world.resource(BackendChoice).settled or physics.engine
         help_lines = {str(keys): str(meaning) for keys, meaning in hud.help.items()}
+        bindings = dict(app.input.bindings.items())
         return {
             "settings": Settings(replace(physics, engine=engine), app.paused, app.time_scale),
-            "controls": Controls(
-                str(app.title), app.input.bindings.copy(), help_lines, bool(hud.capture_pointer)
-            ),  # type: ignore[attr-defined]
+            "controls": Controls(str(app.title), bindings, help_lines, bool(hud.capture_pointer)),
             "texts": hud.texts(),
             "players": [PlayerEntry(each.id, each.name, each.entity) for each in self._players],
         }
@@ -117,6 +117,6 @@ class Capture:
 
 def encoded(changes: Changes | None) -> Raw | None:
     try:
-        return changes and Raw(encode(changes))
+        return Raw(encode(changes)) if changes else None
     except (TypeError, OverflowError, UnicodeError) as error:
         raise InvalidValueError(f"the world holds a value that cannot be sent: {error}") from None

@@ -39,7 +39,9 @@ class EntityCapture:
         self._logs = {kind: world.watch(kind) for kind in self._names}
         self._relinked, self._unsendable = world.watch(Hierarchy, *HIDING), world.watch(CustomMesh, SdfShape)
         # Assignments to these go unnoticed, so they are compared.
-        self._polled = [kind for kind in self._names if not issubclass(kind, Component | Transform)]
+        self._polled: list[type] = [
+            kind for kind in self._names if not issubclass(kind, Component | Transform)
+        ]
         self._forget()
 
     def _forget(self) -> None:

@@ -14,7 +14,7 @@ STILL = 1e-4
 
 
 class MotionCapture:
-    """A moving pose is quantized. It is sent exactly when it is new, when it rests, and if its scale changes."""
+    """A moving pose is quantized. It is sent exactly when it is new, comes to rest or changes its scale."""
 
     def __init__(self, world: World) -> None:
         self._columns, self._motion = world.columns(Transform), world.ensure_resource(Motion)

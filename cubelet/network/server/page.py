@@ -36,9 +36,11 @@ class JoiningPage(Mapping[str, bytes]):
     def _pack(self) -> None:
         from cubelet.export.contents import ROOT, Contents
         from cubelet.export.site import SCENE_SIZE, site_files
+        from cubelet_core.assets.page.unpacking import default_font_license, default_fonts
 
         command = ["-m", "cubelet.cli.in_page", "join", "", "--size", "{}x{}".format(*SCENE_SIZE)]
-        contents = Contents({f"{ROOT}/.keep": b""}, ROOT, self._title, None, command, True, True)
+        files = default_fonts() | {f"{ROOT}/.keep": b""}  # a pack cannot hold an empty folder
+        contents = Contents(files, ROOT, self._title, None, command, True, True, (), default_font_license())
         try:
             self._files = site_files(contents)
         except CubeletError as error:

@@ -16,6 +16,7 @@ from cubelet.network.messages import Commands, Fetch, Hello, OwnState, Snapshot,
 from cubelet.network.players import Player, PlayerJoined, predictable_controller
 from cubelet.network.server.capture import Capture, encoded
 from cubelet.network.server.commands import CommandBuffer
+from cubelet.network.server.downloads import Downloads
 from cubelet.network.server.page import JoiningPage
 from cubelet.network.server.peer import Peer
 from cubelet.network.server.roster import Roster
@@ -29,7 +30,7 @@ from ecs.clock import Clock
 from ecs.schedule import Schedule
 from ecs.snapshot import Restored
 from ecs.world import World
-from systems.physics import Simulation
+from systems.physics.simulation import Simulation
 
 _MAX_PLAYERS = 1024
 _HELLO_SECONDS, _SILENCE_SECONDS = 10.0, 30.0
@@ -183,7 +184,7 @@ class Server:
         for peer in self._peers.values():
             peer.commands.begin_step(self._tick)
             if peer.downloads:
-                peer.send_pieces()
+                peer.downloads.send_some()
         if self._tick - self._snapshot_tick >= self._span:
             self._snapshot_tick = self._tick
             self._schedule.put_off(self._end_step)
@@ -217,7 +218,11 @@ class Server:
         if isinstance(message, Commands):
             peer.commands.receive(message, self._tick, self._span, self._rate)
         elif isinstance(message, Fetch):
-            peer.fetch(message.digests, self._capture.assets.contents)
+            if peer.downloads is None:
+                peer.downloads = Downloads(
+                    self._listener, peer.client, self._capture.assets, for_page=peer.is_page
+                )
+            peer.downloads.fetch(message.bundles)
         elif not messages.is_name(message.name):
             raise NetworkError(f"a name is up to {messages.MAX_NAME} printable characters")
         return message if isinstance(message, Hello) else None
@@ -298,7 +303,7 @@ class Server:
         placed = poses.read_rows(world.columns(Transform), poses.rows_of(world, entities))[:, :7].tolist()
         bodies = world.resource(Simulation).bodies
         return [
-            controller and peer.own_state(entity, controller, pose, bodies)
+            peer.own_state(entity, controller, pose, bodies) if controller else None
             for peer, entity, controller, pose in zip(peers, entities, controllers, placed, strict=True)
         ]
 
