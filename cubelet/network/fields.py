@@ -72,11 +72,7 @@ class FieldReader:
         self._local_path = local_path
 
     def whole(self, kind: type, given: Any) -> Any:
-        values = self.some(kind, given)
-        try:
-            return kind(**values)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise NetworkError(f"a {kind.__name__} cannot be made: {error}") from None
+        return made(kind, self.some(kind, given))
 
     def some(self, kind: type, given: Any) -> dict[str, Any]:
         """By attribute."""
@@ -105,6 +101,13 @@ class FieldReader:
         if not isinstance(given, str):
             raise NetworkError(f"{kind.__name__}.{field.name} must be a file's name")
         return given and self._local_path(given)
+
+
+def made(kind: type, values: dict[str, Any]) -> Any:
+    try:
+        return kind(**values)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise NetworkError(f"a {kind.__name__} cannot be made: {error}") from None
 
 
 def _is_default(value: Any, default: Any) -> bool:

@@ -10,13 +10,17 @@ from urllib.parse import urlsplit
 
 
 class Proxy:
-    """Each way takes `delay` seconds, and up to `jitter` more. `address` is the server's, by way of this."""
+    """Each way takes `delay` seconds, and up to `jitter` more. `address` is the server's, by way of this.
 
-    def __init__(self, address, delay=0.1, jitter=0.04):
+    With an `ssl.SSLContext` as `tls`, it is a reverse proxy that does TLS.
+    """
+
+    def __init__(self, address, delay=0.1, jitter=0.04, tls=None):
         self._port, self._delay, self._jitter = urlsplit(address).port, delay, jitter
         self._listening = socket.create_server(("127.0.0.1", 0))
         self.address = address.replace(f":{self._port}/", f":{self._listening.getsockname()[1]}/")
-        self._sockets, self._random = [], random.Random(0)
+        self.address = self.address.replace("http", "https", bool(tls))
+        self._sockets, self._random, self._tls = [], random.Random(0), tls
         _start(self._accept)
 
     def cut(self):
@@ -37,6 +41,7 @@ class Proxy:
             while True:
                 near, _ = self._listening.accept()
                 try:
+                    near = self._tls.wrap_socket(near, server_side=True) if self._tls else near
                     far = socket.create_connection(("127.0.0.1", self._port))
                 except OSError:
                     near.close()

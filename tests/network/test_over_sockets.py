@@ -2,7 +2,9 @@
 
 import logging
 import os
+import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -70,6 +72,21 @@ def test_without_the_token_nobody_gets_in_and_no_message_tells_it():
         assert server.address[-20:-2] not in str(refusal.value)
         with join(server.address, threads=1), pytest.raises(NetworkError, match="the server is full"):
             join(server.address)
+
+
+def test_an_https_address_works_through_a_proxy_whose_certificate_is_trusted(tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
+    naming = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), *naming.split()], cwd=tmp_path, check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with yard() as app, running(app, server := serve(app)), Proxy(server.address, 0, 0, tls) as proxy:
+        with pytest.raises(NetworkError, match="certificate verify failed"):
+            join(proxy.address)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        with join(proxy.address, threads=1) as client:
+            assert client.world.name(client.player.entity) == "Walker"
 
 
 def test_a_server_that_is_not_there_or_is_no_server_is_a_clear_error():

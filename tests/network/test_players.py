@@ -59,7 +59,7 @@ def test_each_client_moves_its_own_player_and_no_other(net):
 
 def test_a_games_own_action_reaches_its_system_once_for_each_press(far):
     server, presses = far.serve(yard()), []
-    far.app.input.bind("dig", "j")
+    far.app.input.bind("dig", "j", "escape")
     far.app.add_system(
         lambda world, dt: presses.extend(p.name for p in server.players if p.input.pressed("dig"))
     )
@@ -69,6 +69,7 @@ def test_a_games_own_action_reaches_its_system_once_for_each_press(far):
         far.step()
     far.catch_up()
     assert presses == ["Ann"] * 5
+    assert ann.input.is_viewers("escape")
 
 
 def test_joining_and_leaving_are_events_on_both_sides(net):

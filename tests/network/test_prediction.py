@@ -173,3 +173,15 @@ def test_a_paused_server_holds_its_players_and_a_client_cannot_pause(net):
     net.step(20)
     assert client.paused
     assert position(client, own) == pytest.approx(start, abs=1e-4)
+
+
+def test_a_client_that_steps_too_slowly_stays_within_half_a_second(net):
+    app = yard(player=False)
+    ball = app.world.spawn(Transform(), RigidBody("kinematic", velocity=(1, 0, 0)), MeshRenderer())
+    client, _ = ready(net, app)
+    for _ in range(30):
+        for _ in range(10):
+            net.steps += 1
+            app.step()
+        client.step(3)
+        assert (position(app, ball) - position(client, ball))[0] < 0.65  # with two snapshots' time

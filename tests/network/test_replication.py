@@ -49,7 +49,7 @@ class Health(Component):
     hurt_by: EntityRef = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bag:
     things: list[str]
 

@@ -82,10 +82,13 @@ class Playback:
         self._steps += 1
         if self._newest < 0:
             return
-        wanted = max(self._steps - self._lateness.most - 1, self._newest - _MAX_DELAY * rate) - self.span
+        oldest = self._newest - _MAX_DELAY * rate - self.span  # a client that is too slow skips on to here
+        wanted = max(self._steps - self._lateness.most - 1 - self.span, oldest)
         drift = wanted - self._cursor - 1
-        is_lost = abs(drift) > _MAX_DRIFT * rate + self.span
-        self._cursor = wanted if is_lost else self._cursor + min(max(1 + _SLEW * drift, _SLOWEST), _FASTEST)
+        if abs(drift) > _MAX_DRIFT * rate + self.span:
+            self._cursor = wanted
+        else:
+            self._cursor = max(self._cursor + min(max(1 + _SLEW * drift, _SLOWEST), _FASTEST), oldest)
         if self._is_moving:  # going on without the next snapshot would make a jump when it comes
             self._cursor = min(self._cursor, self._newest)
 

@@ -80,6 +80,7 @@ class Prediction:
             self._is_running = False
             return {}
         if is_resting:
+            copy.schedule.settle()  # for the status line
             pose = as_pose(np.array(state.pose))
             if self._is_running or self._is_new:
                 self._smoothing.note_jump(state.entity, pose, self._playback.shown)

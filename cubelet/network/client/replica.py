@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from components.animation import ModelNode
 from components.material import Material, Materials
 from components.voxels import CubeObject
-from cubelet.network.fields import FieldReader
+from cubelet.network.fields import FieldReader, made
 from cubelet.network.kinds import is_games
 from cubelet.network.messages import Changes, EntityChange, Fields
 from cubelet_core import limits
@@ -16,6 +16,7 @@ from cubelet_core.voxel.snapshot import decode_snapshot
 from ecs.schedule import Schedule
 from ecs.validation import validate
 from ecs.world import World
+from scenes.fields import fields_of
 
 
 class Replica:
@@ -99,7 +100,16 @@ class Replica:
             world.add(entity, *self._components(change.added))
         for name, fields in change.changed.items():
             if (kind := self._kind(name)) and (part := world.try_get(entity, kind)) is not None:
-                _assign(part, self._reader.some(kind, fields))
+                self._assign(entity, part, self._reader.some(kind, fields))
+
+    def _assign(self, entity: int, part: object, values: dict[str, object]) -> None:
+        try:
+            for name, value in values.items():
+                setattr(part, name, value)
+        except AttributeError:  # it is frozen, though a list in it may change
+            kind: type = type(part)
+            present = {field.name: getattr(part, field.name) for field in fields_of(kind).values()}
+            self._world.add(entity, made(kind, present | values))
 
     def _components(self, added: Mapping[str, Fields]) -> list[object]:
         known = ((self._kind(name), fields) for name, fields in added.items())
@@ -122,11 +132,3 @@ class Replica:
             self._boxes[entity] = boxes[entity]
             if voxels := self._world.try_get(entity, CubeObject):
                 voxels.box = boxes[entity]
-
-
-def _assign(part: object, values: dict[str, object]) -> None:
-    try:
-        for name, value in values.items():
-            setattr(part, name, value)
-    except AttributeError:  # it is frozen, and the server's was changed all the same
-        raise NetworkError(f"a {type(part).__name__} cannot be changed") from None

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 # WebSocket's codes.
-GOING_AWAY, LOST, REFUSED, TOO_LARGE, TRY_LATER = 1001, 1006, 1008, 1009, 1013
+GOING_AWAY, LOST, REFUSED, TOO_LARGE = 1001, 1006, 1008, 1009
 
 
 class Closed(NamedTuple):

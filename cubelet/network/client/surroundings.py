@@ -13,7 +13,7 @@ from ecs.clock import Clock
 from ecs.component import check
 from ecs.schedule import Schedule
 from systems.input import PlayerInput
-from systems.input.bindings import DEFAULT_BINDINGS
+from systems.input.bindings import DEFAULT_BINDINGS, unsigned
 from systems.scene_changed import SceneChanged
 
 
@@ -70,12 +70,12 @@ class Surroundings:
             self._is_followed = True
 
     def _apply_controls(self, controls: Controls) -> None:
-        """Only what has changed is bound, so the client's own bindings stay."""
+        """Only what has changed is bound, so the client's own bindings stay. Escape stays its way out."""
         app = self._app
         app.title, app.hud.capture_pointer = printable(controls.title), controls.capture_pointer
         for action, bound in controls.bindings.items():
             if bound != self.bindings.get(action):
-                app.input.bind(action, *bound)
+                app.input.bind(action, *(each for each in bound if unsigned(each).lower() != "escape"))
         for keys in self._help.keys() - controls.help.keys():
             app.hud.help.pop(keys, None)
         app.hud.help.update(controls.help)

@@ -9,7 +9,7 @@ from cubelet_core.errors import CubeletError
 _NOTE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">{head}<title>{title}</title><p>{text}</p>
 """
-_AGAIN = '<meta http-equiv="refresh" content="1">'
+_AGAIN = "<script>setTimeout(() => location.reload(), 500)</script>"  # a refresh fails with a fragment
 
 
 class JoiningPage(Mapping[str, bytes]):
