@@ -164,9 +164,9 @@ def test_a_window_and_a_page_push_and_dig_and_a_third_sees_the_same(context, tmp
 
 def test_a_page_gets_what_only_the_desktop_decodes_also_after_it_has_joined(context, tmp_path):
     PIL.Image.new("RGB", (16, 16), "#ff0000").save(tmp_path / "red.jpg")
-    (tmp_path / "tile.stl").write_text(
-        "solid t\nfacet normal 0 0 -1\nouter loop\nvertex 3 0 0\nvertex 3 4 0\nvertex 7 0 0\nendloop\nendfacet\nendsolid\n"
-    )
+    corners = "".join(f"vertex {x} {y} 0\n" for x, y in ((3, 0), (3, 4), (7, 0)))
+    facet = f"facet normal 0 0 -1\nouter loop\n{corners}endloop\nendfacet"
+    (tmp_path / "tile.stl").write_text(f"solid t\n{facet}\nendsolid\n")
     with yard(player=False) as app, running(app, server := serve(app)) as lock:
         tab = joined(context, server.address)
         with lock:

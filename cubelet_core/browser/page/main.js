@@ -7,6 +7,7 @@ import { blobUrl, fetchPack, writeFiles } from "./packs.js";
 import { loadPhysics } from "./physics.js";
 import { Screen } from "./screen.js";
 import site from "./site.js";
+import { openSocket } from "./socket.js";
 import { openMixer } from "./sound.js";
 import { keepSaves } from "./storage.js";
 
@@ -84,7 +85,7 @@ async function main() {
   const screen = new Screen(stage, hideNotice);
   const input = new Input(stage, screen.frame, { touchPad: site.touchPad });
   const mixer = (voices) => openMixer(pyodide.FS, voices);
-  pyodide.registerJsModule("cubelet_page", { animate, decoders, download, input, screen, openMixer: mixer });
+  pyodide.registerJsModule("cubelet_page", { animate, decoders, download, input, screen, openMixer: mixer, openSocket });
 
   const start = pyodide.pyimport("cubelet_core.browser.start");
   const globals = pyodide.toPy({ __name__: start.__name__, start, site: JSON.stringify(site) });
