@@ -1,6 +1,7 @@
 """Which engine a world uses."""
 
 from components.physics import PhysicsSettings
+from cubelet_core.browser import IN_BROWSER
 from cubelet_core.physics.backends import Backend, EngineName, choose_backend
 from ecs.warnings import Warnings
 from ecs.world import World
@@ -16,6 +17,8 @@ class BackendChoice:
         self._world, self._override = world, override
         self._chosen = choose_backend(override) if override else None
         self._is_required = False
+        if self._chosen and not IN_BROWSER:  # a program may catch this, and ask for the other engine
+            self._chosen.require()
 
     @property
     def settled(self) -> EngineName | None:
