@@ -148,15 +148,5 @@ def test_a_missing_engine_names_the_command_and_is_not_the_default(monkeypatch):
     with pytest.raises(PhysicsError, match="pip install pybullet"):
         lab.step()
     assert Lab(None).physics.engine == "rapier"
-    with App(physics="bullet") as app:
-        app.step()
-        app.world.spawn(RigidBody(), Collider())
-        with pytest.raises(PhysicsError, match="pip install pybullet"):
-            app.step()
-
-
-@pytest.mark.skipif(IN_BROWSER, reason="a page without Rapier plays until its first body")
-def test_an_engine_that_is_asked_for_and_missing_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(backends, "find_spec", lambda package: None)
     with pytest.raises(PhysicsError, match="pip install pybullet"):
         App(physics="bullet")
