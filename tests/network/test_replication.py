@@ -13,6 +13,7 @@ from cubelet import (
     Animator,
     App,
     Collider,
+    ColliderSize,
     Column,
     ColumnComponent,
     Component,
@@ -30,7 +31,9 @@ from cubelet import (
     Transform,
     Tween,
     UiText,
+    Vehicle,
     VoxelTerrain,
+    Wheel,
     load_model,
 )
 from cubelet.network import poses
@@ -294,6 +297,18 @@ def test_what_sleeps_costs_no_traffic(net):
     assert len(heartbeats) == 2
     assert max(map(len, heartbeats)) < 24
     assert disagreement(net.app, client) < 1e-3
+
+
+def test_a_parked_car_costs_none_either(net):
+    app = yard(player=False)
+    car = app.world.spawn(
+        Transform((0, 0.5, 0), (0, 30, 0)), Vehicle(), Collider(size=ColliderSize(height=0.2))
+    )
+    for x, z in ((-1, -1), (-1, 1.2), (1, -1), (1, 1.2)):
+        app.world.spawn(Transform((x, -0.1, z)), Wheel(radius=0.3), parent=car)
+    _, client = watched(net, app)
+    net.step(300)
+    assert len(sent_during(net, client, 120)) == 2
 
 
 def test_a_moving_pose_takes_15_bytes_and_is_within_half_a_millimetre():

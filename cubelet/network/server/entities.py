@@ -7,12 +7,13 @@ from components.animation import Animator, ModelNode
 from components.fields import SdfShape
 from components.meshes import LOD, CustomMesh, MeshRenderer
 from components.transform import Transform
+from components.vehicle import Vehicle, Wheel
 from components.voxels import CubeObject
 from cubelet.network.fields import FieldWriter
 from cubelet.network.kinds import HIDING
 from cubelet.network.messages import FIRST_LOCAL_ENTITY, Changes, EntityChange, Fields
 from cubelet.network.server.assets import SharedAssets
-from cubelet.network.server.motion import MotionCapture
+from cubelet.network.server.motion import STILL, MotionCapture
 from cubelet.network.server.progress import Progress
 from cubelet.network.server.voxels import VoxelCapture
 from cubelet_core.errors import LimitError
@@ -28,7 +29,8 @@ from systems.voxels.building import SOURCE_FIELDS
 Marks = dict[type, Collection[str]]
 """The assigned fields of each of an entity's components."""
 
-_UNSENT = object()
+# A parked vehicle cannot sleep, and these never stop changing in their last digits.
+_TREMBLING = {(Vehicle, "speed"), (Wheel, "rollSpeed"), (Wheel, "rollAngle")}
 
 
 class EntityCapture:
@@ -216,7 +218,7 @@ class EntityCapture:
         values = self._writer.some(part, self._progress.without_own(kind, fields))
         if kind is not Animator:  # its fields run on by themselves, so what was sent says nothing
             sent = self._sent.setdefault(entity, {}).setdefault(kind, {})
-            values = {key: value for key, value in values.items() if sent.get(key, _UNSENT) != value}
+            values = {key: value for key, value in values.items() if _differs(key, value, sent, kind)}
             sent |= values
         return values | self._progress.news(entity, part, fields)
 
@@ -244,6 +246,12 @@ class EntityCapture:
                 if entity in self._known and self._world.has(entity, kind):
                     cause = f"clients do not get a {kind.__name__}; add it on each of them too"
                     self._world.ensure_resource(Notices).warn(self._world, entity, cause)
+
+
+def _differs(key: str, value: Any, sent: Fields, kind: type) -> bool:
+    if key not in sent:
+        return True
+    return bool(abs(value - sent[key]) > STILL if (kind, key) in _TREMBLING else value != sent[key])
 
 
 def _cube_object_fields(names: Collection[str]) -> list[str]:
