@@ -105,6 +105,7 @@ _HOMES = {
     "Picture": "cubelet.batch",
     "RenderRecord": "cubelet.batch",
     "Shot": "cubelet.batch",
+    "Site": "cubelet.export.site",
     "export_site": "cubelet.export.site",
     "render_batch": "cubelet.batch",
     "render_file": "cubelet.batch",
@@ -132,7 +133,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from cubelet.batch import Picture, RenderRecord, Shot, render_batch, render_file, save_film, turntable
-    from cubelet.export.site import export_site
+    from cubelet.export.site import Site, export_site
     from cubelet.network.client.client import Client, join
     from cubelet.network.kinds import ServerOnly
     from cubelet.network.players import Player, PlayerJoined, PlayerLeft
@@ -267,6 +268,7 @@ __all__ = [
     "Server",
     "ServerOnly",
     "Shot",
+    "Site",
     "Sky",
     "Snapshot",
     "Sound",

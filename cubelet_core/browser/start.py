@@ -31,6 +31,7 @@ def run(site_json: str) -> None:
 def last_failure() -> str:
     """As JSON, what to tell the player of the error that last reached the page, and the details."""
     error = sys.last_value
+    assert error
     if isinstance(error, CubeletError):
         return json.dumps([str(error), ""])
     summary = traceback.format_exception_only(error)[-1].strip()

@@ -40,7 +40,16 @@ class JoiningPage(Mapping[str, bytes]):
 
         command = ["-m", "cubelet.cli.in_page", "join", "", "--size", "{}x{}".format(*SCENE_SIZE)]
         files = default_fonts() | {f"{ROOT}/.keep": b""}  # a pack cannot hold an empty folder
-        contents = Contents(files, ROOT, self._title, None, command, True, True, (), default_font_license())
+        contents = Contents(
+            files,
+            ROOT,
+            self._title,
+            scene=None,
+            command=command,
+            has_physics=True,
+            is_steered=True,
+            licenses=default_font_license(),
+        )
         try:
             self._files = site_files(contents)
         except CubeletError as error:
