@@ -1,6 +1,7 @@
 # Each target sets up the virtual environment first, and rebuilds the kernels if they changed.
 PYTHON ?= python3
 VENV ?= .venv
+PYTHONS ?= python3.11 python3.13
 ARGS ?= --size 960x600
 
 BIN := $(VENV)/bin
@@ -8,7 +9,7 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/*/kernels/*)
 
-.PHONY: run test test-frozen test-gpu test-sanitized test-wasm web lint bench clean
+.PHONY: run test test-arm test-frozen test-gpu test-installs test-sanitized test-wasm web wheels lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
@@ -38,6 +39,18 @@ test-wasm: web $(VENV)/.dev $(VENV)/.browser
 	cd web && npm test
 	CUBELET_REQUIRE_BROWSER=1 $(BIN)/python -m pytest tests/browser
 
+# Cross-builds the wheel for ARM, checks its instructions, and tests it in an emulator. Needs qemu-user and micromamba.
+test-arm: $(VENV)/.engine $(VENV)/.web
+	$(BIN)/python -m tests.platforms.arm $(TESTS)
+
+# Installs what `make wheels` made, and this repository by its git URL, with each Python in PYTHONS.
+test-installs: wheels
+	$(BIN)/python -m tests.platforms.installs $(PYTHONS)
+
+# The source distribution and the wheels for Linux x86-64, Linux ARM and Windows, in dist/.
+wheels: web $(VENV)/.release
+	$(BIN)/python -m tests.platforms.wheels
+
 # The runtime that `cubelet export` copies into sites, and the JavaScript module. Needs Node 20.
 web: $(VENV)/.engine $(VENV)/.web web/node_modules/.installed web/wheels/.downloaded
 	$(BIN)/python web/build_runtime.py
@@ -53,7 +66,7 @@ bench: $(VENV)/.engine $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf $(VENV) web/node_modules web/wheels web/dist cubelet/export/runtime build *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
+	rm -rf $(VENV) web/node_modules web/wheels web/dist cubelet/export/runtime build dist *.egg-info cubelet_core/*.so cubelet_core/*/*.so cubelet_core/*/*/*.so
 
 web/node_modules/.installed: web/package.json
 	cd web && npm install --no-audit --no-fund
@@ -76,7 +89,7 @@ $(VENV)/.engine: pyproject.toml $(KERNELS) | $(BIN)/python
 	@touch $@
 
 # An extra's packages alone, so that the kernels are not compiled a second time.
-$(addprefix $(VENV)/.,bench browser dev freeze gpu network web): $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(addprefix $(VENV)/.,bench browser dev freeze gpu network release web): $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $@.txt
 	@touch $@

@@ -1,0 +1,47 @@
+"""Building Cubelet for another platform, and fetching that platform's Python and packages."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
+
+
+def require(program, advice):
+    """Ends with a message, and no traceback, where `program` is missing."""
+    if shutil.which(program) is None:
+        sys.exit(f"This needs `{program}` on the PATH. {advice}")
+
+
+def conda_python(platform, version):
+    """The folder of conda-forge's Python for a platform such as "win-64". It is fetched once."""
+    folder = ROOT / "build" / "pythons" / f"{platform}-{version}"
+    fetched = folder / ".fetched"
+    if not fetched.exists():
+        require("micromamba", "It fetches the other platform's Python. See CONTRIBUTING.md.")
+        shutil.rmtree(folder, ignore_errors=True)
+        where = ("--prefix", folder, "--platform", platform, "--channel", "conda-forge")
+        subprocess.run(["micromamba", "create", "--yes", "--quiet", *where, f"python={version}"], check=True)
+        fetched.touch()
+    return folder
+
+
+def build_wheel(target, python=None, *, stable_abi=True, into=None):
+    """The wheel for one of setup.py's targets, built against the Python in the folder `python`."""
+    into = into or ROOT / "build" / "wheels"
+    # setuptools would pack the files that have since been deleted. Zig's cache keeps what it compiled.
+    for stale in ROOT.glob(f"build/{target}-*"):
+        shutil.rmtree(stale)
+    for stale in into.glob(f"*-{target}.whl"):
+        stale.unlink()
+    settings = {
+        "CUBELET_TARGET": target,
+        "CUBELET_TARGET_PYTHON": str(python or sys.base_prefix),
+        "CUBELET_STABLE_ABI": str(int(stable_abi)),
+    }
+    command = [*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", into, ROOT]
+    subprocess.run(command, env=os.environ | settings, check=True)
+    return next(into.glob(f"*-{target}.whl"))
