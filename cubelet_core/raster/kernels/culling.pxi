@@ -46,7 +46,7 @@ cdef inline void draw_item(
     cdef double world_from_mesh[12]
     cdef float screen_from_mesh[12]
     cdef double eye[4]
-    cdef vf frustum[4]
+    cdef vf frustum[4 * FRUSTUM_VECTORS]
     cdef const Cluster* cluster
     cdef int index
     if draw == NULL:
@@ -62,13 +62,8 @@ cdef inline void draw_item(
     cdef bint rigid = not is_deformed(part, draw.pose)  # otherwise the clusters' boxes and cones do not hold
     place_mesh(picture.placement.world_from_rows + 16 * <Py_ssize_t>item.row, part, draw.pose, world_from_mesh)
     multiply(picture.view_from_world, world_from_mesh, job.view_from_mesh)
-    for index in range(4):
-        frustum[index] = (
-            load(picture.frustum[0]) * splat(job.view_from_mesh[index])
-            + load(picture.frustum[1]) * splat(job.view_from_mesh[4 + index])
-            + load(picture.frustum[2]) * splat(job.view_from_mesh[8 + index])
-        )
-    frustum[3] += load(picture.frustum[3])
+    for index in range(FRUSTUM_VECTORS):
+        move_planes(picture, index * LANES, job.view_from_mesh, frustum + 4 * index)
     if not is_in_frustum(picture, job, frustum, box):
         return
 
@@ -100,13 +95,28 @@ cdef inline bint is_colored(const Draw* draw) noexcept nogil:
     return draw.mesh.colors != NULL or draw.part.flags & TINTED != 0
 
 
+cdef inline void move_planes(const Pass* picture, int first, const double* view_from_mesh, vf* out) noexcept nogil:
+    """A vector of the frustum's planes, in the mesh's space."""
+    cdef int index
+    for index in range(4):
+        out[index] = (
+            load(picture.frustum[0] + first) * splat(view_from_mesh[index])
+            + load(picture.frustum[1] + first) * splat(view_from_mesh[4 + index])
+            + load(picture.frustum[2] + first) * splat(view_from_mesh[8 + index])
+        )
+    out[3] += load(picture.frustum[3] + first)
+
+
 cdef inline bint is_in_frustum(const Pass* picture, const Job* job, const vf* frustum, const Box* box) noexcept nogil:
-    cdef vf farthest_in = frustum[3]
-    cdef int axis
-    for axis in range(3):
-        farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
-    if bits_of(less(farthest_in, splat(0))):
-        return False
+    cdef vf farthest_in
+    cdef int axis, _
+    for _ in range(FRUSTUM_VECTORS):
+        farthest_in = frustum[3]
+        for axis in range(3):
+            farthest_in += frustum[axis] * box.center[axis] + absolute(frustum[axis]) * box.reach[axis]
+        if bits_of(less(farthest_in, splat(0))):
+            return False
+        frustum += 4
     return picture.stale == NULL or touches_stale_tile(picture, job.view_from_mesh, box)
 
 

@@ -1,5 +1,6 @@
 /* Vectors of floats (vf) or 32-bit integers (vi), masks over their lanes (vm), and the few atomics that the
- * threads need. There are 16 lanes with AVX-512, and else 8.
+ * threads need. There are 16 lanes with AVX-512, and 8 with AVX2. Where registers have four, Clang is fastest with
+ * two for each vector, and GCC with one: it keeps a vector that is wider than a register in memory.
  *
  * Arithmetic comes from the vector extensions of GCC and Clang. The rest is here and in one header for each
  * kind of processor; lanes.pxi says what each function does. */
@@ -18,9 +19,12 @@
 #if defined(__AVX512F__)
 #define LANES 16
 #define EACH(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15)}
-#else
+#elif defined(__AVX2__) || defined(__clang__)
 #define LANES 8
 #define EACH(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
+#else
+#define LANES 4
+#define EACH(f) {f(0), f(1), f(2), f(3)}
 #endif
 #define ALL_LANES ((1 << LANES) - 1)
 #define BLOCK_HEIGHT (LANES / 4)
@@ -51,7 +55,8 @@ INLINE vi as_int(vf a) { return (vi)a; }
 INLINE vf absolute(vf a) { return (vf)((vi)a & 0x7fffffff); }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 INLINE int first_bit(unsigned bits) { return __builtin_ctz(bits); }
-INLINE int count_bits(unsigned bits) { return __builtin_popcount(bits); }
+/* A bit for each lane. For four, a hexadecimal digit holds each count, since the processor may lack an instruction. */
+INLINE int count_bits(unsigned bits) { return LANES == 4 ? 0x4332322132212110 >> 4 * bits & 15 : __builtin_popcount(bits); }
 
 #if defined(__AVX512F__)
 #include "lanes_avx512.h"

@@ -54,7 +54,7 @@ cdef extern from "lanes.h" nogil:
     vm mask_of(int bits)
     int sign_bits(vi)
     int first_bit(unsigned)
-    int count_bits(unsigned)
+    int count_bits(unsigned)  # of a bit for each lane
 
     vi look_up(const int* table, vi index)
     vf pick(const float* table, vi index)  # quicker, for a table of LANES

@@ -14,6 +14,7 @@ cdef enum:
     BLOCKS_ACROSS = 16
     BLOCK_HEIGHT_BITS = LANES >> 3
     TILE_BLOCKS = TILE_PIXELS >> 2 + BLOCK_HEIGHT_BITS
+    FRUSTUM_VECTORS = 1 + (LANES < 6)  # enough for six planes
     FAR_EDGE = 1 << 14  # of an Area's `high`; an edge so far off does not cross the tile
     CLUSTER_TRIANGLES = 128
     CLUSTER_VERTICES = 256
@@ -174,7 +175,7 @@ cdef struct Pass:  # everything about one picture
     double focal_x, focal_y, center_x, center_y  # screen = center + focal * view / (z or 1)
     float sight[4]  # the other way, from pixels: scale and offset in x, then in y
     double near, far
-    float frustum[4][LANES]  # a view-space plane in each lane; inside is positive
+    float frustum[4][FRUSTUM_VECTORS * LANES]  # a view-space plane in each lane; inside is positive
 
     const ItemList* list
     Placement placement
