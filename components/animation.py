@@ -20,7 +20,7 @@ class Playback(Component):
     """One clip as it plays."""
 
     clip: str | int | None = None
-    """A name or an index. None plays nothing."""
+    """A name or an index. None plays nothing, and an unknown one warns."""
     time: Finite = 0
     """Seconds into the clip. Each step moves it on."""
     speed: Finite = 1
@@ -28,6 +28,9 @@ class Playback(Component):
     loop: bool = True
     """Otherwise it holds its last pose, and `AnimationEnded` is emitted."""
     weight: Fraction = 1
+    """In the mix. Where the weights on a property add up to less than 1, the rest pose fills in; where to
+    more, they are scaled down.
+    """
     fade: Finite = 0
     """What `weight` gains in a second, until it is 0 or 1."""
     finished: Annotated[bool, _Runtime] = False
@@ -42,13 +45,20 @@ class AnimationAction(Playback):
 
 
 class Animator(Playback):
-    """Plays clips on the glTF model of its entity: its own `clip`, mixed with the `actions` by weight."""
+    """Plays clips on the glTF model of its entity: its own `clip`, mixed with the `actions` by weight.
+
+    Time moves on at the start of each fixed step, and a display shows the pose between two steps. All of the
+    state is in these fields, so saves, snapshots and replays keep it.
+    """
 
     requires = (Transform,)
 
     actions: tuple[AnimationAction, ...] = ()
     clip_paths: tuple[FilePath, ...] = ()
-    """Other files whose clips it can play. Their nodes are matched by name."""
+    """Other files whose clips it can play. Their nodes are matched by name and nothing is retargeted, so the
+    skeletons should have the same rest pose. A file's stem also names its first clip, since Mixamo calls
+    every clip "mixamo.com". Indices count on from the model's own clips.
+    """
     morph_weights: dict[str, Finite] = {}  # noqa: RUF012 - msgspec copies it
     """By the target's name, or its index as text. They replace the clips'."""
 
@@ -145,6 +155,7 @@ class ImportFromModel(Component):
     cameras: bool = True
     """The first becomes the main camera."""
     lights: bool = True
+    """`KHR_lights_punctual`'s intensities are taken as Three.js takes them. Shadows start switched off."""
 
 
 def _check_fade(fade: float) -> None:

@@ -34,7 +34,7 @@ FRAMING_FOV = 35  # degrees, of the camera that stands in where a file has none
 
 
 class Sky(Component):
-    """A gradient of sRGB colours by elevation."""
+    """A gradient of sRGB colours by elevation. Give a `Fog` its `horizon`, and the ground melts into it."""
 
     zenith: HexColor = "#4a86d8"
     horizon: HexColor = "#d5e6f2"
@@ -59,12 +59,20 @@ class Rect(Component):
 
 
 class Stereo(Component):
-    """Makes a `Camera` draw two eyes, with parallel axes and off-axis frusta."""
+    """Makes a `Camera` draw two eyes, with parallel axes and off-axis frusta, as in Three.js.
+
+    A point at depth z lies fx · eye_distance · (1 / z - 1 / convergence) pixels further right for the left
+    eye than for the right one. An orthographic camera's eyes turn inwards instead.
+    """
 
     layout: StereoLayout = "side_by_side"
-    """The left eye in the left half, or both in one picture for red-cyan glasses."""
+    """The left eye in the left half, unsqueezed; or half-colour for red-cyan glasses, in which red is the
+    left eye's brightness, and green and blue are the right eye's.
+    """
     eye_distance: NonNegative | None = None
-    """Metres between the eyes. By default a thirtieth of the `convergence`."""
+    """Metres between the eyes. By default a thirtieth of the `convergence`, which suits any scale. Life size
+    is 0.064.
+    """
     convergence: Positive | None = None
     """Metres ahead at which both pictures agree. By default at the point that the camera faces, or 1.92."""
     head_position: Vec3 = (0, 0, 0)
@@ -76,8 +84,11 @@ class Stereo(Component):
 class Camera(Component):
     """Looks along its entity's +Z, unless `look_at` or `mode` says otherwise.
 
-    Pictures come from the oldest camera with `is_main`, or else the oldest camera. A world without
-    one is framed whole.
+    Pictures come from the oldest camera with `is_main`, or else the oldest camera. A world without one is
+    framed whole. A camera moves and turns with its parents, and their scale does not tilt it.
+
+    The modes move the view in fixed steps and leave the entity where it is, so a picture does not depend on
+    how many were taken before it.
     """
 
     requires = (Transform,)
@@ -85,21 +96,31 @@ class Camera(Component):
     fov: Annotated[float, Meta(gt=0, lt=180)] = 60
     """Vertical, in degrees."""
     near: Positive = 0.1
+    """Metres."""
     far: Positive = 100
+    """Metres."""
     projection_type: Literal["perspective", "orthographic"] = "perspective"
     orthographic_size: Positive = 10
     """Half the height of an orthographic view, in metres."""
     is_main: bool = False
     viewport_rect: Rect = field(default_factory=Rect)
-    """Where it draws. Every camera with less than the whole frame shows, beside the main one."""
+    """Where it draws, for split screens and insets. Every camera with less than the whole frame shows, beside
+    the main one. Each pixel's depth and id are those of the camera that drew it.
+    """
     depth: Finite = 0
     """Viewports with a greater depth lie on top."""
 
     look_at: Vec3 | None = None
     """A point in the world to face."""
     mode: CameraMode | None = None
+    """"first_person" looks from the target, with a level horizon on a drone or a character. "third_person"
+    follows it. "free" flies through walls, and takes the movement keys from the game. "orbit" can be dragged
+    round what it faces, and "fit" frames everything. `--camera` and `App.camera_mode` beat this.
+    """
     follow_target: EntityRef = None
-    """The entity that the first- and third-person modes go with. By default, one that has controls."""
+    """The entity that the modes go with. By default the first drone, character or vehicle, with navigation
+    agents last. In a scene, the id 0 means none.
+    """
     follow_offset: KeyedVec3 = (0, 5, -10)
     """Where the third-person camera is, from its target."""
     focus_offset: KeyedVec3 = (0, 0, 0)
@@ -107,18 +128,23 @@ class Camera(Component):
     follow_rotation: bool = False
     """Whether those two turn with the target's heading. Otherwise they are in the world's axes."""
     enable_smoothing: bool = False
+    """After moving the target far, `App.cut_camera` makes a smoothed camera jump there."""
     smoothing_speed: NonNegative = 2
     """With smoothing, each step covers this times its seconds of the way to the camera's place."""
     rotation_smoothing: NonNegative = 1.5
     """The same for the way that it faces."""
     avoid_walls: bool = True
-    """Whether the third-person camera keeps out of colliders."""
+    """Whether the third-person camera ducks under ceilings and closes in before walls. Neither it nor its
+    near plane is then in a collider, and the middle of the target's mesh stays in sight.
+    """
     eye_offset: KeyedVec3 = (0, 0, 0)
     """Where the first-person camera is, from its target or from a character's eyes. It turns with them."""
     fly_speed: NonNegative = 6
     """Of the free camera, in m/s."""
     control_mode: Literal["free", "locked"] = "free"
-    """A locked camera cannot be dragged. Without a `mode`, it follows its target if smoothing is on."""
+    """A locked camera cannot be dragged. The editor's cameras have a `follow_target` and no `mode`: a free
+    one faces the target from where it stands, and a locked one follows it if smoothing is on.
+    """
 
     clear_flags: Literal["skybox", "solidColor", "depthOnly", "dontClear"] | None = None
     """With "skybox" it shows the `skybox_texture`, the `sky` or grey; the others show the `background_color`.
@@ -130,19 +156,33 @@ class Camera(Component):
     sky: Sky | None = None
     fog: Fog | None = None
     tone_mapping: ToneMapping = "none"
+    """"neutral" is Khronos PBR Neutral. Of the backgrounds, only an environment is tone-mapped."""
     tone_mapping_exposure: NonNegative = 1
+    """It multiplies the light before the curve."""
     antialias: bool = False
-    """Smooths edges with four samples a pixel (MSAA). Depth and ids stay exact."""
+    """Smooths edges, but not highlights, with four samples a pixel (MSAA). Depth and ids stay those of the
+    pixel's centre.
+    """
     hide_target: bool | None = None
     """Whether the first person leaves out its target and all under it. By default, a character's head."""
     environment: Environment | None = None
 
     intrinsics: tuple[_Row3, _Row3, _Row3] | None = None
-    """OpenCV's matrix K, in place of `fov` or `orthographic_size`. Pixel centres are at whole numbers."""
+    """OpenCV's matrix K, in place of `fov` or `orthographic_size`. Pixel centres are at whole numbers. The
+    focal lengths may differ, and the principal point may be outside the picture. Skew is refused, and there
+    is no lens distortion. An orthographic camera's focal lengths are pixels per metre.
+    """
     image_size: tuple[_Pixels, _Pixels] | None = None
-    """The width and height that `intrinsics` are for; other frames show the same, resized. By default any."""
+    """The width and height that `intrinsics` are for; other frames show the same, resized. By default they
+    hold for any size, which crops or extends the picture.
+    """
     world_from_camera: tuple[_Row4, _Row4, _Row4, _Row4] | None = None
-    """A pose in place of its entity's, with OpenCV's axes: x to the right, y down and z ahead."""
+    """A pose in place of its entity's, with OpenCV's axes: x to the right, y down and z ahead. A rounded
+    rotation is made exact, and one that scales or mirrors is refused.
+    """
     up: Vec3 = (0, 1, 0)
-    """The world's vertical, for `look_at`, framing, orbiting, the sky and the default lights."""
+    """The world's vertical, for `look_at`, framing, orbiting, turntables, the sky, the environment and the
+    default lights: (0, 0, 1) for a Z-up world. Gravity, characters and the cameras that follow or fly keep to
+    +Y.
+    """
     stereo: Stereo | None = None

@@ -14,7 +14,11 @@ Pitch = Annotated[float, Meta(ge=-89, le=89)]
 
 
 class Drone(Component):
-    """Flies its entity's dynamic body. Left alone, it levels itself, brakes and hovers."""
+    """Flies its entity's dynamic body. Left alone, it levels itself, brakes and hovers.
+
+    It leans into its thrust, and rights itself after a crash. The status line shows the first drone's
+    position, its thrust beyond hovering and the time, unless the game has written its own.
+    """
 
     requires = (Transform, RigidBody)
 

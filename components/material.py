@@ -23,30 +23,42 @@ else:
 
 
 class Material(Component):
-    """How a surface looks. A field left at None is inherited, and in the end is `DEFAULT_MATERIAL`'s.
+    """How a surface looks. A field left at None is inherited, and in the end has its default.
 
-    A colour is a code such as "#ff8800", or three numbers from 0 to 1, which become one. A texture is a
-    file, an `Image`, or an array of pixels, which is copied into one.
+    A colour is a code such as "#ff8800", or three sRGB numbers from 0 to 1 or a `uint8` array of three, which
+    become one.
+
+    A texture is a PNG, JPEG, WebP or KTX2 file, an `Image`, or an array of (H, W), (H, W, 3) or (H, W, 4)
+    with row 0 on top: floats from 0 to 1, or integers from 0 to 255. An array is copied into an `Image`, so
+    assign it again after changing it. Materials that share an `Image` share its mipmaps, and snapshots do not
+    copy it.
     """
 
     shader: Literal["standard", "unlit"] | None = None
     color: Color | None = None
     """sRGB. With an albedo texture the standard shader ignores it, as the editor does."""
     metalness: Fraction | None = None
+    """A metal needs the camera's `environment` to look like one."""
     roughness: Fraction | None = None
     emissive: Color | None = None
     emissive_intensity: NonNegative | None = None
+    """It multiplies `emissive`, so give both."""
 
     albedo_texture: TextureSource | None = None
+    """The base colour."""
     normal_texture: TextureSource | None = None
+    """Green is up."""
     metallic_texture: TextureSource | None = None
+    """Its blue channel multiplies `metalness`."""
     roughness_texture: TextureSource | None = None
+    """Its green channel multiplies `roughness`."""
     emissive_texture: TextureSource | None = None
+    """It multiplies `emissive`."""
     occlusion_texture: TextureSource | None = None
     normal_scale: Finite | None = None
     occlusion_strength: Fraction | None = None
-    # Textures are read at uv · repeat + offset, with v = 0 at the bottom of the image.
     texture_repeat_x: Finite | None = None
+    """Textures are read at uv · repeat + offset, with v = 0 at the bottom of the image."""
     texture_repeat_y: Finite | None = None
     texture_offset_x: Finite | None = None
     texture_offset_y: Finite | None = None
@@ -56,9 +68,12 @@ class Material(Component):
     transparent: bool | None = None
     alpha_mode: Literal["opaque", "mask", "blend"] | None = None
     alpha_cutoff: Fraction | None = None
+    """The alpha under which "mask" cuts a surface out."""
     double_sided: bool | None = None
     transmission: Fraction | None = None
-    """At 1 it is thin glass, which the colour tints."""
+    """At 1 it is thin glass, which the colour tints. Give it a low `roughness`, and the camera an
+    `environment` to reflect.
+    """
 
 
 MaterialFields = tuple[tuple[str, Any], ...]

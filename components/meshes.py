@@ -15,26 +15,40 @@ from ecs.component import Component
 
 
 class MeshRenderer(Component):
-    """Draws the model file at `model_path` or, without one, the primitive called `mesh_id`."""
+    """Draws the model file at `model_path` or, without one, the primitive called `mesh_id`.
+
+    An entity has one geometry: the first that it has of `CubeObject`, `Fabric`, `Terrain`, `GeometryAsset`,
+    `Instanced` and `MeshRenderer`.
+    """
 
     requires = (Transform,)
 
     mesh_id: str = ""
-    """A primitive such as "cube" (the default), "sphere" or "plane"; or "custom" beside a model."""
+    """A primitive such as "cube" (the default), "sphere" or "plane"; "custom" beside a model; or "terrain"
+    beside a `Terrain`.
+    """
     material_id: str = ""
-    """A scene material. A model that has materials keeps its own instead."""
+    """A scene material. A model that has materials keeps its own instead; one without, such as an STL file,
+    takes this.
+    """
     model_path: FilePath = ""
+    """A glTF, OBJ, STL, PLY or COLLADA file."""
     origin_mode: OriginMode | None = None
-    """By default "bbox_center" for a model whose mesh id contains "custom", and otherwise "raw"."""
+    """The point of the model that sits at the entity's position: the file's own origin, the centre of its
+    box, or the centre of that box's underside. By default "bbox_center" for a model whose mesh id contains
+    "custom", as in the editor, and otherwise "raw".
+    """
     material: Material | None = None
-    """Overrides the other materials field by field."""
+    """Overrides the other materials field by field, in all parts. Its `color` tints a model's own texture."""
     materials: tuple[str, ...] = ()
     """A scene material for each of the model's parts; "" leaves a part as it is."""
     enabled: bool = True
     cast_shadows: bool = True
     receive_shadows: bool = True
     up: UpAxis | None = None
-    """The axis that is up in the model's file, and is turned to +Y. By default "y", or what COLLADA says."""
+    """The axis that is up in the model's file. The model is turned the shortest way that takes it to +Y, so
+    with "z" the file's (x, y, z) becomes (x, z, -y). By default "y", or what COLLADA says.
+    """
 
 
 class CustomMesh(Component):
@@ -49,18 +63,28 @@ class GeometryOptions(Component):
     """How a `.shape.json` file is adjusted as it is read. By default it is left as it is."""
 
     scale: Positive = 1
+    """Uniform."""
     recenter: bool = False
+    """Moves the centre of its box to the origin."""
     recompute_normals: bool = False
+    """Smooth normals from the triangles."""
     flip_normals: bool = False
+    """Negates the normals and keeps the winding."""
 
 
 class GeometryAsset(Component):
-    """Draws a `.shape.json` file. Its `material_id` wins over a MeshRenderer's."""
+    """Draws a `.shape.json` file, the editor's format for one mesh.
+
+    It reads `attributes` (`position`, and optionally `normal`, `uv` and `color`), `index` and `drawRange`.
+    Vertex colours multiply the material's colour. Triangles that name a missing vertex are left out, with a
+    warning.
+    """
 
     requires = (Transform,)
 
     path: FilePath = ""
     material_id: str = ""
+    """It wins over a MeshRenderer's."""
     options: GeometryOptions = field(default_factory=GeometryOptions)
     enabled: bool = True
     cast_shadows: bool = True
@@ -71,7 +95,10 @@ Segments = Annotated[int, Meta(ge=2, le=limits.TERRAIN_SEGMENTS.most)]
 
 
 class Terrain(Component):
-    """Rolling ground with the editor's heights, centred on the entity, in its MeshRenderer's material."""
+    """Rolling ground with the editor's heights, centred on the entity, in its MeshRenderer's material.
+
+    Its lowest point is at y = 0. A `Collider` of type "heightfield" makes it solid.
+    """
 
     requires = (Transform,)
 
@@ -80,12 +107,17 @@ class Terrain(Component):
     segments: tuple[Segments, Segments] = (129, 129)
     """Vertices along x and z."""
     height_scale: Finite = 2
+    """Metres by which the noise is multiplied."""
     noise_enabled: bool = True
+    """False makes it flat."""
     noise_seed: Annotated[int, Meta(ge=-(2**53), le=2**53)] = 1337
     noise_frequency: NonNegative = 4
+    """Noise cells along a side."""
     noise_octaves: Annotated[int, Meta(ge=1, le=8)] = 4
     noise_persistence: NonNegative = 0.5
+    """Each octave's height, relative to the one before."""
     noise_lacunarity: NonNegative = 2
+    """Each octave's frequency, relative to the one before."""
 
 
 class Instance(Component):
@@ -104,7 +136,9 @@ class Instanced(Component):
     requires = (Transform,)
 
     base_mesh_id: str = "cube"
+    """The primitive to repeat."""
     base_material_id: str = ""
+    """By default the MeshRenderer's."""
     instances: tuple[Instance, ...] = ()
     enabled: bool = True
     cast_shadows: bool = True
@@ -115,7 +149,12 @@ Quality = Literal["Original", "HighFidelity", "LowFidelity"]
 
 
 class LOD(Component):
-    """Swaps the model for lighter files as the camera recedes. All share the original's pivot."""
+    """Levels of detail: swaps the model for lighter files as the camera recedes from the entity's origin.
+
+    The level is chosen for each camera. Only the picture changes: the pivot, bounds and collider stay the
+    original's. A lighter file is read when it is first needed; if it is missing there is a warning, and the
+    next better level is drawn. A model with an `Animator` or node entities is always drawn at full detail.
+    """
 
     requires = (MeshRenderer, Transform)
 
@@ -124,6 +163,8 @@ class LOD(Component):
     high_fidelity_path: FilePath = ""
     """By default `lod/NAME.high_fidelity.glb`, beside the original's `glb/` folder or else the original."""
     low_fidelity_path: FilePath = ""
+    """By default `lod/NAME.low_fidelity.glb`, in the same place."""
     distance_thresholds: tuple[NonNegative, NonNegative] = (50, 100)
     """Metres from the camera at which each of the two lighter files takes over."""
     override_quality: Quality | None = None
+    """Pins one level."""

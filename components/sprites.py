@@ -21,23 +21,25 @@ _KEYS = Meta(min_length=1, max_length=61)
 
 
 class Billboard(Component):
-    """An unlit picture at its entity's position, which faces every camera that looks at it."""
+    """An unlit picture that is centred on its entity's position, and faces every camera that looks at it."""
 
     requires = (Transform,)
 
     texture: TextureSource | None = None
+    """A file, an `Image` or an array of pixels, with alpha."""
     size: NonNegative | Annotated[tuple[NonNegative, ...], _TWO] = 1
     """Metres, or a width and a height, times the Transform's scale. One number is the height of a texture."""
     color: Color = "#ffffff"
     """sRGB. It multiplies the texture."""
     opacity: Fraction = 1
     rotation: Finite = 0
-    """Degrees, anticlockwise on the screen."""
+    """Degrees, anticlockwise on the screen. The Transform's rotation has no effect."""
     upright: bool = False
     """It turns only about the world's vertical, as a tree would."""
     shape: SpriteShape = "square"
     """What it is without a texture."""
     blend: BlendMode = "alpha"
+    """"additive" adds light, for fire and glows."""
     nearest: bool = False
     """Texels show as squares, for pixel art."""
     sheet: tuple[_Cells, _Cells] = (1, 1)
@@ -48,10 +50,16 @@ class Billboard(Component):
 
 
 class ParticleEmitter(Component):
-    """Emits unlit particles that face the camera. They go when it goes.
+    """Emits unlit particles that face the camera and do not collide.
 
     Two numbers for `lifetime`, `speed`, `rotation` or `spin` are a range, from which each particle draws.
-    Several for `size`, `color` or `opacity` are spread evenly over a particle's life.
+    Several for `size`, `color` or `opacity` are spread evenly over a particle's life. Assigning looks,
+    `gravity` or `drag` changes the living particles too.
+
+    Particles go at once with their emitter; to let them die out, clear `emitting` and set `despawn`. They
+    move in fixed steps, so a recording or a snapshot replays them exactly. A save keeps `time` and `seed`,
+    and loading works them out again: a trail, particles from `emit` and those of an emitter that is switched
+    off are lost.
     """
 
     requires = (Transform,)
@@ -80,13 +88,15 @@ class ParticleEmitter(Component):
     radius: NonNegative = 0
     """Particles are born within a ball of this radius, in the entity's space."""
     box: Vec3 = (0, 0, 0)
-    """Or within a box of this size."""
+    """Or within a box of this size. The Transform's scale stretches these two, and nothing else."""
     gravity: Vec3 = (0, 0, 0)
     """Metres a second squared."""
     drag: NonNegative = 0
     """Per second: speed falls by a factor of e in 1 / `drag` seconds."""
     local: bool = False
-    """Particles move and turn with the entity, and so does `gravity`."""
+    """Particles move and turn with the entity, and so does `gravity`. Otherwise they stay
+    behind as a trail.
+    """
 
     size: NonNegative | Annotated[tuple[NonNegative, ...], _KEYS] = 0.1
     """Metres across."""
@@ -102,14 +112,18 @@ class ParticleEmitter(Component):
     shape: SpriteShape = "soft"
     """What a particle is without a texture."""
     blend: BlendMode = "alpha"
+    """"additive" adds light, for fire and glows."""
     nearest: bool = False
+    """Texels show as squares, for pixel art."""
     sheet: tuple[_Cells, _Cells] = (1, 1)
     """The columns and rows of the frames in the texture. Each particle plays them once."""
 
     seed: Annotated[int, Meta(ge=0, le=2**53)] | None = None
-    """None becomes the entity's id."""
+    """Equal seeds give equal particles. None becomes the entity's id."""
     time: Annotated[float, Meta(ge=0, le=1e9)] = 0
-    """Seconds for which it has emitted. A new emitter begins with the particles of that past."""
+    """Seconds for which it has emitted; assign 0 to start again. A new emitter begins with the particles of
+    that past, so 2 gives a fire that is burning already.
+    """
     pending: _Count = 0
     """What `emit` has asked of the next step."""
 

@@ -79,8 +79,10 @@ class Transform(ColumnComponent, RelativeToParent):
     __slots__ = ("_euler",)
 
     position = PoseColumn((0, 0, 0))
+    """In the parent's space. It is a view of the entity's row, so `.copy()` it to remember a value."""
     rotation = RotationColumn(rotations.IDENTITY)
     scale = PoseColumn((1, 1, 1))
+    """A factor for each axis. Children are scaled too."""
 
     world_from_local = WorldMatrixColumn(np.eye(4), derived=True)
     """The 4x4 matrix, as of the last update. Assigning one sets the pose; any shear in it is lost."""

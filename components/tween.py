@@ -31,18 +31,24 @@ class TweenTrack(Component):
     """Takes one field of one of the entity's components to a value."""
 
     field: str
-    """Such as "Billboard.opacity", "Transform.position.y" or "MeshRenderer.material.color"."""
+    """Such as "Billboard.opacity", "Transform.position.y" or "MeshRenderer.material.color". A game's own
+    components work too. One that is not there, or cannot take the value, warns, and other tracks still play.
+    """
     to: TweenValue
-    """A number, several, or a colour such as "#ff8800". One number stands for all of a vector's."""
+    """A number, several, or a colour such as "#ff8800". One number stands for all of a vector's. Euler angles
+    are passed through, so 360 is a whole turn; a quaternion is reached the shortest way. Colours mix as sRGB
+    and keep their alpha, and an integer field is rounded down.
+    """
     duration: NonNegative = 1
     """Seconds for one pass."""
     easing: Easing = "linear"
+    """One that overshoots stays within the field's range."""
     delay: NonNegative = 0
     """Seconds before the first pass."""
     repeat: Annotated[int, Meta(ge=-1, le=2**53)] = 0
     """How many more passes follow the first; -1 for ever."""
     yoyo: bool = False
-    """Every second pass runs backwards."""
+    """Every second pass runs backwards, so with a `repeat` of 1 it goes there and back."""
     start: TweenValue | None = None
     """By default, what the field holds when the delay is over."""
 
@@ -58,9 +64,14 @@ class TweenTrack(Component):
 
 
 class Tween(TweenTrack):
-    """Plays its own track and the further `tracks`. Then it is removed, and `TweenEnded` is emitted."""
+    """Plays its own track and the further `tracks`. Then it is removed, and `TweenEnded` is emitted.
+
+    Adding another replaces it, and removing it stops it where it is. Tweens run at the start of the "control"
+    phase, so a tweened kinematic body carries and pushes what it touches.
+    """
 
     tracks: tuple[TweenTrack, ...] = ()
+    """They play side by side, or in turn by their delays."""
     despawn: bool = False
     """Whether its entity is despawned at the end, after the event."""
     while_paused: bool = False

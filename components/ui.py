@@ -30,15 +30,23 @@ class _Shown(Component):
 
 
 class UiNode(_Shown):
-    """A box of the interface. It lies within its parent's, if that has a UiNode, and else in the frame."""
+    """A box of the interface. It lies within its parent's, if that has a UiNode, and else in the frame.
+
+    Lengths are in units, of which the frame is 720 high whatever its pixels. X goes right and y down. Colours
+    may have alpha, as in "#rrggbbaa". An entity's other Ui components share its box, and are drawn in the
+    order panel, button, bar, image, text, children.
+    """
 
     anchor: Anchor = "center"
     """The point of the box that lies on the same point of its parent. Rows and columns ignore it."""
     offset: Annotated[tuple[Finite, Finite], Meta(extra={"keys": "xy"})] = (0, 0)
     """Moves it from there, to the right and down."""
     width: Length | Percentage | None = None
-    """Units, or a share of the parent such as "50%". By default it fits its content."""
+    """Units, or a share of the parent such as "50%", up to twice the frame. By default it
+    fits its content.
+    """
     height: Length | Percentage | None = None
+    """The same."""
     visible: bool = True
     """A hidden node takes no room and no input, and neither do its descendants."""
     opacity: Fraction = 1
@@ -50,22 +58,30 @@ class UiNode(_Shown):
     grow: NonNegative = 0
     """Its share of the spare length of a row or column."""
     order: int = 0
-    """Among siblings, the higher come later and are drawn on top. Equals go by age."""
+    """Among siblings, the higher come later and are drawn on top. Equals go by age, with menus on top and
+    followers of entities beneath.
+    """
     world_offset: Vec3 | None = None
-    """Metres in world axes. If given, the anchor follows the entity's Transform or its nearest ancestor's."""
+    """Metres in world axes. If an outermost node has it, its anchor follows the entity's Transform or its
+    nearest ancestor's, as the main camera sees that. It keeps its size at any distance, shows through walls,
+    and is left out behind the camera.
+    """
 
 
 class UiText(_Shown):
-    """Lines of text, which wrap at the node's width."""
+    """Lines of text, which wrap at the node's width or else at its parent's."""
 
     requires = (UiNode,)
 
     text: str = ""
+    """Only the first 20,000 characters show, and control characters show as escapes."""
     size: Annotated[float, Meta(gt=0, le=720)] = 28
     """The font's em, in units."""
     color: Color = "#ffffff"
     font: FilePath = ""
-    """A TrueType or OpenType file. What it lacks comes from the default font."""
+    """A TrueType or OpenType file; icon fonts work. What it lacks comes from the default: Fira GO for Latin,
+    Greek and Cyrillic, with Cascadia Mono and Noto Sans Symbols 2 for blocks, box drawing and signs.
+    """
     bold: bool = False
     """Of the default font."""
     align: Literal["left", "center", "right"] | None = None
@@ -121,7 +137,7 @@ class UiButton(_Shown):
     action: str = ""
     """Names it for `app.ui.on`. "quit" ends the run, unless the game handles it."""
     scene: FilePath = ""
-    """A scene to change to when it is pressed."""
+    """A scene to change to when it is pressed. A faulty one warns, and the menu stays."""
     enabled: bool = True
     color: Color = "#2d3648"
     hover_color: Color = "#3e63dd"
@@ -155,7 +171,10 @@ class UiColumn(_Shown):
 
 
 class UiMenu(_Shown):
-    """While it is the topmost one that shows, the keyboard, gamepad and mouse work its buttons alone."""
+    """While it is the topmost one that shows, the keyboard, gamepad and mouse work its buttons alone.
+
+    A captured pointer is set free meanwhile.
+    """
 
     requires = (UiNode,)
 

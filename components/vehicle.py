@@ -15,7 +15,10 @@ from ecs.component import Component
 class Vehicle(Component):
     """Drives its entity's dynamic body along its +Z, on those of its children that have a `Wheel`.
 
-    Its settings are speeds, accelerations and frequencies, so they suit a body of any mass.
+    Its settings are speeds, accelerations and frequencies, so they suit a body of any mass. Build it as it
+    stands at rest: the springs are preloaded with its weight. Scale a child for the hull, since an uneven
+    scale on the vehicle would distort its wheels. It rides platforms, and presses on the dynamic bodies under
+    it.
     """
 
     requires = (Transform, RigidBody)
@@ -23,18 +26,19 @@ class Vehicle(Component):
     max_speed: Rate = 25
     """In m/s."""
     reverse_speed: Rate = 8
+    """In m/s."""
     acceleration: Rate = 6
     """In m/s², at full throttle, as far as the tyres grip."""
     braking: Rate = 10
-    """In m/s², at full brake."""
+    """In m/s², at full brake. Each wheel brakes in proportion to its load, and they hold it on a slope."""
     rolling_resistance: Rate = 0.8
     """In m/s², with no throttle."""
     max_steer_angle: Annotated[float, Meta(ge=0, le=80)] = 32
-    """In degrees, of a wheel midway between those that steer."""
+    """In degrees, of a wheel midway between those that steer. They follow Ackermann's rule."""
     steer_speed: Rate = 120
     """In degrees a second."""
     friction: Rate = 2
-    """Of the tyres. As ever, the geometric mean with the ground's is what grips."""
+    """Of the tyres. One gives at most √(this · the ground's) times its load, along and across together."""
     suspension_travel: Length = 0.15
     """Metres that a wheel can go up or down from where it rests."""
     suspension_frequency: Annotated[float, Meta(ge=0.1, le=100)] = 1.6
@@ -42,9 +46,14 @@ class Vehicle(Component):
     suspension_damping: Annotated[float, Meta(ge=0, le=10)] = 0.5
     """The damping ratio: at 1 it settles without overshooting."""
     roll_influence: Fraction = 0.4
-    """The share of the true leverage with which cornering leans the body. Near 1, a tall one rolls over."""
+    """The share of the true leverage with which cornering leans the body. Near 1, a tall one rolls over:
+    lower this, or the body's `center_of_mass`.
+    """
     control_mode: Literal["auto", "manual"] = "auto"
-    """With "auto" it obeys the input actions, and with "manual" the next four fields."""
+    """With "manual" it obeys the next four fields, and has the whole steering lock. With "auto" it obeys the
+    input actions: "backward" brakes and then reverses, and without the handbrake the lock narrows with speed
+    to what the tyres can hold.
+    """
     throttle: Lever = 0
     """Below 0 it reverses."""
     steer: Lever = 0
@@ -65,14 +74,17 @@ class Vehicle(Component):
 class Wheel(Component):
     """A ray that holds up, drives and steers the `Vehicle` of its parent. It needs no collider.
 
-    Put the entity's origin at the hub, where that is when the vehicle rests on level ground. From the
-    first step on, the vehicle moves the Transform, to show the wheel spring, steer and roll.
+    Put the entity's origin at the hub, where that is when the vehicle rests on level ground. From the first
+    step on, the vehicle moves the Transform, to show the wheel spring, steer and roll. Being one ray, it
+    drops into a crack that a real wheel would bridge, and only the hull meets walls.
     """
 
     requires = (Transform,)
 
     radius: Length | None = None
-    """In metres, whatever the scale. If not given, it is measured from the meshes at or under the entity."""
+    """In metres, whatever the scale. By default measured from the meshes at or under the
+    entity, else 0.35.
+    """
     steers: bool = False
     driven: bool = True
     rest_position: Vec3 | None = None

@@ -32,12 +32,14 @@ class GroundPatch(Component):
     blend: Width = 8
     """Cells beyond the radius, over which levelled ground returns to its own height."""
     color: HexColor | None = None
+    """What the ground is painted in."""
 
 
 class VoxelTerrain(Component):
     """Hills from seeded noise. Every length is in cells."""
 
     size: Annotated[tuple[Side, Side, Side], Meta(extra={"keys": "xyz"})] = (128, 64, 128)
+    """The room that there is to build in. A larger world continues a smaller one with the same settings."""
     heights: tuple[Cells, Cells] = (8, 28)
     """Of the lowest valley and of the highest hill."""
     seed: Annotated[int, Meta(ge=-(2**53), le=2**53)] = 0
@@ -58,7 +60,7 @@ class Placement(Component):
 
     model_path: FilePath
     position: Annotated[tuple[Cells, Cells, Cells], Meta(extra={"keys": "xyz"})] = (0, 0, 0)
-    """The cell of its low corner."""
+    """The cell of its low corner. What reaches outside is cut off, with a warning."""
     on_ground: bool = False
     """Count y from the ground under its middle, as that is before any placement."""
     turns: Cells = 0
@@ -83,9 +85,14 @@ class CubeObject(Component):
     """Goes by the model's size, which edits do not change. "raw" puts its low corner at the origin."""
     terrain: VoxelTerrain | None = None
     placements: tuple[Placement, ...] = ()
+    """Alone, they make a model that is just large enough for them."""
     enabled: bool = True
     cast_shadows: bool = True
     receive_shadows: bool = True
     ambient_occlusion: bool = True
+    """Darkens corners."""
     box: Annotated[CubeBox | None, Meta(extra={"runtime": True})] = None
-    """The voxels as they are now, from the next update on. Assign it to edit them, or None to start again."""
+    """The voxels as they are now, from the next update, step or render on. Assign it to edit them, or None to
+    undo all edits. Changing `model_path`, `terrain` or `placements` undoes them too, unless a box is assigned
+    before the same update. A save holds an edited box without loss.
+    """
