@@ -83,7 +83,8 @@ def main() -> None:
 
     loads = [subprocess.check_output([sys.executable, "-c", _LOAD, KNIGHT]).split() for _ in range(RUNS)]
     seconds = sorted(float(taken) for _, taken in loads)
-    print(f"\nThe Knight and its {int(loads[0][0])} clips load in {seconds[0]:.2f} to {seconds[-1]:.2f} s.")
+    row = int(loads[0][0]), f"{seconds[0]:.2f} to {seconds[-1]:.2f}"
+    print_table("Loading the Knight in a new process", ["Clips", "Seconds"], [row])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from cubelet import App, Image, MeshRenderer, Model, Part, Surface, Texture
 from cubelet_core.assets.gltf.write import encode_glb
 from cubelet_core.geometry.primitives import primitive
 
-APPS, MODELS = 20, 200
+APPS, MODELS = 20, 100
 
 
 def textured_model() -> bytes:
@@ -46,7 +46,7 @@ def one_model_at_a_time(folder: Path, content: bytes) -> list[tuple[int, float]]
             app.render()
             app.world.despawn(entity)
             app.render()
-            if number in (10, 50, 100, MODELS):
+            if number in (10, 50, MODELS):
                 rows.append((number, megabytes()))
     return rows
 

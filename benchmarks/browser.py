@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 os.environ |= {"CUBELET_KERNELS": "baseline", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 
 from benchmarks.timing import print_table
+from benchmarks.web_setup import skip_without_a_browser
 from cubelet import App, export_site
 from cubelet.play.displays import open_display
 from cubelet.play.loop import Loop
@@ -16,7 +17,7 @@ from scenes.samples import sample_scenes
 from tests.browser.chromium import Tab, launched, served
 
 SIZE = (640, 400)
-ROUNDS, FRAMES = 5, 40
+ROUNDS, FRAMES = 3, 40
 GAME = Path(__file__).parents[1] / "examples/emberdeep"
 LINK = {"offline": False, "latency": 40, "downloadThroughput": 50e6 / 8, "uploadThroughput": 1e6}
 # Real frames of the browser, painted as they come, but each 1/60 s after the last for the game.
@@ -65,10 +66,7 @@ def frame_rates(browser, folder, address):
 def starts(browser, folder, address):
     for name, source in {"origins": "origins", "cottage": "cottage", "emberdeep": GAME}.items():
         size = export_site(source, folder / name).size
-        seconds = [
-            statistics.median(first_frame(browser, f"{address}{name}/", link) for _ in range(3))
-            for link in (None, LINK)
-        ]
+        seconds = [first_frame(browser, f"{address}{name}/", link) for link in (None, LINK)]
         yield name, size / 1e6, *seconds
 
 
@@ -85,6 +83,7 @@ def first_frame(browser, address, link):
 
 
 if __name__ == "__main__":
+    skip_without_a_browser()
     with TemporaryDirectory() as folder, served(folder) as address:
         with launched("--disable-frame-rate-limit", "--disable-gpu-vsync") as browser:
             print_table(

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.timing import print_table
+from benchmarks.web_setup import skip_without_a_browser
 from cubelet.export.site import export_site
 from tests.browser.chromium import Tab, launched, served
 
@@ -71,5 +72,6 @@ def rows(folder: Path) -> Iterator[tuple[str, float, float, float]]:
 
 
 if __name__ == "__main__":
+    skip_without_a_browser()
     with TemporaryDirectory() as sites:
         print_table("App.step, in ms", ("Scene", "Native Rapier", "Chromium", "Ratio"), rows(Path(sites)))

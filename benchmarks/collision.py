@@ -23,7 +23,7 @@ from systems.regions import Regions, live_regions
 
 CELL = 0.25  # metres
 STEPS = 180
-EDITS, EDITS_A_STEP = 10_000, 10
+EDITS, EDITS_A_STEP = 4000, 10
 FLIGHT = 4000  # steps, of half a metre each
 
 

@@ -1,7 +1,7 @@
 """How flat the flat floors are: bodies of 1 m slide and roll over each at 10 m/s, beside one box."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
@@ -146,20 +146,17 @@ def cross(app: App, body: Body, degrees: float, steps: int = STEPS) -> tuple[flo
     return hop, lost
 
 
-def rows(engine: str) -> Iterator[list[str]]:
-    for name, lay in FLOORS.items():
-        with App(physics=engine) as app:
-            lay(app)
-            worst = [np.max([cross(app, body, way) for way in HEADINGS], axis=0) for body in BODIES.values()]
-        yield [name, *(f"{1000 * hop:.0f} mm, {max(lost, 0):.0%}" for hop, lost in worst)]
+def worst(engine: str, lay: Callable[[App], None]) -> str:
+    with App(physics=engine) as app:
+        lay(app)
+        hop, lost = np.max([cross(app, body, way) for body in BODIES.values() for way in HEADINGS], axis=0)
+    return f"{1000 * hop:.0f} mm, {max(lost, 0):.0%}"
 
 
 def main() -> None:
-    for engine in installed_engines():
-        title = (
-            f"The most rise or sinking, and the most speed lost in {len(HEADINGS)} directions, on {engine}"
-        )
-        print_table(title, ("Floor", *BODIES), rows(engine))
+    engines = installed_engines()
+    rows = ([name, *(worst(engine, lay) for engine in engines)] for name, lay in FLOORS.items())
+    print_table("The most that any body rose or sank, and the most speed lost", ("Floor", *engines), rows)
 
 
 if __name__ == "__main__":

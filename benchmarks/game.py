@@ -38,8 +38,9 @@ def frames() -> dict[str, list[float]]:
 
 
 if __name__ == "__main__":
+    driver = os.environ.get("SDL_VIDEODRIVER", "x11")
     print_table(
-        "A frame of the example game at 1280x720, in ms",
+        f"A frame of the example game at 1280x720 on SDL's {driver} driver, in ms",
         ("Part", "Frames", "Median", "99th percentile", "Longest", "Over 16.7 ms"),
         (
             (name, len(ms), *np.percentile(ms, (50, 99, 100)), int(np.greater(ms, 1000 / 60).sum()))

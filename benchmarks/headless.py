@@ -116,7 +116,7 @@ def long_runs() -> Iterator[list[object]]:
     with circling_drone() as app:
         yield long_run("steps and frames", 100_000, lambda: observe(app))
     for engine in ("rapier", "bullet"):
-        yield long_run(f"Apps on {engine}", 1000, lambda engine=engine: open_and_close(engine))
+        yield long_run(f"Apps on {engine}", 300, lambda engine=engine: open_and_close(engine))
 
 
 if __name__ == "__main__":

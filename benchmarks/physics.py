@@ -19,7 +19,7 @@ from cubelet_core.physics.backends import installed_engines
 SIDE = 0.5  # of a box, in metres
 LAYERS = 4
 STEPS = 120
-CHURN = 100_000
+CHURN = 50_000
 
 
 def places(count: int) -> list[tuple[float, float, float]]:
@@ -181,7 +181,7 @@ def listening(engine: str) -> tuple[object, ...]:
     return engine, without, with_one, with_one / without
 
 
-def churn(engine: str, drawn: bool) -> None:
+def churn(engine: str) -> None:
     """Print resident megabytes as boxes of ever new sizes come and go, a hundred at a time."""
     random = np.random.default_rng(0)
     with cubelet(engine, 0, can_sleep=True) as app:
@@ -191,8 +191,7 @@ def churn(engine: str, drawn: bool) -> None:
                 for place in places(100)
             ]
             app.step()
-            if drawn:
-                app.render((16, 16))
+            app.render((16, 16))
             for box in boxes:
                 app.world.despawn(box)
             if done in (CHURN // 10, CHURN // 2, CHURN):
@@ -200,13 +199,9 @@ def churn(engine: str, drawn: bool) -> None:
                 print(int(status.split("VmRSS:")[1].split()[0]) / 1024)
 
 
-def memory(engine: str, drawn: bool) -> tuple[object, ...]:
-    code = f"from benchmarks.physics import churn; churn({engine!r}, {drawn})"
-    return (
-        engine,
-        "yes" if drawn else "no",
-        *map(float, subprocess.check_output([sys.executable, "-c", code]).split()),
-    )
+def memory(engine: str) -> tuple[object, ...]:
+    code = f"from benchmarks.physics import churn; churn({engine!r})"
+    return engine, *map(float, subprocess.check_output([sys.executable, "-c", code]).split())
 
 
 def main() -> None:
@@ -239,8 +234,8 @@ def main() -> None:
     if sys.platform == "linux":
         print_table(
             "Resident MB after so many spawns and despawns",
-            ("Engine", "Rendered", *(f"{done:,}" for done in (CHURN // 10, CHURN // 2, CHURN))),
-            (memory(engine, drawn) for engine in engines for drawn in (False, True)),
+            ("Engine", *(f"{done:,}" for done in (CHURN // 10, CHURN // 2, CHURN))),
+            map(memory, engines),
         )
 
 

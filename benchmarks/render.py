@@ -2,16 +2,16 @@
 
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import workloads
-from benchmarks.chart import bar_chart
 from benchmarks.peers.llvmpipe import Llvmpipe
 from benchmarks.peers.tiny_renderer import TinyRenderer
 from benchmarks.peers.tinydisplay import Tinydisplay
@@ -22,7 +22,7 @@ from cubelet_core.assets.images import save_image
 Times = dict[str, float]  # milliseconds a frame, by renderer
 Run = dict[tuple[str, str], Times]  # by workload and size
 
-RUNS = 5
+RUNS, ROUNDS = 5, 3
 SIZES = ((320, 240), (1280, 720))
 PICTURES = Path("out/bench")
 OURS = {"Cubelet": ("color",), "With depth and ids": ("color", "depth", "ids")}
@@ -44,7 +44,7 @@ def compare(name: str, workload: Workload, peers: dict[str, type]) -> Times:
         label: partial(workload.render, outputs=outputs) for label, outputs in OURS.items()
     }
     renderers |= {peer: renderer.render for peer, renderer in opened.items()}
-    times = race(renderers)
+    times = race(renderers, ROUNDS)
     for renderer in ("Cubelet", *opened):
         color = renderers[renderer](0)[..., :3]
         pixels = np.dstack([color, np.full(color.shape[:2], 255, np.uint8)])
@@ -65,10 +65,31 @@ def whole_run() -> Run:
     return run
 
 
-def lead(repeats: list[Times], ours: str) -> str:
-    """Over the fastest peer of each run: the median, and the range."""
-    leads = [min(times[peer] for peer in times.keys() - OURS) / times[ours] for times in repeats]
-    return f"{statistics.median(leads):.1f}x ({min(leads):.1f} to {max(leads):.1f})"
+def leads(repeats: list[Times], ours: str, peers: Iterable[str]) -> list[float]:
+    """Over the fastest of these peers, in each run that has any of them."""
+    return [
+        min(theirs) / times[ours]
+        for times in repeats
+        if (theirs := [times[peer] for peer in peers if peer in times])
+    ]
+
+
+def lead(repeats: list[Times], ours: str, peers: Iterable[str]) -> str:
+    """The median, and the range."""
+    each = leads(repeats, ours, peers)
+    return f"{statistics.median(each):.1f}x ({min(each):.1f} to {max(each):.1f})" if each else "-"
+
+
+def summary(runs: list[Run]) -> Iterator[list[object]]:
+    """The least and the greatest lead of all workloads and sizes: of their medians, and of single runs."""
+    for name, peers in {
+        "The faster of llvmpipe and tinydisplay": FAST_PEERS,
+        "TinyRenderer": ["TinyRenderer"],
+    }.items():
+        cells = [each for cell in runs[0] if (each := leads([run[cell] for run in runs], "Cubelet", peers))]
+        if cells:
+            spans = list(map(statistics.median, cells)), list(chain(*cells))
+            yield [name, *(f"{min(span):.1f}x to {max(span):.1f}x" for span in spans)]
 
 
 def medians(repeats: list[Times]) -> Times:
@@ -80,7 +101,7 @@ def rows(runs: list[Run], names: list[str], peers: list[str]) -> Iterator[list[o
         if cell[0] in names:
             repeats = [run[cell] for run in runs]
             times = [medians(repeats).get(renderer, "-") for renderer in (*OURS, *peers)]
-            yield [*cell, *times, *(lead(repeats, ours) for ours in OURS)]
+            yield [*cell, *times, *(lead(repeats, ours, peers) for ours in OURS)]
 
 
 def main(count: int = RUNS) -> None:
@@ -90,8 +111,7 @@ def main(count: int = RUNS) -> None:
     for title, (scenes, peers) in TABLES.items():
         header = ["Workload", "Size", *OURS, *peers, "Lead (range)", "Lead with depth and ids"]
         print_table(f"{title}: ms a frame", header, rows(runs, list(scenes), list(peers)))
-    measured = {" ".join(cell): medians([run[cell] for run in runs]) for cell in runs[0]}
-    (PICTURES / "chart.svg").write_text(bar_chart(measured), encoding="utf-8")
+    print_table("The lead over all workloads", ["Over", "Medians of the runs", "Single runs"], summary(runs))
 
 
 if __name__ == "__main__":

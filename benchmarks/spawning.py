@@ -67,12 +67,11 @@ def first_frame(how: str, count: int) -> tuple[float, float]:
     return (time.perf_counter() - start) / count, (resident_bytes() - before) / count
 
 
-def first_frames(count: int, runs: int) -> list[tuple[object, ...]]:
+def first_frames(count: int, runs: int, ways: dict[str, str]) -> list[tuple[object, ...]]:
     def in_a_process(how: str) -> list[float]:
         command = [sys.executable, "-m", "benchmarks.spawning", how, str(count)]
         return json.loads(subprocess.check_output(command))
 
-    ways = {"esper": "esper's create_entity", "bulk": "spawn_batch", "single": "spawn"}
     found = np.array([[in_a_process(how) for how in ways] for _ in range(runs)])
     ratios = found[:, :, 0] / found[:, :1, 0]
     return [
@@ -141,9 +140,9 @@ def whole_world(count: int) -> dict[str, float]:
 
 def main() -> None:
     header = ["Entities", "Made by", "µs each", "Times esper's (range)", "Bytes each"]
-    print_table(
-        "Cubes, up to their first frame", header, first_frames(100_000, RUNS) + first_frames(10**6, 3)
-    )
+    quick = {"esper": "esper's create_entity", "bulk": "spawn_batch"}
+    rows = first_frames(100_000, RUNS, quick | {"single": "spawn"}) + first_frames(10**6, 3, quick)
+    print_table("Cubes, up to their first frame", header, rows)
 
     rows = []
     for title, make in (

@@ -21,7 +21,7 @@ VOXEL_SIZE, SPEED, HOLES = 0.25, 20, 60  # m, m/s
 LARGE, SMALL = 1024, 324  # a tenth of the area
 
 
-def first_frame(path: Path) -> Iterator[tuple[str, str, str]]:
+def first_frame(path: Path) -> Iterator[tuple[str, str]]:
     data, times = path.read_bytes(), []
     for _ in range(5):
         start = time.perf_counter()
@@ -30,8 +30,8 @@ def first_frame(path: Path) -> Iterator[tuple[str, str, str]]:
             app.world.spawn(CubeObject(box=box))
             app.render()
             times.append(time.perf_counter() - start)
-    yield f"{path.name} ({box.count:,} voxels), from bytes to its first frame", f"{times[0]:.2f} s", "1 s"
-    yield "the same again, median of 4", f"{statistics.median(times[1:]):.2f} s", ""
+    yield f"{path.name} ({box.count:,} voxels), from bytes to its first frame", f"{times[0]:.2f} s"
+    yield "the same again, median of 4", f"{statistics.median(times[1:]):.2f} s"
 
 
 def landscape(side: int) -> App:
@@ -52,7 +52,7 @@ def aim(app: App, position: tuple[float, ...], target: tuple[float, ...]) -> Non
     camera.look_at(target)
 
 
-def flight(app: App) -> Iterator[tuple[str, str, str]]:
+def flight(app: App) -> Iterator[tuple[str, str]]:
     """One lap of a 90 m circle over ground not seen before, so the frames pay for all their meshing."""
     radius, middle, times = 90, LARGE * VOXEL_SIZE / 2, []
 
@@ -66,16 +66,15 @@ def flight(app: App) -> Iterator[tuple[str, str, str]]:
         app.step()
         app.render()
         times.append(time.perf_counter() - start)
-    yield "its first frame", f"{times[0]:.2f} s", ""
+    yield "its first frame", f"{times[0]:.2f} s"
     yield (
         f"flying at {SPEED} m/s, mean of {len(times) - 1:,} frames",
         f"{1 / np.mean(times[1:]):.0f} a second",
-        "60",
     )
-    yield "the 99th percentile of those frames", f"{1000 * np.percentile(times[1:], 99):.1f} ms", ""
+    yield "the 99th percentile of those frames", f"{1000 * np.percentile(times[1:], 99):.1f} ms"
 
 
-def digging(apps: dict[int, App], shadows: bool) -> Iterator[tuple[str, str, str]]:
+def digging(apps: dict[int, App], shadows: bool) -> Iterator[tuple[str, str]]:
     """What a dig adds to a frame, for the same holes under the same view in both worlds, by turns."""
     extra: dict[int, list[float]] = {side: [] for side in apps}
     for app in apps.values():
@@ -94,12 +93,8 @@ def digging(apps: dict[int, App], shadows: bool) -> Iterator[tuple[str, str, str
             app.render()
             extra[side].append(time.perf_counter() - plain - (plain - start))
     large, small = (1000 * statistics.median(extra[side]) for side in (LARGE, SMALL))
-    yield (
-        f"digging a hole of radius 4, shadows {'on' if shadows else 'off'}",
-        f"{large:.1f} ms",
-        "16.7 ms",
-    )
-    yield f"the same against {SMALL} x 128 x {SMALL} cells", f"{large / small:.2f}x", "1x"
+    yield (f"digging a hole of radius 4, shadows {'on' if shadows else 'off'}", f"{large:.1f} ms")
+    yield f"the same against {SMALL} x 128 x {SMALL} cells", f"{large / small:.2f}x"
 
 
 def peak_megabytes() -> str:
@@ -107,7 +102,7 @@ def peak_megabytes() -> str:
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:.0f} MB"
 
 
-def rows(model: Path | None) -> Iterator[tuple[str, str, str]]:
+def rows(model: Path | None) -> Iterator[tuple[str, str]]:
     if model:
         yield from first_frame(model)
     start = time.perf_counter()
@@ -116,13 +111,12 @@ def rows(model: Path | None) -> Iterator[tuple[str, str, str]]:
         yield (
             f"generating {LARGE} x 128 x {LARGE} cells ({count:,} voxels)",
             f"{time.perf_counter() - start:.2f} s",
-            "",
         )
         yield from flight(large)
-        yield "peak memory of the process after the flight", peak_megabytes(), "300 MB"
+        yield "peak memory of the process after the flight", peak_megabytes()
         large.world.get(large.find("Camera"), Camera).mode = "fit"
         large.render()
-        yield "peak memory with the whole world meshed and in view", peak_megabytes(), "300 MB"
+        yield "peak memory with the whole world meshed and in view", peak_megabytes()
     with landscape(LARGE) as large, landscape(SMALL) as small:
         for shadows in (False, True):
             yield from digging({LARGE: large, SMALL: small}, shadows)
@@ -132,7 +126,7 @@ def main() -> None:
     model = Path(sys.argv[1]) if sys.argv[1:] else next(CORPUS.rglob("monu3.vox"), None)
     if model is None:
         print("No corpus and no model given, so the first frame is not measured.", file=sys.stderr)
-    print_table("Voxels, at 320x240", ["What", "Measured", "Target"], rows(model))
+    print_table("Voxels, at 320x240", ["What", "Measured"], rows(model))
 
 
 if __name__ == "__main__":
