@@ -39,7 +39,10 @@ COMPONENTS_HEAD = """\
 
 Every field of every built-in component. Python takes the first spelling, and a [scene](scenes.md) the second.
 Units are metres, seconds and kilograms; +Y is up, and an entity faces its local +Z. A value that does not fit
-its type raises `InvalidValueError` when it is assigned.
+its type raises `InvalidValueError` when it is assigned. A field whose default is None also takes None.
+
+A *vector* is three numbers, *RGB* is three with 1 as full, and a *hex colour* is sRGB text such as `"#ff8800"`.
+The [primitives](scenes.md#primitives) and the rules for [paths](scenes.md#paths) are with the scene format.
 """
 COMMANDS_HEAD = """\
 <!-- Generated from cubelet/cli/ by `python -m docs.generate`. Edit the options' help there. -->
@@ -91,7 +94,7 @@ def type_name(annotation: Any) -> str:
     if origin is tuple:
         count = "list of" if arguments[-1] is ... else f"{len(arguments)} x"
         names = dict.fromkeys(type_name(each) for each in arguments if each is not ...)
-        return f"{count} ({', '.join(names)})"
+        return f"{count} {_grouped(', '.join(names))}"
     if origin is dict:
         return f"{type_name(arguments[1])} by name"
     plain = {bool: "bool", int: "integer", float: "number", str: "text", Any: "function"}
@@ -119,16 +122,22 @@ def _annotated_name(inner: Any, metas: tuple[msgspec.Meta, ...]) -> str:
         return "percentage" if "%" in given["pattern"] else "hex colour"
     if "max_length" in given:
         least, most = given.get("min_length"), given["max_length"]
-        return f"{most if least == most else f'up to {most}'} x ({type_name(get_args(inner)[0])})"
+        return f"{most if least == most else f'up to {most}'} x {_grouped(type_name(get_args(inner)[0]))}"
     signs = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
-    bounds = {name: _number(given[name]) for name in signs if abs(given.get(name, UNBOUNDED)) < UNBOUNDED}
+    bounds = {
+        name: _number(given[name], ",") for name in signs if abs(given.get(name, UNBOUNDED)) < UNBOUNDED
+    }
     if bounds.keys() == {"ge", "le"}:
         return f"{type_name(inner)} {bounds['ge']} to {bounds['le']}"
     return f"{type_name(inner)} {', '.join(f'{signs[name]} {bounds[name]}' for name in bounds)}".strip()
 
 
-def _number(value: float) -> str:
-    return str(int(value)) if value == int(value) else f"{value:.4g}"
+def _grouped(name: str) -> str:
+    return f"({name})" if " " in name else name
+
+
+def _number(value: float, separator: str = "") -> str:
+    return format(int(value), separator) if value == int(value) else f"{value:.4g}"
 
 
 def spelled(value: Any) -> str:
