@@ -40,6 +40,7 @@ FLAGS = [
     "-g0",
     "-fno-math-errno",
     "-fno-trapping-math",
+    "-ffp-contract=fast",  # GCC's default. Clang would fuse only within an expression, and be 5% slower.
     "-fno-strict-aliasing",
     "-fwrapv",
     "-Wno-psabi",
@@ -54,8 +55,17 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 X86_VARIANTS = {
-    "_avx2": ["-mavx2", "-mfma", "-mbmi", "-mbmi2"],
-    "_avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", "-mbmi", "-mbmi2"],
+    "_avx2": ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"],
+    "_avx512": [
+        "-mavx512f",
+        "-mavx512dq",
+        "-mavx512bw",
+        "-mavx512vl",
+        "-mfma",
+        "-mbmi",
+        "-mbmi2",
+        "-mpopcnt",
+    ],
 }
 ZIG_TARGETS = {
     "win_amd64": "x86_64-windows-gnu",

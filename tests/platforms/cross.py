@@ -4,7 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
@@ -27,6 +30,15 @@ def conda_python(platform, version):
         subprocess.run(["micromamba", "create", "--yes", "--quiet", *where, f"python={version}"], check=True)
         fetched.touch()
     return folder
+
+
+def dependencies(markers):
+    """Cubelet's on a machine with these markers. pip would judge by this one, whatever platform it is told."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    needed = map(Requirement, project["dependencies"])
+    return [
+        str(each).partition(";")[0] for each in needed if not each.marker or each.marker.evaluate(markers)
+    ]
 
 
 def build_wheel(target, python=None, *, stable_abi=True, into=None):
