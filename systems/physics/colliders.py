@@ -3,6 +3,8 @@
 from components.geometry import Geometry, Pivot
 from components.physics import Collider, ColliderSize, ColliderType, GroundSource, PhysicsMaterial, RigidBody
 from cubelet_core.arrays import Floats
+from cubelet_core.browser import IN_BROWSER
+from cubelet_core.physics.backends import installed_engines
 from cubelet_core.physics.engine import ALL_LAYERS, ColliderDesc
 from cubelet_core.physics.ground import Ground
 from cubelet_core.physics.poses import Pose, Vec
@@ -78,6 +80,11 @@ class ColliderReader:
         geometry, pivot = self._world.try_get(entity, Geometry), self._world.try_get(entity, Pivot)
         if collider.is_trigger:
             warn_at(self._world, entity, "a trigger is one shape, so its collider is the mesh's convex hull")
+        elif not IN_BROWSER and "rapier" not in (engines := installed_engines()):
+            if engines:  # without any, the shape is of no account
+                warn_at(
+                    self._world, entity, "only Rapier decomposes, so its collider is a convex hull"
+                )
         elif geometry and pivot:
             return self._meshes.decomposed(geometry.model, pivot, collider.center, matrix)
         return []

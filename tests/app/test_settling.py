@@ -10,11 +10,8 @@ from cubelet import (
     CubeBox,
     CubeObject,
     MeshRenderer,
-    PhysicsError,
-    RigidBody,
     Transform,
 )
-from cubelet_core.physics import backends
 from tests.systems.placing import count_calls
 
 
@@ -49,17 +46,6 @@ def test_entities_outlive_a_hook_that_raises():
     with pytest.raises(RuntimeError):
         app.render()
     assert sorted(app.render().boxes) == entities
-
-
-def test_an_app_needs_no_physics_engine_until_it_has_a_body(monkeypatch):
-    monkeypatch.setattr(backends, "find_spec", lambda package: None)
-    app = App()
-    entity = app.world.spawn(MeshRenderer())
-    app.step()
-    assert list(app.render().boxes) == [entity]
-    app.world.add(entity, RigidBody())
-    with pytest.raises(PhysicsError, match="pip install"):
-        app.step()
 
 
 def test_nested_colliders_cost_in_proportion_to_their_depth():

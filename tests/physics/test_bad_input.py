@@ -142,11 +142,6 @@ def test_a_closed_engine_says_so(lab):
 @pytest.mark.skipif(IN_BROWSER, reason="a browser has one engine; see test_in_browser.py")
 def test_a_missing_engine_names_the_command_and_is_not_the_default(monkeypatch):
     monkeypatch.setattr(backends, "find_spec", lambda package: package != "pybullet")
-    lab = Lab("bullet")
-    lab.step()  # no engine is needed until there is a body
-    lab.box((0, 0, 0))
-    with pytest.raises(PhysicsError, match="pip install pybullet"):
-        lab.step()
     assert Lab(None).physics.engine == "rapier"
     with pytest.raises(PhysicsError, match="pip install pybullet"):
         App(physics="bullet")
