@@ -1,19 +1,17 @@
 """The output folder's list of what was made. It grows a line at a time, so a kill loses one at most."""
 
 import json
-import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from cubelet.batch.folder_lock import lock_folder
 from cubelet.batch.records import RenderRecord
 from cubelet_core.errors import AssetError
 from cubelet_core.files import write_file
-from ecs.warnings import announce
 
 NAME = "manifest.jsonl"
 
@@ -44,26 +42,14 @@ class Manifest:
 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
-    """Make the folder, and wait until no other batch writes to it. The system frees it after a kill."""
+    """Make the folder, and wait until no other batch writes to it."""
     with _naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    with _naming(folder):
-        handle = os.open(folder, os.O_RDONLY)
+        unlock = lock_folder(folder)
     try:
-        with suppress(OSError):  # some network file systems have no locks
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                announce("waiting for another batch that writes to this folder")
-                fcntl.flock(handle, fcntl.LOCK_EX)
         yield
     finally:
-        os.close(handle)
+        unlock()
 
 
 def remove_partial_files(folders: Iterable[Path]) -> None:

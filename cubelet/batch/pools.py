@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MAX_JOBS = 256
 _AHEAD_ELSEWHERE = 1024  # jobs under way in an executor whose size is not ours to know
+_WAIT_SECONDS = 0.25  # on Windows, Ctrl-C takes effect only when a wait ends
 
 
 class Pool(NamedTuple):
@@ -63,7 +64,7 @@ class Pool(NamedTuple):
                     if len(waiting) == at_first:
                         raise BatchError(f"the executor takes no more work: {error}") from None
                     is_broken = True
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, _WAIT_SECONDS, FIRST_COMPLETED).done:
                     job, failure = running.pop(future), _failure(future)
                     if failure is None:
                         yield future.result()

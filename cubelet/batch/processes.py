@@ -21,6 +21,8 @@ from cubelet_core.errors import BatchError
 _ONE_BLAS_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# On Windows, Ctrl-C does not reach a process that has a group of its own.
+_FLAGS: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 class Worker:
@@ -32,7 +34,11 @@ class Worker:
         try:
             with _interrupts_blocked():
                 self._process = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+                    command,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=environment,
+                    creationflags=_FLAGS,
                 )
         except OSError as error:
             raise BatchError(f"cannot start a worker: {error}") from None

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from queue import SimpleQueue
+from typing import BinaryIO
 
 from cubelet.batch.job import Job, attempt
 
@@ -24,8 +25,10 @@ def main() -> None:
         # No Python thread can end this process while a physics engine holds the GIL, but the kernel can.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     # What a library prints must not get among the replies.
-    null = os.open(os.devnull, os.O_WRONLY)
-    replies = os.fdopen(os.dup(1), "wb")
+    # Nor may it touch the jobs' pipe: on Windows, a DLL that looks at it as it loads waits for our read.
+    null = os.open(os.devnull, os.O_RDWR)
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(null, 0)
     os.dup2(null, 1)
 
     def reply(value: object) -> None:
@@ -33,7 +36,7 @@ def main() -> None:
         replies.flush()
 
     jobs: SimpleQueue[Job] = SimpleQueue()
-    threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
     try:
         while job := jobs.get():
             reply(None)
@@ -42,15 +45,15 @@ def main() -> None:
             except Exception as error:
                 record = job.failed(f"{type(error).__name__}: {error}")
             reply(record)
-    except BrokenPipeError:  # The parent is gone.
+    except OSError:  # The parent is gone.
         os._exit(0)
 
 
-def _receive(jobs: SimpleQueue[Job]) -> None:
+def _receive(requests: BinaryIO, jobs: SimpleQueue[Job]) -> None:
     """Standard input closes when the parent ends, also if it was killed. The job in hand is then dropped."""
     try:
         while True:
-            jobs.put(pickle.load(sys.stdin.buffer))
+            jobs.put(pickle.load(requests))
     finally:
         os._exit(0)
 
