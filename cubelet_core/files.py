@@ -1,17 +1,24 @@
 """Finding, reading and writing files, with errors that name the file."""
 
 import os
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TypeVar
 
 from cubelet_core import limits
 from cubelet_core.errors import AssetError, MissingAssetError
 
 Stamp = tuple[int, int, int] | None
 _reads: ContextVar[dict[Path, Stamp] | None] = ContextVar("reads", default=None)
+_Result = TypeVar("_Result")
+
+# Windows refuses to replace a file that any program has open, such as a viewer or a virus scanner, and to
+# open one that is being replaced. That mostly passes at once. These are the pauses, in seconds.
+_PAUSES = (0.001, 0.004, 0.015, *[0.05] * 20) if os.name == "nt" else ()
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -50,7 +57,7 @@ def read_file(path: Path) -> bytes:
         if not path.is_file():
             raise AssetError(f"{path}: not a regular file")
         limits.FILE_BYTES.check(path.stat().st_size, str(path))
-        return path.read_bytes()
+        return _retried(path.read_bytes)
     except OSError as error:
         raise AssetError(f"{path}: {error.strerror}") from None
 
@@ -88,14 +95,22 @@ def _replace(target: Path, partial: Path, content: bytes, durable: bool) -> bool
             if durable:
                 with partial.open("r+b") as file:
                     os.fsync(file.fileno())
-            if target.exists():
+            if os.name != "nt" and target.exists():  # there, a read-only `partial` could not be removed
                 partial.chmod(target.stat().st_mode)
-            partial.replace(target)
+            _retried(lambda: partial.replace(target))
         except FileNotFoundError:
             return False
         return True
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _retried(action: Callable[[], _Result]) -> _Result:
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
 
 
 def find_file(folder: Path, relative: str) -> Path | None:

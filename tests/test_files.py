@@ -1,5 +1,6 @@
 import errno
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,14 @@ import pytest
 from cubelet_core import limits
 from cubelet_core.errors import AssetError, LimitError, MissingAssetError
 from cubelet_core.files import find_file, read_file, write_file
+from tests.posix import IS_WINDOWS, posix_only
+from tests.pyodide import needs_threads
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and permission bits")
+posix = posix_only("needs pipes, links and permission bits")
 
 
 def test_writing_makes_folders_and_leaves_only_the_file(tmp_path):
-    path = tmp_path / "new" / "folder" / ("x" * 250)
+    path = tmp_path / "new" / "folder" / ("x" * (100 if IS_WINDOWS else 250))  # whose paths end at 260
     write_file(path, b"old")
     write_file(path, b"new")
     assert (read_file(path), list(path.parent.iterdir())) == (b"new", [path])
@@ -30,6 +33,17 @@ def test_a_failed_write_keeps_the_old_content(tmp_path, monkeypatch):
     with pytest.raises(AssetError, match=r"scene\.json: cannot write: No space left"):
         write_file(path, b"new")
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
+
+
+@needs_threads
+def test_a_file_is_replaced_although_a_reader_has_it_open_for_a_moment(tmp_path):
+    path = tmp_path / "save.json"
+    path.write_bytes(b"old")
+    closing = threading.Timer(0.05, path.open("rb").close)
+    closing.start()
+    write_file(path, b"new")
+    closing.join()
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"new", [path])
 
 
 @posix
