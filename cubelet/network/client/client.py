@@ -99,7 +99,7 @@ class Client(App):
         name: str = "",
         components: Iterable[type] = (),
         events: Iterable[type] = (),
-        now: Callable[[], float] = time.monotonic,
+        now: Callable[[], float] = time.perf_counter,
         **options: Any,
     ) -> None:
         replicated = kinds.component_kinds(components), kinds.named(events, "events")

@@ -83,7 +83,7 @@ class Server:
         play_as: str | None = None,
         components: Iterable[type] = (),
         events: Iterable[type] = (),
-        now: Callable[[], float] = time.monotonic,
+        now: Callable[[], float] = time.perf_counter,
     ) -> None:
         if not (play_as is None or messages.is_name(play_as)):
             raise InvalidValueError(
@@ -129,15 +129,15 @@ class Server:
         if not (seconds is None or (isinstance(seconds, Real) and float(seconds) >= 0)):
             raise InvalidValueError(f"a server cannot run for {seconds!r:.80} seconds")
         app, clock, quits = self._app, self._clock, list[Quit]()
-        last = time.monotonic()
+        last = time.perf_counter()
         end = math.inf if seconds is None else last + seconds
         app.world.events.subscribe(Quit, quits.append)
         try:
-            while not (quits or self._is_closed) and (now := time.monotonic()) < end:
+            while not (quits or self._is_closed) and (now := time.perf_counter()) < end:
                 app.step(0)  # which takes up a changed timestep
                 app.step(clock.steps_due(now - last))
                 last = now
-                time.sleep(max(now + (1 - clock.blend) * clock.real_timestep - time.monotonic(), 0))
+                time.sleep(max(now + (1 - clock.blend) * clock.real_timestep - time.perf_counter(), 0))
         finally:
             app.world.events.unsubscribe(Quit, quits.append)
 

@@ -97,7 +97,7 @@ class Sender:
     def _receive(self, client: int, page: _Page, data: bytes | str) -> None:
         message = decode_from_page(data)
         if isinstance(message, Ack):
-            page.window.note_acknowledged(time.monotonic())
+            page.window.note_acknowledged(time.perf_counter())
             return
         if isinstance(message, Room):
             page.room = message
@@ -118,9 +118,9 @@ class Sender:
         state: dict[str, object] = {"title": self._title, "captures_pointer": self.captures_pointer}
         if shown := self.shown:
             self._interface.update(shown)
-            image = self._frames.image(shown.color, time.monotonic())
+            image = self._frames.image(shown.color, time.perf_counter())
             state |= {"image": image, "canvas": shown.canvas, "placed": self._interface.placed}
-        pngs, now, has_sent = self._interface.pngs, time.monotonic(), False
+        pngs, now, has_sent = self._interface.pngs, time.perf_counter(), False
         for client in clients:
             page = self._pages[client]
             changed = {name: value for name, value in state.items() if value != page.state.get(name)}

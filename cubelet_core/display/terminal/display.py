@@ -48,7 +48,7 @@ class Terminal:
 
     def poll(self) -> list[InputEvent]:
         events: list[InputEvent] = []
-        now = time.monotonic()
+        now = time.perf_counter()
         for token in self._session.read():
             if isinstance(token, Mouse):
                 events += self._mouse(token)

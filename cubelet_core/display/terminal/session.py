@@ -60,7 +60,7 @@ class Session:
         return *size, shape if 0.3 <= shape <= 1 else CELL_SHAPE
 
     def read(self, wait: float = 0.0) -> list[Token]:
-        tokens = self._keys.feed(self._device.read(wait), now := time.monotonic())
+        tokens = self._keys.feed(self._device.read(wait), now := time.perf_counter())
         for token in tokens:
             if token == "answer":
                 self._flow.answered(now)
@@ -72,10 +72,10 @@ class Session:
     def has_room(self) -> bool:
         """Whether the link has caught up enough for another frame."""
         self._send(b"")
-        return not self._unsent and self._flow.has_room(time.monotonic())
+        return not self._unsent and self._flow.has_room(time.perf_counter())
 
     def send_frame(self, data: bytes) -> None:
-        question = self._flow.ask(time.monotonic()) if self._flow.answers else b""
+        question = self._flow.ask(time.perf_counter()) if self._flow.answers else b""
         self._send(_BEGIN_FRAME + data + _END_FRAME + question)
 
     def suspend(self) -> None:
@@ -98,7 +98,7 @@ class Session:
     def _enter(self) -> None:
         sys.stdout.flush()
         self._device.enter_raw_mode()
-        self._entered_at = time.monotonic()
+        self._entered_at = time.perf_counter()
         self.visits += 1
         talks = self._device.has_keys and sys.stdout.isatty()
         self._send(_ENTER + (_LISTEN + _ASK_KITTY + self._flow.ask(self._entered_at) if talks else b""))
@@ -123,8 +123,8 @@ class Session:
         answered = self._flow.answers
         self._device.write(goodbye + (_ASK_IDENTITY if answered else b""), _LEAVE_WAIT)
         last = "identity" if answered else "answer"
-        end = time.monotonic() + _LEAVE_WAIT if answered else entered_at + _FIRST_ANSWER_WAIT
-        while (answered or self._flow.waiting) and time.monotonic() < end and last not in self.read(0.02):
+        end = time.perf_counter() + _LEAVE_WAIT if answered else entered_at + _FIRST_ANSWER_WAIT
+        while (answered or self._flow.waiting) and time.perf_counter() < end and last not in self.read(0.02):
             pass
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
