@@ -1,6 +1,7 @@
 """The `cubelet` command. Each command is a module with `configure(parser)` and `execute(arguments)`."""
 
 import argparse
+import errno
 import os
 import sys
 from functools import partial
@@ -31,16 +32,22 @@ def main(argv: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader has what it wanted; keep Python's last flush from complaining
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except OSError as error:  # such as a full disk behind standard output
-        remark(f"error: {error}")
+    except OSError as error:
+        if _is_broken_pipe(error):  # the reader has what it wanted; keep Python's last flush from complaining
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        remark(f"error: {error}")  # such as a full disk behind standard output
         return 1
     except MemoryError:
         remark("error: out of memory")
         return 1
     return status
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    """Windows's C library reports one as an invalid argument."""
+    is_invalid = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_invalid)
 
 
 def _open_closed_streams() -> None:

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -170,12 +169,12 @@ def _one_frame(file: str, picture: Path, shot: Shot, arguments: argparse.Namespa
 
 
 def _print(app: App, frame: Frame, arguments: argparse.Namespace) -> None:
-    from cubelet_core.display.terminal.printing import picture_as_text
+    from cubelet_core.display.terminal.printing import picture_as_text, print_picture
 
     mode, texts = choose_mode(arguments.style, arguments.colors), app.hud.texts()
     system = app.ui.system if arguments.ui else None
     interface = partial(system.show, frame=frame) if system else None
-    sys.stdout.buffer.write(picture_as_text(frame, mode, texts if "times" in app.overlays else {}, interface))
+    print_picture(picture_as_text(frame, mode, texts if "times" in app.overlays else {}, interface))
 
 
 def _batch(files: list[str], folder: Path, shot: Shot, arguments: argparse.Namespace) -> int:

@@ -9,6 +9,7 @@ import pytest
 
 from cubelet_core.assets.images import load_image
 from cubelet_core.physics.backends import installed_engines
+from tests.posix import IS_WINDOWS
 from tests.scenes.making import entity, write_box, write_scene
 from tests.scenes.test_prefabs import TREE, instance
 
@@ -172,7 +173,8 @@ def test_control_characters_never_reach_the_terminal(cubelet, tmp_path, words, f
     }
     if faulty:
         parts["Transform"] = {"position": {odd: 1}, "scale": odd}
-    path = write_scene(tmp_path, entity(odd, {"parent": odd + "?"}, **parts), file=f"{odd}.json")
+    name = odd[-2:] if IS_WINDOWS else odd  # whose file names hold no characters below the space
+    path = write_scene(tmp_path, entity(odd, {"parent": odd + "?"}, **parts), file=f"{name}.json")
     _, out, err = cubelet(words[0], path.name, *words[1:])
     assert "\\x1b" in err
     assert (out + err).replace("\n", "").isprintable()
@@ -186,3 +188,10 @@ def test_a_fresh_process_prints_only_its_result(tmp_path, engine):
         [sys.executable, *command, "--time=0.1", f"--physics={engine}"], capture_output=True, check=True
     )
     assert (json.loads(done.stdout)["physics"], done.stderr) == (engine, b"")
+
+
+def test_a_reader_that_has_left_is_no_error():
+    command = [sys.executable, Path(__file__).parents[2] / "main.py", "schema"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

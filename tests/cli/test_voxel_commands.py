@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -61,7 +62,7 @@ def test_convert_goes_through_every_format_and_tells_what_is_lost(run, folder):
     assert err.startswith("warning: a.bcf: ")
     assert err.endswith("the size 3 x 4 x 2 becomes 2 x 2 x 1\n")
     assert run("convert a.bcf b.CSM") == (0, "b.CSM\n", "")
-    assert run("convert b.CSM out/c.vox") == (0, "out/c.vox\n", "")
+    assert run("convert b.CSM out/c.vox") == (0, f"out{os.sep}c.vox\n", "")
     assert (folder / "b.CSM").read_text() == ">a [0 224 0 224 0 0 0 0]\n"
     assert load_voxels("out/c.vox")[0].compact() == load_vox_to_cubebox(POST).compact()
 
@@ -109,5 +110,7 @@ def test_check_goes_on_after_a_faulty_file(run, folder):
     (folder / "bad.csm").write_text(">a 1\n>b [1 2]")
     status, out, _ = run("check bad.csm post.vox")
     assert status == 1
-    assert "error: bad.csm: line 2, column 8: brackets must hold eight cubes" in out.replace(f"{folder}/", "")
+    assert "error: bad.csm: line 2, column 8: brackets must hold eight cubes" in out.replace(
+        f"{folder}{os.sep}", ""
+    )
     assert out.endswith("bad.csm: 1 fault\npost.vox: ok\n")

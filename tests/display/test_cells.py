@@ -10,6 +10,7 @@ from cubelet_core.display.terminal import _kernels, modes
 from cubelet_core.display.terminal.cells import RAMP, blank_cells, fit, paint
 from cubelet_core.display.terminal.modes import Mode, choose_mode
 from cubelet_core.display.terminal.text import write_texts
+from tests.posix import posix_only
 
 TRUE, PLAIN = Mode("blocks", "true"), Mode("ascii", "none")
 sides = st.integers(1, 9)
@@ -149,6 +150,7 @@ def test_layout_measures_in_the_displays_units():
     )
 
 
+@posix_only("every Windows console has true colour, whatever the variables say")
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [

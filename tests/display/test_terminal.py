@@ -184,9 +184,9 @@ print(*unwanted & set(sys.modules), file=sys.stderr)
 
 def test_windows_needs_no_posix_module():
     code = """
-import sys, types, cubelet, shutil
+import signal, sys, types, cubelet, shutil
 sys.modules.update(termios=None, fcntl=None, tty=None, msvcrt=types.ModuleType("msvcrt"))
-sys.platform = "win32"
+sys.platform, signal.SIGBREAK = "win32", 21
 from cubelet_core.display.terminal import display, session
 print(session.Device.__module__)
 """

@@ -1,6 +1,7 @@
 """One picture as lines of text."""
 
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 
 from cubelet_core.display.elements import Canvas, Element
@@ -11,6 +12,15 @@ from cubelet_core.display.terminal.elements import CellCanvas, draw_elements
 from cubelet_core.display.terminal.modes import Mode
 from cubelet_core.display.terminal.text import write_texts
 from cubelet_core.frame import Frame
+
+
+def print_picture(text: bytes) -> None:
+    if sys.platform == "win32":
+        from cubelet_core.display.terminal.windows import print_sequences
+
+        print_sequences(text)
+    else:
+        sys.stdout.buffer.write(text)
 
 
 def picture_as_text(

@@ -9,12 +9,23 @@ import time
 
 assert sys.platform == "win32"  # which tells type checkers elsewhere to skip the rest
 
-ENDING_SIGNALS = (signal.SIGTERM,)
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
 STOP_SIGNAL = None
 
 _INPUT, _OUTPUT = 0, 1
 _CTRL_C_AND_SEQUENCES_IN = 0x0001 | 0x0080 | 0x0200  # 0x80 without 0x40 leaves the mouse to the program
 _SEQUENCES_OUT = 0x0001 | 0x0004
+_WRAP_LINES = 0x0002
+
+
+def print_sequences(data: bytes) -> None:
+    """The classic console shows the sequences as text, unless it is asked to obey them."""
+    device = Device()
+    device.set_mode(_OUTPUT, _SEQUENCES_OUT | _WRAP_LINES)
+    try:
+        device.write(data, 0)
+    finally:
+        device.restore_mode()
 
 
 class Device:
@@ -23,11 +34,14 @@ class Device:
         self._saved: list[tuple[ctypes.c_void_p, int]] = []
 
     def enter_raw_mode(self) -> None:
-        for descriptor, wanted in ((_INPUT, _CTRL_C_AND_SEQUENCES_IN), (_OUTPUT, _SEQUENCES_OUT)):
-            handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
-            if ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)):
-                self._saved.append((handle, mode.value))
-                ctypes.windll.kernel32.SetConsoleMode(handle, wanted)
+        self.set_mode(_INPUT, _CTRL_C_AND_SEQUENCES_IN)
+        self.set_mode(_OUTPUT, _SEQUENCES_OUT)
+
+    def set_mode(self, descriptor: int, wanted: int) -> None:
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
+        if ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)):
+            self._saved.append((handle, mode.value))
+            ctypes.windll.kernel32.SetConsoleMode(handle, wanted)
 
     def restore_mode(self) -> None:
         while self._saved:
@@ -41,7 +55,8 @@ class Device:
         return text.encode(errors="ignore")
 
     def write(self, data: bytes, wait: float) -> bytes:
-        sys.stdout.buffer.write(data)  # which turns UTF-8 into the console's own encoding
+        while data:  # under `python -u`, a console takes a part at a time
+            data = data[sys.stdout.buffer.write(data) :]  # which turns UTF-8 into the console's own encoding
         sys.stdout.buffer.flush()
         return b""
 
