@@ -13,6 +13,7 @@ from cubelet.used_files import is_asset
 from cubelet_core.assets.library import nearest_asset_root, spellings_from_root
 from ecs.warnings import announce
 from scenes import samples
+from scenes.paths import relative_path
 
 _SUFFIX = re.compile(r"\.\w+$")
 _UNKNOWN_FOLDERS = re.compile(f"^({ANY}+/+)+")
@@ -112,7 +113,7 @@ class GameAssets:
 
     def _objection(self, file: Path, is_anchored: bool) -> str:
         owner = next((folder for folder in (self._home, *self._roots) if file.is_relative_to(folder)), None)
-        names = Path(os.path.relpath(file, owner or self._home)).parts
+        names = Path(relative_path(file, owner or self._home)).parts
         if any(map(is_hidden, names)) or looks_secret(file) or looks_secret(file.resolve()):
             return "it is hidden, or may hold a secret"
         in_root = self._nearest and file.is_relative_to(self._nearest) and is_asset(file)

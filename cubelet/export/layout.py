@@ -57,4 +57,8 @@ class Layout:
 
 
 def common_folder(paths: Iterable[Path]) -> Path:
-    return Path(os.path.commonpath(list(paths)))
+    """Of those on the first one's drive, since no folder holds two drives."""
+    first, *others = paths
+    return Path(
+        os.path.commonpath([first, *(path for path in others if Path(path.anchor) == Path(first.anchor))])
+    )

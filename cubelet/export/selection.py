@@ -60,13 +60,22 @@ def matches(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
                 if child.is_dir() and not child.is_symlink() and _is_plain(child):
                     yield from matches(child, parts)
         elif ANY not in first and (folder / first).exists():
-            yield from matches(folder.parent if first == ".." else folder / first, rest)
+            yield from matches(folder.parent if first == ".." else _as_stored(folder / first), rest)
         else:
             pieces = re.split(f"{ANY}+", folded_name(first))
             name = re.compile(".*".join(map(re.escape, pieces)))
             for child in sorted(folder.iterdir()):
                 if name.fullmatch(folded_name(child.name)) and (ANY not in first or _is_plain(child)):
                     yield from matches(child, rest)
+
+
+def _as_stored(path: Path) -> Path:
+    """On Windows and macOS a file is there under any spelling, and a site must have it under one."""
+    with suppress(OSError):
+        alike = [each for each in path.parent.iterdir() if folded_name(each.name) == folded_name(path.name)]
+        if len(alike) == 1:
+            return alike[0]
+    return path
 
 
 def included(folder: Path, patterns: Sequence[str], output: Path | None) -> list[Path]:

@@ -149,7 +149,7 @@ class AssetLibrary:
     def _search(self, written: str) -> Path | None:
         if not written or "\0" in written or _REMOTE.match(written):
             return None
-        places = [] if written.startswith("/") else [(self.folder, written)]
+        places = [] if Path(written).anchor else [(self.folder, written)]
         for root in self.roots:
             places += [(root, rooted) for rooted in spellings_from_root(written)]
         if (path := Path(written)).is_absolute():

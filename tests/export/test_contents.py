@@ -14,6 +14,7 @@ from cubelet.export.writing import RECORD
 from cubelet_core import limits
 from cubelet_core.assets.page import unpacking
 from tests.assets.gltf_builder import Gltf
+from tests.posix import IS_WINDOWS
 from tests.scenes.making import entity, write_box, write_image, write_scene
 
 
@@ -66,7 +67,10 @@ def test_paths_lead_to_the_same_files_however_they_are_spelled(tmp_path):
     for number, file in enumerate((*spellings, "game/scenes/unused.glb")):
         write_box(machine / file, (0, 0, 0), (0.8, 1 + number, 1), (number / 8, 1, 0, 1))
     (machine / "game/scenes/empty").mkdir()
-    (machine / "game/scenes/link.glb").symlink_to(machine / "far/linked.glb")
+    if IS_WINDOWS:  # which lets only privileged users make links
+        del spellings["far/linked.glb"]
+    else:
+        (machine / "game/scenes/link.glb").symlink_to(machine / "far/linked.glb")
     write_textured(machine / "kit/models/painted.glb", "maps/paint.png")
     write_image(machine / "kit/models/maps/paint.png", [(0, 0, 255)])
     written = [*spellings.values(), "../../kit/models/painted.glb"]

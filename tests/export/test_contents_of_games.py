@@ -7,6 +7,7 @@ import pytest
 import cubelet as cb
 from cubelet.export.contents import gather
 from cubelet.export.runtime import SITE_PACKAGES
+from tests.posix import link
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCENE = '{"entities": []}'
@@ -83,7 +84,7 @@ def test_what_the_code_reaches_from_its_file_keeps_its_place(game):
 
 def test_a_linked_folder_and_a_given_root_lie_where_the_game_looks(game, tmp_path):
     write(tmp_path, {"shared/a.wav": "", "library/music/b.ogg": "", "game/main.py": ""})
-    (tmp_path / "game/sounds").symlink_to(tmp_path / "shared")
+    link(tmp_path / "game/sounds", tmp_path / "shared")
     contents = game("play('sounds/a.wav', 'music/b.ogg')", assets=tmp_path / "library")
     assert names(contents) - {"sounds/.keep"} == {"main.py", "sounds/a.wav", "music/b.ogg"}
 

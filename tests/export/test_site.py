@@ -12,6 +12,7 @@ from cubelet.cli import main
 from cubelet.export import runtime, writing
 from cubelet.export.packs import pack, unpack
 from cubelet.export.writing import RECORD, write_site
+from tests.posix import link
 
 
 @pytest.fixture
@@ -104,9 +105,9 @@ def test_nothing_is_written_if_anything_else_is_in_the_way(tmp_path, obstacle):
     if obstacle == "a folder":
         (site / "index.html").mkdir()
     elif obstacle == "a link":
-        (site / "index.html").symlink_to(elsewhere / "index.html")
+        link(site / "index.html", elsewhere / "index.html")
     elif obstacle == "a linked folder":
-        (site / "code").symlink_to(elsewhere / "code")
+        link(site / "code", elsewhere / "code")
     else:
         (site / "index.html").write_bytes(b"mine")
     before = files_in(tmp_path)
