@@ -9,7 +9,7 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/*/kernels/*)
 
-.PHONY: run test test-arm test-frozen test-gpu test-installs test-sanitized test-wasm web wheels lint bench clean
+.PHONY: run test test-arm test-frozen test-gpu test-installs test-sanitized test-wasm test-windows web wheels lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
@@ -38,6 +38,10 @@ test-sanitized: $(VENV)/.engine $(VENV)/.dev
 test-wasm: web $(VENV)/.dev $(VENV)/.browser
 	cd web && npm test
 	CUBELET_REQUIRE_BROWSER=1 $(BIN)/python -m pytest tests/browser
+
+# Cross-builds the wheel for Windows, and tests it under Wine. Needs wine, micromamba, xvfb-run and xdotool.
+test-windows: $(VENV)/.engine $(VENV)/.dev $(VENV)/.web
+	xvfb-run --auto-servernum $(BIN)/python -m tests.platforms.windows $(TESTS)
 
 # Cross-builds the wheel for ARM, checks its instructions, and tests it in an emulator. Needs qemu-user and micromamba.
 test-arm: $(VENV)/.engine $(VENV)/.web

@@ -31,6 +31,7 @@ from cubelet import (
     VoxelTerrain,
 )
 from cubelet_core.physics.backends import installed_engines
+from tests.posix import IS_WINDOWS
 from tests.scenes.making import write_box
 
 FALL = 9.81 / 2  # metres in a second
@@ -113,7 +114,7 @@ def kill_saves(folder, times):
         time.sleep(chance.uniform(0, 0.03))
         saver.kill()
         saver.join()
-        assert saver.exitcode == -signal.SIGKILL
+        assert saver.exitcode == -(signal.SIGTERM if IS_WINDOWS else signal.SIGKILL)
         assert counts(path) in [[side**3 for side in range(number, number + 3)] for number in range(1, 6)]
         assert len(list(folder.iterdir())) <= 3
     App().save(path)

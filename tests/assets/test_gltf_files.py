@@ -6,6 +6,7 @@ import pytest
 from cubelet_core.assets.gltf import load_gltf
 from cubelet_core.errors import AssetError, MissingAssetError
 from tests.assets.gltf_builder import RED, TRIANGLE, Gltf, color_of, data_uri, glb, load, picture, vertices
+from tests.posix import link
 
 PLAIN = Gltf().show()
 PLAIN["nodes"][0] |= {"name": "Häuschen", "extras": [1], "matrix": None}
@@ -112,7 +113,8 @@ def test_a_uri_may_leave_the_models_folder_only_for_the_asset_root(tmp_path, uri
     folder, gltf = tmp_path / "models", textured(uri.format(root=tmp_path))
     folder.mkdir()
     (tmp_path / "a.png").write_bytes(picture(RED))
-    (folder / "link.png").symlink_to(tmp_path / "a.png")
+    if uri == "link.png":
+        link(folder / "link.png", tmp_path / "a.png")
     for root in (None, tmp_path / "other"):
         with pytest.raises(AssetError, match=r"images\[0\]: .* outside the model's folder"):
             gltf.load(folder, asset_root=root)

@@ -12,6 +12,7 @@ import pytest
 from cubelet import App, AssetError, InvalidValueError, LimitError, MissingAssetError, load_model
 from cubelet_core import limits
 from tests.assets.mesh_samples import OBJ, TEXTURED_OBJ, VERTICES, binary_stl, collada, ply, text_stl
+from tests.posix import link
 
 TEXTS = {"obj": OBJ, "stl": text_stl(), "ply": ply().decode(), "dae": collada()}
 GREY = ((0.5 + 0.055) / 1.055) ** 2.4  # sRGB's 0.5 as light
@@ -184,11 +185,16 @@ def test_a_side_file_must_be_under_the_models_folder_or_the_asset_root(load, tmp
     with pytest.raises(AssetError, match="outside the model's folder"):
         load("inner/a.obj", text)
     assert load("inner/a.obj", text, assets=tmp_path).parts[0].surface.color == (1, 0, 0, 1)
-    (tmp_path / "inner/a.mtl").symlink_to(tmp_path / "a.mtl")
-    with pytest.raises(AssetError, match="outside the model's folder"):
-        load("inner/linked.obj", TEXTURED_OBJ)
     with pytest.raises(AssetError, match="may name no host"):
         load("b.obj", TEXTURED_OBJ.replace("a.mtl", "https://host.invalid/a.mtl"))
+
+
+def test_a_link_does_not_bring_a_side_file_under_the_models_folder(load, tmp_path):
+    (tmp_path / "a.mtl").write_text("newmtl paint\nKd 1 0 0\n")
+    (tmp_path / "inner").mkdir()
+    link(tmp_path / "inner/a.mtl", tmp_path / "a.mtl")
+    with pytest.raises(AssetError, match="outside the model's folder"):
+        load("inner/linked.obj", TEXTURED_OBJ)
 
 
 def test_collada_has_units_an_up_axis_instances_and_colours(load):

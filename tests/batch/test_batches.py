@@ -13,6 +13,7 @@ from PIL import Image
 from cubelet import AssetError, Shot, render_batch, render_file
 from cubelet.batch.sources import _Names
 from tests.batch.material import cube, eye, files_in, manifest, model, pixels_of, scene
+from tests.posix import link
 
 
 def skipped(records):
@@ -146,7 +147,7 @@ def with_a_far_level_of_detail():
 
 
 def through_a_link():
-    Path("link.png").symlink_to("wood.png")
+    link(Path("link.png"), "wood.png")
     return scene("room.json", Wall=wearing("link.png"))
 
 

@@ -14,8 +14,9 @@ import pytest
 from cubelet import BatchError, InvalidValueError, Shot, render_batch, render_file
 from cubelet.batch.manifest import holding
 from tests.batch.material import files_in, manifest, model, pixels_of, wait_for
+from tests.posix import posix_only
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these use signals and process groups")
+needs_groups = posix_only("it uses signals and process groups")
 
 
 @contextmanager
@@ -47,6 +48,7 @@ def test_a_file_that_kills_its_worker_is_named_and_loses_no_other(cubelet, misha
     assert_as_if_rendered_here("a", "e", "f", "g")
 
 
+@needs_groups
 @pytest.mark.parametrize(("how", "jobs"), [("kill -9", 2), ("Ctrl-C", 1)])
 def test_a_stopped_batch_takes_its_workers_along_and_is_finished_by_the_next(mishaps, batch, how, jobs):
     for name in ("a", "stuck", "z"):
@@ -93,6 +95,7 @@ def test_a_timeout_is_a_positive_number(tmp_path, timeout):
         render_batch("origins", tmp_path, timeout=timeout)
 
 
+@needs_groups
 def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_files(
     cubelet, mishaps, tmp_path
 ):
@@ -153,6 +156,7 @@ def test_an_address_that_is_none_is_a_plain_error(tmp_path, address):
         render_batch("origins", tmp_path, scheduler=address)
 
 
+@posix_only("it closes the stream between fork and exec")
 def test_a_batch_runs_with_standard_error_closed(tmp_path):
     words = ("render", model(tmp_path / "a.vox"), "-o", tmp_path, "--jobs", "1")
     command = [sys.executable, "-m", "cubelet", *words]

@@ -89,6 +89,9 @@ def test_a_later_batch_keeps_a_manifests_line(release, tmp_path):
     old = json.loads((folder / "manifest.jsonl").read_bytes())
     modified, _size = old["outputs"]["pillar.png"]
     os.utime(folder / "pillar.png", ns=(modified, modified))  # git keeps no times
+    if (rounded := (folder / "pillar.png").stat().st_mtime_ns) != modified:  # Windows keeps them to 100 ns
+        old["outputs"]["pillar.png"][0] = rounded
+        (folder / "manifest.jsonl").write_text(json.dumps(old) + "\n")
     save_voxels(tmp_path / "dot.vox", CubeBox.empty((1, 1, 1)).set((0, 0, 0), "#ffffff"))
 
     render_batch([tmp_path / "dot.vox"], folder, Shot(size=(8, 8)), jobs=1)

@@ -33,7 +33,7 @@ def conda_python(platform, version):
 
 
 def dependencies(markers):
-    """Cubelet's on a machine with these markers. pip would judge by this one, whatever platform it is told."""
+    """Cubelet's on a machine with these markers. pip judges by this one, whatever platform it is told."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     needed = map(Requirement, project["dependencies"])
     return [
