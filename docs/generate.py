@@ -41,7 +41,7 @@ Every field of every built-in component. Python takes the first spelling, and a 
 Units are metres, seconds and kilograms; +Y is up, and an entity faces its local +Z. A value that does not fit
 its type raises `InvalidValueError` when it is assigned. A field whose default is None also takes None.
 
-A *vector* is three numbers, *RGB* is three with 1 as full, and a *hex colour* is sRGB text such as `"#ff8800"`.
+A *vector* is three numbers, *RGB* three with 1 as full, and a *hex colour* sRGB text such as `"#ff8800"`.
 The [primitives](scenes.md#primitives) and the rules for [paths](scenes.md#paths) are with the scene format.
 """
 COMMANDS_HEAD = """\
