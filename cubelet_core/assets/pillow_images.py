@@ -90,6 +90,8 @@ def _rgba(picture: "ImageFile", data: bytes, source: str) -> Bytes:
         return np.dstack([high, ~is_key * np.uint8(255)])
     if key is not None and picture.mode == "L" and bits in (2, 4) and key < 1 << bits:
         picture.info["transparency"] = key * 255 // ((1 << bits) - 1)
+    if key and picture.mode == "1":  # Pillow does this itself from 12.1
+        picture.info["transparency"] = 255
     return np.asarray(picture.convert("RGBA"))
 
 

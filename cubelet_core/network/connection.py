@@ -27,6 +27,7 @@ _SLICE = 1 << 16  # bytes that are written at a time
 _READ = 1 << 14  # bytes that are read at a time, so that a flood soon gives way to other sockets
 _REQUEST_BYTES = 1 << 16
 _REASON_BYTES = 123  # all that a close frame holds
+_HANDSHAKE_HEADERS = ("connection", "upgrade", "sec-websocket-")
 _GOODBYE_SECONDS = 2
 _EVENT_BYTES = 128  # about what an event takes beside its data
 _QUIET = logging.Logger("websockets", logging.CRITICAL + 1)  # in no hierarchy; its debug lines hold the token
@@ -195,6 +196,9 @@ class Connection(asyncio.BufferedProtocol):
                 return self._respond(refusal(HTTPStatus.METHOD_NOT_ALLOWED, "Only GET is allowed."))
             return self._respond(file_response(self._owner.files, parts, guard.token))
         if self._protocol.state is not State.CONNECTING or self._protocol.eof_sent:
+            return self.abort("it sent nonsense")
+        # websockets 15 and 16 fail as they quote such a header in their refusal.
+        if not all(value.isascii() for name, value in headers.items() if name.startswith(_HANDSHAKE_HEADERS)):
             return self.abort("it sent nonsense")
         self._protocol.send_response(self._protocol.accept(request))
         if self._protocol.close_expected():

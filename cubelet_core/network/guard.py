@@ -30,7 +30,7 @@ class Guard:
         """The parts of the path that follow the token, or None if it has none."""
         parts = path.split("/")
         for index, part in enumerate(parts):
-            if hmac.compare_digest(part.encode(), self.token.encode()):
+            if hmac.compare_digest(part.encode(errors="replace"), self.token.encode()):
                 return [unquote(each) for each in parts[index + 1 :]]
         return None
 
