@@ -19,7 +19,7 @@ from typing import NamedTuple
 from benchmarks.timing import print_table
 from cubelet_core.physics.backends import installed_engines
 
-COLUMNS, ROWS = 80, 30
+SMALL, LARGE = (80, 30), (200, 50)  # columns and rows
 ROUNDS, SECONDS = 3, 2.0
 KEYS, KEY_REPEAT, KEY_SECONDS = (b"q", b"w", b"e", b"s"), 0.03, 0.5
 FRAME_END, QUESTION, ANSWER = b"\x1b[?2026l", b"\x1b[5n", b"\x1b[0n"
@@ -33,11 +33,11 @@ class Flight(NamedTuple):
     seconds_to_first_frame: float
 
 
-def fly(style: str, colors: str, engine: str) -> Flight:
+def fly(cells: tuple[int, int], options: str) -> Flight:
     """This end answers as a terminal does, and holds keys down so that the picture keeps changing."""
     ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
-    command = f"run drone --display terminal --fps 0 --style {style} --colors {colors} --physics {engine}"
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", cells[1], cells[0], 0, 0))
+    command = f"run drone --display terminal {options}"
     launched = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "cubelet", *command.split()], stdin=theirs, stdout=theirs
@@ -72,22 +72,24 @@ def _receive(terminal: int) -> tuple[int, int]:
     return data.count(FRAME_END), len(data)
 
 
-def row(style: str, colors: str, engine: str) -> list[object]:
-    flights = [fly(style, colors, engine) for _ in range(ROUNDS)]
+def row(cells: tuple[int, int], options: str) -> list[object]:
+    flights = [fly(cells, options) for _ in range(ROUNDS)]
     rate, *rest = (statistics.median(values) for values in zip(*flights, strict=True))
-    return [style, colors, engine, round(rate), *rest]
+    return ["{}x{}".format(*cells), f"`{options}`" if options else "none", round(rate), *rest]
 
 
 def main() -> None:
-    cases = [(*mode, "rapier") for mode in MODES]
-    cases += [(*MODES[0], "bullet")] * ("bullet" in installed_engines())
+    uncapped = [f"--fps 0 --style {style} --colors {colors}" for style, colors in MODES]
+    uncapped += [f"{uncapped[0]} --physics bullet"] * ("bullet" in installed_engines())
+    cases = [(SMALL, ""), (LARGE, ""), *((SMALL, options) for options in uncapped)]
     with tempfile.TemporaryDirectory() as bytecode:  # an installed package has its bytecode
         os.environ.update(PYTHONPYCACHEPREFIX=bytecode, PYTHONDONTWRITEBYTECODE="")
+        os.environ.update(TERM="xterm-256color", COLORTERM="")  # they give the bare command its colours
         fly(*cases[0])
         fly(*cases[-1])
         print_table(
-            f"The drone in flight, 320x240 into {COLUMNS}x{ROWS} cells",
-            ["Style", "Colours", "Physics", "Frames a second", "kB a frame", "Peak MB", "First frame, s"],
+            "`cubelet run drone --display terminal` in flight, with frames of 320x240",
+            ["Cells", "Further options", "Frames a second", "kB a frame", "Peak MB", "First frame, s"],
             (row(*case) for case in cases),
         )
 

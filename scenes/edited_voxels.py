@@ -4,7 +4,7 @@ The document's `voxelData` lists each distinct box as a .cubebox file in Base64,
 `voxelData` is its place in that list. One file can be replaced atomically, copied and renamed.
 """
 
-import base64
+from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from components.voxels import CubeObject
@@ -32,7 +32,7 @@ def embed_edited_voxels(world: World, document: Document) -> None:
         if side_file or source.is_edited(entity, voxels):
             fields[KEY] = indices.setdefault(voxels.box, len(indices))
     if indices:
-        document[KEY] = [base64.b64encode(encode_snapshot(box)).decode() for box in indices]
+        document[KEY] = [b2a_base64(encode_snapshot(box), newline=False).decode() for box in indices]
 
 
 class EmbeddedVoxels:
@@ -51,7 +51,7 @@ class EmbeddedVoxels:
 
     def _decode(self, text: Any, place: str) -> CubeBox | None:
         try:
-            return decode_snapshot(base64.b64decode(text)) if self._report.expect(text, str, place) else None
+            return decode_snapshot(a2b_base64(text)) if self._report.expect(text, str, place) else None
         except (CubeletError, ValueError) as error:
             self._report.error(place, f"the voxels cannot be read: {error}")
             return None

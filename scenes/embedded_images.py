@@ -4,10 +4,9 @@ The document's `imageData` lists each distinct one as a PNG file in Base64, and 
 that list instead of a path.
 """
 
-import base64
+from binascii import a2b_base64, b2a_base64
 from typing import Any
 
-from cubelet_core.assets.images import decode_image, encode_image
 from cubelet_core.assets.model import Image
 from cubelet_core.errors import CubeletError
 from scenes.document import Document
@@ -24,8 +23,10 @@ class ImagesToEmbed:
         self._texts: dict[str, int] = {}
 
     def index(self, image: Image) -> int:
+        from cubelet_core.assets.images import encode_image
+
         if image not in self._indices:
-            text = base64.b64encode(encode_image(image.pixels, "png")).decode()
+            text = b2a_base64(encode_image(image.pixels, "png"), newline=False).decode()
             self._indices[image] = self._texts.setdefault(text, len(self._texts))
         return self._indices[image]
 
@@ -49,9 +50,11 @@ class EmbeddedImages:
         return self.used[index]
 
     def _decode(self, text: Any, place: str) -> Image | None:
+        from cubelet_core.assets.images import decode_image
+
         try:
             is_text = self._report.expect(text, str, place)
-            return decode_image(base64.b64decode(text), "the image cannot be read") if is_text else None
+            return decode_image(a2b_base64(text), "the image cannot be read") if is_text else None
         except CubeletError as error:
             self._report.error(place, str(error))
         except ValueError as error:

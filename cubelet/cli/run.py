@@ -7,9 +7,8 @@ from pathlib import Path
 
 from cubelet import opening
 from cubelet.app import App
-from cubelet.cli import options, recordings
+from cubelet.cli import options
 from cubelet.cli.messages import remark
-from cubelet.cli.reloading import Reloader
 from cubelet.play.displays import open_display
 from cubelet.play.loop import Reload, play
 from cubelet.play.viewer import unused_picture_name
@@ -38,12 +37,20 @@ def execute(arguments: argparse.Namespace) -> int:
     load = partial(_load, arguments)
     options.check_listening(arguments)
     with ExitStack() as stack:
-        reloader = stack.enter_context(Reloader(load)) if arguments.watch else None
+        reloader = None
+        if arguments.watch:
+            from cubelet.cli.reloading import Reloader
+
+            reloader = stack.enter_context(Reloader(load))
         app = reloader.app if reloader else stack.enter_context(load())
         if arguments.record:
-            stack.enter_context(recordings.recording(app, arguments.record))
+            from cubelet.cli.recordings import recording
+
+            stack.enter_context(recording(app, arguments.record))
         if arguments.replay:
-            steps = stack.enter_context(recordings.replaying(app, arguments.replay))
+            from cubelet.cli.recordings import replaying
+
+            steps = stack.enter_context(replaying(app, arguments.replay))
             if arguments.frames is None and arguments.display == "none":
                 arguments.frames = steps
         play_on_display(app, arguments, reloader.poll if reloader else None)

@@ -1,6 +1,5 @@
 """Which engines there are, and what each can do. None is imported until it is started."""
 
-import platform
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -28,6 +27,8 @@ class Backend(NamedTuple):
     @property
     def remedy(self) -> str:
         """What a user who lacks it can do."""
+        import platform
+
         if getattr(sys, "frozen", False):
             return f"freeze the game with --hidden-import {self.package}"
         if (sys.platform, platform.machine()) == ("darwin", "x86_64"):

@@ -4,7 +4,6 @@ All that an agent remembers is in its component, so a save or a snapshot goes on
 """
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from ecs.changes import WHOLE
 from ecs.schedule import Batchable, Schedule
 from ecs.snapshot import Restored
 from ecs.world import World
+from systems.navigation.events import DestinationReached
 from systems.navigation.resource import Navigation
 from systems.physics.frames import pose_of
 from systems.steering import yaw_of
@@ -29,13 +29,6 @@ _NEW_GOAL = 2.0  # metres that a goal may move before the path to it is of no us
 _NEAR = 0.4  # radii from a corner at which it turns to the next
 _RESUME = 0.5  # radii past `stop_distance` at which one that has arrived sets off again
 _PERSONAL_SPACE = 1.5  # times the sum of two agents' radii
-
-
-@dataclass(frozen=True)
-class DestinationReached:
-    """An event: an entity's `NavigationAgent` has come within its `stop_distance` of its goal."""
-
-    entity: int
 
 
 class _Traveller(NamedTuple):

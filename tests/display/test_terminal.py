@@ -170,12 +170,19 @@ open({str(tmp_path / "done")!r}, "w")
         assert (terminal.frames <= 1, terminal.is_restored) == (True, True)
 
 
-def test_the_terminal_needs_no_heavy_library_and_overlays_are_not_imported():
+def test_the_drone_in_a_terminal_imports_nothing_that_it_does_not_use():
     code = """
 import sys
 from cubelet.cli import main
 main("run drone --display terminal --frames 2".split())
-unwanted = {"pygame", "PIL", "pygltflib", "pybullet", "systems.render.overlays"}
+unwanted = {
+    *"pygame PIL pygltflib pybullet trimesh DracoPy tinytag tqdm websockets wgpu".split(),
+    *"numpy.random numpy.ma numpy.fft numpy.polynomial".split(),
+    *"asyncio base64 hashlib logging multiprocessing random ssl subprocess tempfile tomllib".split(),
+    *"cubelet.batch cubelet.export cubelet.levels cubelet.network cubelet.cli.reloading".split(),
+    *"cubelet_core.animation cubelet_core.assets.images cubelet_core.audio cubelet_core.navigation".split(),
+    *"cubelet_core.particles scenes.write systems.navigation.agents systems.render.overlays".split(),
+}
 print(*unwanted & set(sys.modules), file=sys.stderr)
 """
     run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, input=b"", check=True)

@@ -83,7 +83,7 @@ def test_picking_and_paths_need_no_engine_but_queries_do(app):
 @pytest.mark.parametrize("engine", ["bullet", "rapier"])
 def test_an_intel_mac_is_told_of_pybullet(app, monkeypatch, engine):
     monkeypatch.setattr(backends, "sys", type("sys", (), {"platform": "darwin"}))
-    monkeypatch.setattr(backends.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
     app.world.spawn(Collider())
     app.step()
     assert "pip install pybullet" in app.warnings[0]

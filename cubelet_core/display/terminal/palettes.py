@@ -1,7 +1,7 @@
 """Colours as a terminal names them."""
 
 import itertools
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -27,6 +27,7 @@ def color_codes(rgb: Floats32, colors: Colors, *, dither: bool = False) -> Ints3
     """The code of each of (H, W, 3) colours from 0 to 255.
 
     The dither is ordered: unlike a diffused one, it leaves alone the cells whose own colour stays.
+    It is added to `rgb` in place.
     """
     if colors == "true":
         channels = (rgb + 0.5).astype(np.int32)
@@ -35,9 +36,11 @@ def color_codes(rgb: Floats32, colors: Colors, *, dither: bool = False) -> Ints3
         top = brightest(rgb)[..., None]
         rgb = np.maximum(top - (top - rgb) * _SATURATION, 0)
     if dither:
-        rgb = rgb + _thresholds(*rgb.shape[:2]) * _DITHER_SPAN[colors]
+        rgb += _dither(*rgb.shape[:2], colors)
     first, palette, known = _palette(colors)
-    return _kernels.nearest(rgb, palette, known) + (INDEXED + first)
+    codes = _kernels.nearest(rgb, palette, known)
+    codes += INDEXED + first
+    return codes
 
 
 def brightest(rgb: Floats32) -> Floats32:
@@ -66,6 +69,7 @@ def _palette(colors: Colors) -> tuple[int, Ints32, Array]:
     return 16, np.array([*itertools.product(_CUBE_STEPS, repeat=3), *greys], np.int32), known
 
 
-def _thresholds(height: int, width: int) -> Floats32:
-    pattern = (np.array(_BAYER, np.float32) - 7.5) / 16
+@lru_cache(1)
+def _dither(height: int, width: int, colors: Colors) -> Floats32:
+    pattern = (np.array(_BAYER, np.float32) - 7.5) / 16 * _DITHER_SPAN[colors]
     return np.tile(pattern, (height // 4 + 1, width // 4 + 1))[:height, :width, None]
