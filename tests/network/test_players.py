@@ -193,3 +193,27 @@ def test_a_client_quits_when_the_server_stops_and_the_app_goes_on_alone(net):
     client.run("none", fps=0)
     assert (client.connected, client.warnings) == (False, ["server: the server has stopped"])
     assert len(list(app.world.query(CharacterController))) == 1
+
+
+def test_an_app_can_be_served_after_a_failed_try(net):
+    app = yard()
+    with pytest.raises(ZeroDivisionError):
+        net.serve(app, lambda player: 1 // 0, play_as="Host")
+    server = net.serve(app)
+    net.join("Ann")
+    assert [player.name for player in server.players] == ["Ann"]
+
+
+def test_a_server_that_crashed_and_came_back_may_give_an_id_to_someone_else(net):
+    old_server, old_app = net.serve(yard()), net.app
+    ann, bob = net.join("Ann"), net.join("Bob")
+    net.catch_up()
+    net.link_of(bob).cut()
+    net.leave(ann)
+    old_server.close()
+    old_app.close()
+    net.serve(yard())
+    net.until(lambda: not bob.connected)
+    net.until(lambda: bob.connected)
+    assert [(player.id, player.name) for player in bob.players] == [(1, "Bob")]
+    assert bob.player.input is bob.input

@@ -84,10 +84,12 @@ class Surroundings:
     def _apply_players(self, entries: list[PlayerEntry]) -> list[object]:
         old, self.players, given = self.players, {}, self._app.input
         for entry in entries:
-            own_input = given if entry.id == self.own_id else PlayerInput(given.bindings)
-            player = old.get(entry.id) or Player(entry.id, printable(entry.name), own_input)
+            player, name, is_own = old.get(entry.id), printable(entry.name), entry.id == self.own_id
+            # A server that was started again gives out the same ids to other people.
+            if player is None or player.name != name or (player.input is given) != is_own:
+                player = Player(entry.id, name, given if is_own else PlayerInput(given.bindings))
             player.entity, self.players[entry.id] = entry.entity, player
         is_first, self._has_players, self._is_followed = not self._has_players, True, False
-        left = [PlayerLeft(each) for each in old.values() if each.id not in self.players]
-        joined = [PlayerJoined(each) for each in self.players.values() if each.id not in old]
+        left = [PlayerLeft(each) for each in old.values() if self.players.get(each.id) is not each]
+        joined = [PlayerJoined(each) for each in self.players.values() if old.get(each.id) is not each]
         return [] if is_first else [*left, *joined]

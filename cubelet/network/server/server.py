@@ -103,11 +103,15 @@ class Server:
         app.world.resource(_Serving).server = self
         app.world.events.subscribe(Restored, self._resend)
         self._schedule.add(self._begin_step, "input")
-        roster.open()
-        if play_as is not None:
-            roster.host = roster.add(play_as, app.input)
-            roster.respawn(roster.host)
-            app.world.events.defer([PlayerJoined(roster.host)])
+        try:
+            roster.open()
+            if play_as is not None:
+                roster.host = roster.add(play_as, app.input)
+                roster.respawn(roster.host)
+                app.world.events.defer([PlayerJoined(roster.host)])
+        except BaseException:  # the caller gets no server to close
+            self.close()
+            raise
 
     @property
     def address(self) -> str:
