@@ -13,12 +13,14 @@ from cubelet.export.contents import ROOT, Contents, gather
 from cubelet.export.packs import Files, pack
 from cubelet.export.runtime import engine_pack, runtime_file
 from cubelet.export.writing import write_site
+from cubelet.play.resolution import checked_rate
 from cubelet_core.browser import PAGE_FOLDER
 from cubelet_core.errors import InvalidValueError
 from cubelet_core.frame import check_size
 
 PathLike = str | os.PathLike[str]
 SCENE_SIZE = (640, 400)
+_SCENE_FPS = 60  # the default of `cubelet run`, which plays a scene in the page
 
 
 class Site(NamedTuple):
@@ -44,7 +46,7 @@ def export_site(
 
     A game is a script, or a package's folder with a `__main__.py`. `include` has glob patterns of files that
     it needs and does not name. `size` (by default 640x400) and `dynamic_resolution` are for a scene or a
-    model, as in `App`.
+    model, as in `App` and `App.run`.
 
     It replaces only what an earlier export wrote, and raises if anything else is in the way.
     """
@@ -53,7 +55,8 @@ def export_site(
     contents = gather(Path(source), None if assets is None else Path(assets), patterns, Path(folder))
     if contents.scene:
         options = ["--size", "{}x{}".format(*check_size(size or SCENE_SIZE))]
-        options += [] if dynamic_resolution is None else [f"--dynamic-resolution={float(dynamic_resolution)}"]
+        if dynamic_resolution is not None:
+            options.append(f"--dynamic-resolution={checked_rate(dynamic_resolution, _SCENE_FPS)}")
         command = ["-m", "cubelet.cli.in_page", "run", contents.scene, *options, *contents.command]
         contents = contents._replace(command=command)
     elif size or dynamic_resolution is not None:

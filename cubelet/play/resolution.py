@@ -15,10 +15,13 @@ _PATIENCE, _MOST_PATIENCE = 1.0, 32.0  # seconds at one level before a rise
 
 
 def rate_to_hold(asked_for: float | None, fps: float, display: Display) -> float:
-    """The frame rate, or 0 for none. True is `fps`, and None leaves it to the display."""
-    if asked_for is None:
-        asked_for = getattr(display, "dynamic_resolution", 0.0)
-    elif asked_for is True:
+    """The frame rate, or 0 for none. None leaves it to the display."""
+    return checked_rate(getattr(display, "dynamic_resolution", 0.0) if asked_for is None else asked_for, fps)
+
+
+def checked_rate(asked_for: float, fps: float) -> float:
+    """True is `fps`, and so is any higher rate."""
+    if asked_for is True:
         asked_for = fps or 60
     elif not (isinstance(asked_for, float | Real) and 0 <= asked_for < math.inf):
         raise InvalidValueError(f"dynamic_resolution is a frame rate, or 0 for none, not {asked_for!r:.80}")

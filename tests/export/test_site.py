@@ -51,6 +51,15 @@ def test_the_command_writes_a_site_that_names_nothing_outside_it(scene, tmp_path
     assert str(tmp_path).encode() not in texts
 
 
+def test_dynamic_resolution_means_what_it_does_in_run(scene, tmp_path):
+    cb.export_site(scene, tmp_path / "site", dynamic_resolution=True)
+    (settings,) = tmp_path.glob("site/*/site.js")
+    assert '"--dynamic-resolution=60.0"' in settings.read_text()
+    for wrong in (-1, float("nan"), "30"):
+        with pytest.raises(cb.InvalidValueError, match="dynamic_resolution is a frame rate"):
+            cb.export_site(scene, tmp_path / "other", dynamic_resolution=wrong)
+
+
 def test_a_title_stays_text(scene, tmp_path):
     cb.export_site(scene, tmp_path / "site", title='</title><script>alert("$folder")</script>')
     page = (tmp_path / "site/index.html").read_text("utf-8")
