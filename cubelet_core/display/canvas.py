@@ -5,17 +5,14 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from cubelet_core import browser
-from cubelet_core.display.elements import Element, Shape
+from cubelet_core.arrays import Bytes
+from cubelet_core.display.elements import Element
 from cubelet_core.display.interface import InputEvent, Texts, Tick
-from cubelet_core.display.labels import labels
+from cubelet_core.display.labels import HUD_EM, labels
 from cubelet_core.display.page_events import decode_events
-from cubelet_core.display.sprites import PixelCanvas, sprite
+from cubelet_core.display.sprites import PixelCanvas, SpriteCache
 from cubelet_core.frame import Frame
-
-_FONT_SIZE = 15  # the em of the Hud, in CSS pixels
 
 
 class CanvasDisplay:
@@ -31,7 +28,7 @@ class CanvasDisplay:
         self._screen, self._input = self._page.screen, self._page.input
         self._screen.open(title)
         self._drawn: list[Element] = []
-        self._sprites: dict[Shape, tuple[int, int, int]] = {}  # the number, left and top of each on show
+        self._sprites = SpriteCache(self._upload)
         self._numbers = itertools.count()
 
     def drive(self, tick: Tick, fps: float) -> None:
@@ -72,9 +69,11 @@ class CanvasDisplay:
     def show(self, frame: Frame, texts: Texts, elements: Sequence[Element] = ()) -> None:
         width, height, pixel_ratio = self._fit(frame.size)
         self._screen.showFrame(frame.color.reshape(-1), *frame.size)
-        drawn = [*elements, *labels(texts, (width, height), round(_FONT_SIZE * pixel_ratio))]
+        drawn = [*elements, *labels(texts, (width, height), round(HUD_EM * pixel_ratio))]
         if drawn != self._drawn:
-            self._draw(drawn)
+            placed = [(number, *place) for number, place in self._sprites.place(drawn)]
+            self._screen.showSprites(json.dumps(placed))  # which forgets all others
+            self._drawn = drawn
 
     def close(self) -> None:
         """The last frame stays in the page."""
@@ -83,18 +82,7 @@ class CanvasDisplay:
         width, height, pixel_ratio = json.loads(self._screen.fit(*frame_size))
         return width, height, pixel_ratio
 
-    def _draw(self, elements: list[Element]) -> None:
-        sprites: dict[Shape, tuple[int, int, int]] = {}
-        placed = []
-        for x, y, shape in elements:
-            found = sprites.get(shape) or self._sprites.get(shape) or self._upload(shape)
-            number, left, top = sprites[shape] = found
-            placed.append((number, int(x + left), int(y + top)))
-        self._screen.showSprites(json.dumps(placed))  # which forgets all others
-        self._sprites, self._drawn = sprites, elements
-
-    def _upload(self, shape: Shape) -> tuple[int, int, int]:
-        left, top, pixels = sprite(shape)
+    def _upload(self, pixels: Bytes) -> int:
         number = next(self._numbers)
-        self._screen.addSprite(number, np.ascontiguousarray(pixels).reshape(-1), *pixels.shape[1::-1])
-        return number, left, top
+        self._screen.addSprite(number, pixels.reshape(-1), *pixels.shape[1::-1])
+        return number

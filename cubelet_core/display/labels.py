@@ -11,6 +11,7 @@ from cubelet_core.display.layout import lay_out
 from cubelet_core.display.sprites import PixelCanvas, paint
 from cubelet_core.frame import Frame, frame_of
 
+HUD_EM = 15  # in a window's pixels, or a page's CSS pixels
 _MARGIN, _PADDING = 6, 4  # pixels around a label, and inside it
 _BACKING, _WHITE = (0, 0, 0, 150), (255, 255, 255, 255)
 

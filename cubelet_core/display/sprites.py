@@ -1,8 +1,8 @@
 """Turns an interface's elements into pixels, for windows and saved pictures alike."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from cubelet_core.arrays import Array, Bytes
 from cubelet_core.assets.fonts import typeface
 from cubelet_core.assets.images import composited, resized
 from cubelet_core.display.elements import Bar, Box, Element, Line, Picture, Rgba8, Shape, TextStyle
+
+T = TypeVar("T")
 
 
 class PixelCanvas(NamedTuple):
@@ -21,6 +23,28 @@ class PixelCanvas(NamedTuple):
 
     def line_height(self, style: TextStyle) -> int:
         return typeface(*style).line_height
+
+
+class SpriteCache(Generic[T]):
+    """Keeps what `make` gives for a shape's pixels, for as long as each call of `place` has that shape."""
+
+    def __init__(self, make: Callable[[Bytes], T]) -> None:
+        self._make = make
+        self._made: dict[Shape, tuple[int, int, T]] = {}
+
+    def place(self, elements: Iterable[Element]) -> list[tuple[T, tuple[int, int]]]:
+        """What was made for each element, with the left and top at which to draw it."""
+        kept: dict[Shape, tuple[int, int, T]] = {}
+        placed = []
+        for x, y, shape in elements:
+            left, top, made = kept[shape] = kept.get(shape) or self._made.get(shape) or self._new(shape)
+            placed.append((made, (int(x + left), int(y + top))))
+        self._made = kept
+        return placed
+
+    def _new(self, shape: Shape) -> tuple[int, int, T]:
+        left, top, pixels = sprite(shape)
+        return left, top, self._make(np.ascontiguousarray(pixels))
 
 
 def sprite(shape: Shape) -> tuple[int, int, Bytes]:

@@ -12,7 +12,7 @@ from cubelet_core.display.controls import MOUSE_BUTTONS, shortcut_name
 from cubelet_core.display.elements import Element
 from cubelet_core.display.gamepad import Gamepads
 from cubelet_core.display.interface import Button, InputEvent, PointerMoved, Scrolled, Texts
-from cubelet_core.display.labels import labels
+from cubelet_core.display.labels import HUD_EM, labels
 from cubelet_core.display.sprites import PixelCanvas
 from cubelet_core.display.surfaces import Layer
 from cubelet_core.errors import DisplayError
@@ -20,7 +20,6 @@ from cubelet_core.frame import Frame
 from cubelet_core.text import printable
 
 _OPENING_SIZE = (1024, 768)  # a small frame is magnified by the whole factor that comes closest
-_FONT_SIZE = 15  # the em of the Hud, in pixels
 _MOUSE_BUTTONS = dict(enumerate(MOUSE_BUTTONS, 1))
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back on these where there is no screen
 _RENAMED = {
@@ -119,7 +118,7 @@ class Window:
         screen.blit(picture, self._area)
         if elements:
             self._interface.draw(screen.subsurface(self._area.clip(screen.get_rect())), elements)
-        self._labels.draw(screen, labels(texts, screen.get_size(), _FONT_SIZE))
+        self._labels.draw(screen, labels(texts, screen.get_size(), HUD_EM))
         pygame.display.flip()
 
     def close(self) -> None:

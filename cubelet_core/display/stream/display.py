@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cubelet_core.display.elements import Element
 from cubelet_core.display.interface import Button, InputEvent, Texts
+from cubelet_core.display.labels import HUD_EM
 from cubelet_core.display.sprites import PixelCanvas
 from cubelet_core.display.stream.encoding import Shown
 from cubelet_core.display.stream.sender import Sender
@@ -13,7 +14,6 @@ from cubelet_core.frame import Frame
 from cubelet_core.network.events import Limits
 from cubelet_core.network.listener import LOOPBACK, Listener
 
-_FONT_SIZE = 15  # the em of the Hud, in CSS pixels
 _LARGEST_CANVAS = 4096  # pixels a side, whatever size a page claims
 _LIMITS = Limits(clients=16, messages_per_second=1000, bytes_per_second=1 << 17, silence_seconds=8)
 _OWN_FILES = ("index.html", "stream.js", "picture.js", "msgpack.js", "stream.css")
@@ -83,11 +83,11 @@ class WebDisplay:
     def _fit(self, frame_size: tuple[int, int]) -> tuple[tuple[int, int], int]:
         """The size in a page's own pixels at which it shows such a frame, and the Hud's em there."""
         if (room := self._sender.room) is None:
-            return frame_size, _FONT_SIZE
+            return frame_size, HUD_EM
         width, height = frame_size
         wanted = min(room.width / width, room.height / height)
         scale = min(wanted, _LARGEST_CANVAS / max(frame_size))
-        em = max(round(_FONT_SIZE * room.pixel_ratio * scale / wanted), 1)
+        em = max(round(HUD_EM * room.pixel_ratio * scale / wanted), 1)
         return (max(round(width * scale), 1), max(round(height * scale), 1)), em
 
 

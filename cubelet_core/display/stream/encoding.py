@@ -9,10 +9,10 @@ import numpy as np
 
 from cubelet_core.arrays import Bytes
 from cubelet_core.assets.images import encode_image
-from cubelet_core.display.elements import Element, Shape
+from cubelet_core.display.elements import Element
 from cubelet_core.display.interface import Texts
 from cubelet_core.display.labels import labels
-from cubelet_core.display.sprites import sprite
+from cubelet_core.display.sprites import SpriteCache
 
 STILL_SECONDS = 0.3  # after which a picture that has not changed is sent once more, without loss
 
@@ -43,13 +43,6 @@ class FrameEncoder:
         return self._image
 
 
-class _Sprite(NamedTuple):
-    number: int
-    left: int
-    top: int
-    png: bytes  # empty if it has no pixels
-
-
 class InterfaceEncoder:
     """The interface goes apart from the frame, at the page's resolution and without loss, to stay sharp."""
 
@@ -57,23 +50,18 @@ class InterfaceEncoder:
         self.placed: list[tuple[int, int, int]] = []
         self.pngs: dict[int, bytes] = {}
         self._elements: list[Element] = []
-        self._sprites: dict[Shape, _Sprite] = {}
+        self._sprites = SpriteCache(self._encoded)
         self._numbers = itertools.count()
 
     def update(self, shown: Shown) -> None:
         elements = [*shown.elements, *labels(shown.texts, shown.canvas, shown.em)]
         if elements == self._elements:
             return
-        shapes = dict.fromkeys(shape for _, _, shape in elements)
-        sprites = {shape: self._sprites.get(shape) or self._encoded(shape) for shape in shapes}
-        self.placed = [
-            (each.number, int(x + each.left), int(y + each.top))
-            for x, y, shape in elements
-            if (each := sprites[shape]).png
-        ]
-        self.pngs = {each.number: each.png for each in sprites.values() if each.png}
-        self._elements, self._sprites = elements, sprites
+        placed = self._sprites.place(elements)
+        self.placed = [(number, *place) for (number, png), place in placed if png]
+        self.pngs = {number: png for (number, png), _ in placed if png}
+        self._elements = elements
 
-    def _encoded(self, shape: Shape) -> _Sprite:
-        left, top, pixels = sprite(shape)
-        return _Sprite(next(self._numbers), left, top, encode_image(pixels, "png") if pixels.size else b"")
+    def _encoded(self, pixels: Bytes) -> tuple[int, bytes]:
+        """A new number, and the PNG, which is empty if there are no pixels."""
+        return next(self._numbers), encode_image(pixels, "png") if pixels.size else b""
