@@ -1,17 +1,15 @@
-"""Finds the files that a scene, a model or a world uses, without decoding any of them."""
+"""Finds the files that a scene or a model uses, without decoding any of them."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from components.material import Materials
 from components.meshes import LOD, MeshRenderer
-from components.source_info import PathLocations, SourceInfo
+from components.source_info import PathLocations
 from cubelet import opening
 from cubelet_core.assets import mesh_files
 from cubelet_core.assets.gltf.container import unpack
@@ -26,9 +24,8 @@ from scenes import samples
 from scenes.catalog import Catalog
 from scenes.document import SUFFIXES as SCENE_SUFFIXES
 from scenes.document import Document, read_document
-from scenes.fields import Field, fields_of
 from scenes.paths import with_paths
-from scenes.read import Reader, SceneExtras, asset_root_of
+from scenes.read import Reader, asset_root_of
 from scenes.report import Report
 from systems.geometry.lod import lod_levels, original_path
 
@@ -50,19 +47,17 @@ class UsedScene:
 class UsedFiles:
     """Collects `files`: what is added, and all that it names. A faulty file counts as far as it reads.
 
-    `library` is that of the world which would play them, and `catalog` has the game's own components. A model
-    may name only files under its folder or the asset root, as when it is loaded, unless `confined` is false.
+    `library` is that of the world which would play them. A model may name only files under its folder or the
+    asset root, as when it is loaded, unless `confined` is false.
     """
 
-    def __init__(
-        self, library: AssetLibrary, catalog: Catalog | None = None, *, confined: bool = True
-    ) -> None:
+    def __init__(self, library: AssetLibrary, *, confined: bool = True) -> None:
         self.library = library
         self.files: set[Path] = set()  # absolute
         self.scenes: dict[Path, UsedScene] = {}
         self.side_files: dict[Path, set[Path]] = {}  # of each model
         self.roots: dict[Path, Path | None] = {}  # the asset root that each model is read with
-        self._catalog, self._confined = catalog or Catalog(), confined
+        self._catalog, self._confined = Catalog(), confined
 
     def add_file(self, file: Path, library: AssetLibrary | None = None) -> None:
         """`library` is for a file that another world than the usual one would open."""
@@ -78,21 +73,6 @@ class UsedFiles:
                     self._add_model(file, [each.root for each in (main, namer) if each.root])
                 elif _may_be_scene(file):
                     waiting += self._read_scene(file, main)
-
-    def add_world(self, world: World) -> None:
-        """What its components, materials and prefabs name now. Its scene's own file is not among them."""
-        for written in paths_in_world(world):
-            if file := _find(written, self.library):
-                self.add_file(file)
-        kept = [info.kept.get("components") for _, info in world.query(SourceInfo)]
-        scene: Document = {
-            "prefabs": world.ensure_resource(SceneExtras).document.get("prefabs"),
-            "entities": [],
-        }
-        own = self._own_strings([scene, *({"components": each} for each in kept if each)])
-        named = [_find(written, self.library) for written in self._paths_in_document(scene, Path())]
-        for file in filter(None, (*named, *(_find_asset(text, self.library) for text in own))):
-            self.add_file(file)
 
     def _add_model(self, file: Path, roots: list[Path]) -> None:
         root = next((root for root in roots if file.is_relative_to(root)), roots[0] if roots else None)
@@ -166,47 +146,12 @@ def files_of(source: Path, assets: Path | None = None, *, confined: bool = True)
     return used
 
 
-def files_of_world(world: World) -> UsedFiles:
-    used = UsedFiles(world.resource(AssetLibrary), world.ensure_resource(Catalog))
-    used.add_world(world)
-    return used
-
-
-def paths_in_world(world: World) -> set[str]:
-    """As its components and materials spell them, with the levels of detail."""
-    paths = {path for parts in world.table.values() for part in parts.values() for path in paths_in(part)}
-    paths.update(path for each in world.ensure_resource(Materials).values() for path in paths_in(each))
-    for _, renderer, lod in world.query(MeshRenderer, LOD):
-        paths.update(_levels_of_detail(renderer, lod))
-    return paths - {""}
-
-
-def paths_in(component: object) -> Iterator[str]:
-    """What its `FilePath` fields hold, and those of the values that are nested in it."""
-    kind: type = type(component)
-    for each in _path_fields(kind):
-        value = getattr(component, each.name, None)
-        for item in (value or ()) if each.sequence else (value,):
-            if each.nested and item is not None:
-                yield from paths_in(item)
-            elif isinstance(item, str | os.PathLike) and item:
-                yield os.fspath(item)
-
-
 def is_asset(file: Path) -> bool:
     """Whether it is plainly a model, a picture, a sound, a font or a scene."""
     if _may_be_scene(file):
         with suppress(CubeletError):
             return "entities" in {key.lower() for key in read_document(file, Report(file))}
     return file.name.lower().endswith(MEDIA_SUFFIXES)
-
-
-@cache
-def _path_fields(kind: type) -> list[Field]:
-    try:
-        return [each for each in fields_of(kind).values() if each.nested or "path" in each.marks]
-    except CubeletError:  # no scene can hold it
-        return []
 
 
 def _may_be_scene(file: Path) -> bool:

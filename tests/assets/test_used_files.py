@@ -1,13 +1,8 @@
-"""Which files a scene or a world uses."""
+"""Which files a scene or a model uses."""
 
-import cubelet as cb
-from cubelet.used_files import files_of, files_of_world
+from cubelet.used_files import files_of
 from tests.assets.gltf_builder import Gltf
 from tests.scenes.making import entity, write_scene
-
-
-class Portal(cb.Component):
-    level: cb.FilePath = ""
 
 
 def touch(folder, *names):
@@ -53,21 +48,3 @@ def test_a_model_uses_no_file_that_it_may_not_read(tmp_path):
     inside = {"models/m.glb", "models/a b.png"}
     assert names(files_of(model), tmp_path) == inside
     assert names(files_of(model, tmp_path), tmp_path) == {*inside, "outside.png"}
-
-
-def test_a_world_uses_what_it_holds_now(tmp_path):
-    touch(tmp_path, "gone.wav", "later.wav", "inline.png", "shared.png")
-    write_scene(tmp_path, file="next.json")
-    prefab = {"id": "later", "root": entity("B", Sound={"audioPath": "later.wav"})}
-    scene = write_scene(tmp_path, entity("Gone", Sound={"audioPath": "gone.wav"}), prefabs=[prefab])
-    with cb.App.load(scene) as app:
-        app.world.despawn(app.find("Gone"))
-        app.materials["shared"] = cb.Material(albedo_texture="shared.png")
-        inline = cb.Material(albedo_texture="inline.png")
-        app.world.spawn(cb.MeshRenderer("cube", material=inline), Portal("next.json"))
-        assert names(files_of_world(app.world), tmp_path) == {
-            "later.wav",
-            "inline.png",
-            "shared.png",
-            "next.json",
-        }
