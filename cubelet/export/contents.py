@@ -18,13 +18,10 @@ from cubelet.export.scene_paths import respelled, roots_in_use
 from cubelet.export.selection import included, is_hidden, is_of_a_site, looks_secret
 from cubelet.used_files import UsedFiles, files_of, is_asset
 from cubelet_core.assets.library import AssetLibrary
-from cubelet_core.assets.page.sidecars import SUFFIX
 from cubelet_core.assets.page.unpacking import default_font_license, default_fonts, for_page
 from cubelet_core.errors import AssetError, MissingAssetError
 from ecs.warnings import announce
 from scenes.fields import folded
-
-__all__ = ["ROOT", "Contents", "gather"]
 
 _PLAYERS = {"charactercontroller", "drone", "vehicle"}
 _BODIES = {*_PLAYERS, "rigidbody", "collider", "meshcollider", "joint", "wheel", "navigationagent"}
@@ -46,7 +43,7 @@ class Contents(NamedTuple):
     command: list[str]  # a game's: what follows `python`. A scene's: further options of `cubelet run`
     has_physics: bool
     is_steered: bool  # whether there may be something to play with sticks and buttons
-    taken: Sequence[tuple[Path, int]] = ()  # each file of the user's that is published, and its bytes there
+    taken: Sequence[Path] = ()  # the user's files that are published
     licenses: str = ""  # of the default font, and of the packages that a game imports
 
 
@@ -179,22 +176,18 @@ def _page_files(
     trusted: set[Path],
     named: dict[str, Path],
     subject: str,
-) -> tuple[Files, list[tuple[Path, int]]]:
-    """Those that are `used`, and those that are `named` by their places. Also the list for `Contents`."""
+) -> tuple[Files, list[Path]]:
+    """Those that are `used`, and those that are `named` by their places. Also `Contents.taken`."""
     allowed = {file for file in sorted(used.files) if file in trusted or _may_publish(file, layout)}
     places = {layout.place(file): file for file in sorted(allowed)} | named
     files = for_page(places, used.roots, subject)
     for place, file in places.items():
         if scene := used.scenes.get(file) or used.scenes.get(file.resolve()):
             files[place] = respelled(file, scene, layout, roots, allowed) or files[place]
-    sizes = {
-        file: len(files[place]) + len(files.get(place + SUFFIX, b""))
-        for place, file in places.items()
-        if place in files
-    }
+    taken = {file for place, file in places.items() if place in files}
     # A root is found by the folder that it holds.
     needed = (root / "assets" if (root / "assets").is_dir() else root for root in roots)
-    return files | _placeholders(map(layout.place, needed), files), sorted(sizes.items())
+    return files | _placeholders(map(layout.place, needed), files), sorted(taken)
 
 
 def _may_publish(file: Path, layout: Layout) -> bool:

@@ -34,7 +34,7 @@ class Modules:
                 continue
             tree = self.trees[file] = _parsed(file)
             package = file.relative_to(self.top).parent.parts if file.is_relative_to(self.top) else ()
-            for name, line, is_certain in _imports(tree, package, True):
+            for name, line, is_certain in _imports(tree, package):
                 own = list(self.files_of(name))
                 waiting += own
                 if not own and name and not self._is_namespace(name.partition(".")[0]):
@@ -43,9 +43,8 @@ class Modules:
     def files_of(self, module: str) -> Iterator[Path]:
         """Those that importing it runs: its packages' and its own."""
         path = self.top
-        if (
-            path == _ENGINE and module.partition(".")[0] in PACKAGES
-        ):  # a game that lies in Cubelet's own folder
+        # A game that lies in Cubelet's own folder must not take the engine for its modules.
+        if path == _ENGINE and module.partition(".")[0] in PACKAGES:
             return
         for part in filter(str.isidentifier, module.split(".")):
             path /= part
@@ -67,9 +66,9 @@ def _parsed(file: Path) -> ast.Module:
         raise AssetError(f"{file}: cannot be read as Python: {error}") from None
 
 
-def _imports(tree: ast.AST, package: tuple[str, ...], is_certain: bool) -> Iterator[tuple[str, int, bool]]:
+def _imports(tree: ast.AST, package: tuple[str, ...]) -> Iterator[tuple[str, int, bool]]:
     """Absolute names. What follows `from x import` may be a module or not."""
-    waiting = [(tree, is_certain)]
+    waiting = [(tree, True)]
     while waiting:
         node, is_certain = waiting.pop()
         children = list(ast.iter_child_nodes(node))

@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from cubelet.export.contents import ROOT, Contents, gather
+from cubelet.export.contents import Contents, gather
+from cubelet.export.layout import ROOT
 from cubelet.export.packs import Files, pack
 from cubelet.export.runtime import engine_pack, runtime_file
 from cubelet.export.writing import write_site
@@ -63,7 +64,7 @@ def export_site(
         raise InvalidValueError(f"{source}: a game sets its size and its dynamic resolution itself")
     files = site_files(contents if title is None else contents._replace(title=title))
     write_site(Path(folder), files)
-    return Site(sum(map(len, files.values())), [path for path, _ in contents.taken])
+    return Site(sum(map(len, files.values())), list(contents.taken))
 
 
 def site_files(contents: Contents) -> Files:

@@ -13,7 +13,7 @@ from components.physics import PhysicsSettings
 from components.values import Finite
 from cubelet_core import limits
 from cubelet_core.display.interface import Anchor
-from cubelet_core.errors import NetworkError
+from cubelet_core.errors import InvalidValueError, NetworkError
 from ecs.clock import MAX_TIME_SCALE
 from systems.input import Pointer
 
@@ -204,3 +204,8 @@ def steps_per_snapshot(real_timestep: float) -> int:
 def is_name(name: object) -> bool:
     """Nothing that a terminal obeys, or that turns the text around it, is printable."""
     return isinstance(name, str) and len(name) <= MAX_NAME and name.isprintable()
+
+
+def check_name(name: object) -> None:
+    if not is_name(name):
+        raise InvalidValueError(f"a name is up to {MAX_NAME} printable characters, not {name!r:.80}")

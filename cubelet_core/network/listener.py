@@ -53,7 +53,6 @@ class Listener:
             raise
         self.port: int = bound.getsockname()[1]
         self.token = guard.token
-        self.is_loopback = ip.is_loopback
         name = socket.gethostname() if ip.is_unspecified else str(ip) if ip.is_loopback else host
         self.address = f"http://{f'[{name}]' if ':' in name else name}:{self.port}/{self.token}/"
         self._hub = Hub(bound, guard, {} if files is None else files, self._limits)
@@ -79,18 +78,12 @@ class Listener:
         self._hub.has_events.set()
 
     def send(self, client: int, data: bytes | str) -> None:
-        self.broadcast((client,), data)
-
-    def broadcast(self, clients: Iterable[int], data: bytes | str) -> None:
-        """Send one message to many, who all share one copy of it."""
-        message = self._framed(data)
-        for client in clients:
-            if connection := self._hub.clients.get(client):
-                if connection.queued - connection.sent > self._limits.unsent_bytes:
-                    self._hub.post(partial(connection.abort, "it was too slow"))
-                else:
-                    connection.queued += len(message)
-                    self._hub.post(partial(connection.send, message))
+        if connection := self._hub.clients.get(client):
+            if connection.queued - connection.sent > self._limits.unsent_bytes:
+                self._hub.post(partial(connection.abort, "it was too slow"))
+            else:
+                connection.queued += len(message := self._framed(data))
+                self._hub.post(partial(connection.send, message))
 
     def unsent(self, client: int) -> int:
         """The bytes for a client that the system has not yet taken. It hides up to about 200 kB more."""

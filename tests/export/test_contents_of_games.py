@@ -158,5 +158,5 @@ def test_a_package_that_cannot_run_is_an_error_unless_it_may_be_optional(game, c
 def test_the_example_game_is_taken_whole_and_alone(source, caplog):
     contents = gather(EXAMPLES / source)
     own = {path for path in (EXAMPLES / "emberdeep").rglob("*.*") if path.suffix != ".pyc"}
-    assert {file for file, _ in contents.taken} == own
+    assert set(contents.taken) == own
     assert (contents.title, contents.command, caplog.text) == ("emberdeep", ["-m", "emberdeep"], "")

@@ -60,7 +60,8 @@ def test_messages_go_both_ways_in_order_over_a_bad_link(listen):
         assert events(listener, 4) == expected
         sent = [random.Random(0).randbytes(300_000), "text", b""]
         for message in sent:
-            listener.broadcast([1, 99], message)
+            listener.send(1, message)
+            listener.send(99, message)
         assert [client.recv(PATIENCE) for _ in sent] == sent
         until(lambda: listener.unsent(1) == 0)
         proxy.cut()
@@ -156,7 +157,8 @@ def test_a_client_that_does_not_read_is_dropped_and_stalls_nobody(listen):
         events(listener, 2)
         most = 0
         for number in range(16):
-            listener.broadcast([1, 2], message := bytes([number]) * 500_000)
+            listener.send(1, message := bytes([number]) * 500_000)
+            listener.send(2, message)
             assert healthy.recv(PATIENCE) == message
             most = max(most, listener.unsent(1))
         assert 2_000_000 < most < 2_600_000

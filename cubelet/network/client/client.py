@@ -22,7 +22,7 @@ from cubelet.network.client.surroundings import Surroundings
 from cubelet.network.messages import Fetch, Listing, Piece, Welcome
 from cubelet.network.players import Player
 from cubelet_core.browser import IN_BROWSER
-from cubelet_core.errors import CubeletError, InvalidValueError, NetworkError
+from cubelet_core.errors import CubeletError, NetworkError
 from cubelet_core.physics.backends import EngineName, installed_engines
 from cubelet_core.raster.renderer import RendererName
 from cubelet_core.text import printable
@@ -60,8 +60,7 @@ def join(
     `name` is up to 32 printable characters. `components` and `events` are those of the classes that the
     server replicates which this client is to get. The rest are as in `App`.
     """
-    if not messages.is_name(name):
-        raise InvalidValueError(f"a name is up to {messages.MAX_NAME} printable characters, not {name!r:.80}")
+    messages.check_name(name)
     open_socket: Callable[[Address, bytes], Socket]
     if IN_BROWSER:
         from cubelet.network.client.page_socket import PageSocket, given_to_page

@@ -34,7 +34,8 @@ class JoiningPage(Mapping[str, bytes]):
         return len(self._files)
 
     def _pack(self) -> None:
-        from cubelet.export.contents import ROOT, Contents
+        from cubelet.export.contents import Contents
+        from cubelet.export.layout import ROOT
         from cubelet.export.site import SCENE_SIZE, site_files
         from cubelet_core.assets.page.unpacking import default_font_license, default_fonts
 

@@ -5,6 +5,7 @@ import math
 from cubelet.network import messages
 from cubelet.network.messages import OwnState
 from cubelet.network.players import RUNNING, Controller, Player
+from cubelet.network.poses import FARTHEST
 from cubelet.network.server.commands import CommandBuffer
 from cubelet.network.server.downloads import Downloads
 from cubelet.network.server.motion import STILL
@@ -52,7 +53,7 @@ class Peer:
             return None
         record = bodies.by_entity.get(entity)
         velocities = bodies.velocities(record) if record else AT_REST
-        if not math.hypot(*pose, *velocities[0], *velocities[1]) <= 1e30:
+        if not math.hypot(*pose, *velocities[0], *velocities[1]) <= FARTHEST:
             return None
         self._own = OwnState(entity, commands.applied, commands.step, is_resting, pose, velocities, running)  # type: ignore[arg-type]
         return self._own

@@ -85,10 +85,8 @@ class Server:
         events: Iterable[type] = (),
         now: Callable[[], float] = time.perf_counter,
     ) -> None:
-        if not (play_as is None or messages.is_name(play_as)):
-            raise InvalidValueError(
-                f"a name is up to {messages.MAX_NAME} printable characters, not {play_as!r:.80}"
-            )
+        if play_as is not None:
+            messages.check_name(play_as)
         if app.world.ensure_resource(_Serving).server:
             raise InvalidValueError("this App is served already")
         self._app, self._listener, self._now = app, listener, now

@@ -137,9 +137,8 @@ def _make_room(app: App, entity: int, others: Collection[int]) -> None:
     start = transform.world_position
     taken = np.array([each.world_position for other in others if (each := world.try_get(other, Transform))])
     bounds = world.try_get(entity, Bounds)
-    lift = np.array(
-        [0, (bounds.aabb.center[1] - start[1]) if bounds else 0, 0]
-    )  # an origin may be at the feet
+    # Rays start from its middle, since its origin may be at its feet.
+    lift = np.array([0, (bounds.aabb.center[1] - start[1]) if bounds else 0, 0])
 
     def is_free(offset: Floats) -> bool:
         return not len(taken) or np.linalg.norm(taken - start - offset, axis=1).min() > 1.5 * extent
