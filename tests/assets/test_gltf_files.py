@@ -110,7 +110,8 @@ def test_a_uri_with_a_host_or_drive_is_refused(tmp_path, uri):
 
 @pytest.mark.parametrize("uri", ["../a.png", "..\\a.png", "%2E%2E%2Fa.png", "link.png", "{root}/a.png"])
 def test_a_uri_may_leave_the_models_folder_only_for_the_asset_root(tmp_path, uri):
-    folder, gltf = tmp_path / "models", textured(uri.format(root=tmp_path))
+    absolute = tmp_path.as_posix().removeprefix(tmp_path.drive)  # a model may name no drive
+    folder, gltf = tmp_path / "models", textured(uri.format(root=absolute))
     folder.mkdir()
     (tmp_path / "a.png").write_bytes(picture(RED))
     if uri == "link.png":

@@ -40,13 +40,13 @@ class Speakers:
 def heard(tmp_path, monkeypatch):
     """Plays an App, and gives the frames from the first to the last that is not silent."""
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
-    monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "mixed.raw"))
+    monkeypatch.chdir(tmp_path)  # SDL for Windows loses the name in SDL_DISKAUDIOFILE when given a delay
     monkeypatch.setenv("SDL_DISKAUDIODELAY", "2")  # milliseconds for a buffer of 12
 
     def play(app, on_frame=lambda: None):
         app.run(Speakers(on_frame), fps=500)
         assert not pygame.mixer.get_init()
-        mixed = np.fromfile(tmp_path / "mixed.raw", "<i2").reshape(-1, 2)
+        mixed = np.fromfile(tmp_path / "sdlaudio.raw", "<i2").reshape(-1, 2)
         loud = mixed.any(axis=1).nonzero()[0]
         return mixed[loud[0] : loud[-1] + 1]
 
@@ -105,7 +105,7 @@ def test_a_loop_has_no_seam(heard, tmp_path):
     app.world.spawn(sound := Sound(file, autoplay=True, loop=True, is_3d=False))
 
     def stop_after_a_while():
-        if (tmp_path / "mixed.raw").stat().st_size > 4 * 8 * FRAMES:
+        if (tmp_path / "sdlaudio.raw").stat().st_size > 4 * 8 * FRAMES:
             sound.stop()
 
     left = heard(app, stop_after_a_while)[:, 0]

@@ -5,6 +5,7 @@ from cubelet import App, Axis, Button, DisplayError, Frame, PointerMoved, Scroll
 from cubelet_core.display import window
 from cubelet_core.display.window import Window, pygame
 from systems.input.bindings import is_known
+from tests.posix import posix_only
 
 
 @pytest.fixture
@@ -146,6 +147,7 @@ def test_escape_is_an_ordinary_key_while_it_is_the_games(opened):
     assert (opened.poll(), opened.should_exit) == ([Button("escape", True)], False)
 
 
+@posix_only("on Windows, SDL leaves the new size to a real driver")
 def test_a_window_fills_the_screen(opened):
     opened.set_fullscreen(True)
     opened.poll()

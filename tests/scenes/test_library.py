@@ -42,7 +42,8 @@ def test_a_given_root_may_be_the_assets_folder_itself(project):
 
 
 def test_a_path_that_names_a_host_is_not_looked_up(project):
-    for written in (f"file://{project}/assets/models/a.glb", f"/{project}/assets/models/a.glb"):
+    inside = f"{project.as_posix().removeprefix(project.drive)}/assets/models/a.glb"
+    for written in (f"file://{inside}", f"/{inside}"):
         with pytest.raises(MissingAssetError, match="names a host"):
             AssetLibrary(project).load(written, str)
 

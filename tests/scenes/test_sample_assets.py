@@ -12,10 +12,12 @@ from examples import emberdeep
 from scenes.samples.make_assets import game
 from scenes.samples.make_assets.__main__ import write_assets
 from tests.geometry.solids import corners, is_closed, volume
+from tests.posix import posix_only
 
 ASSETS = Path(scenes.samples.__file__).parent / "assets"
 
 
+@posix_only("the Vorbis encoder that makes the sounds overflows the smaller stack of Windows")
 @pytest.mark.parametrize(
     ("write", "committed", "count", "most_bytes"),
     [(write_assets, ASSETS, 33, 1_000_000), (game.write_assets, emberdeep.ASSETS, 28, 2_200_000)],
