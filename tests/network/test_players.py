@@ -217,3 +217,14 @@ def test_a_server_that_crashed_and_came_back_may_give_an_id_to_someone_else(net)
     net.until(lambda: bob.connected)
     assert [(player.id, player.name) for player in bob.players] == [(1, "Bob")]
     assert bob.player.input is bob.input
+
+
+def test_a_still_world_in_slow_motion_keeps_its_players(net):
+    app = yard(player=False)
+    app.time_scale = 0.02
+    net.now = lambda: net.steps / 60 / app.time_scale
+    server = net.serve(app)
+    net.join()
+    players = server.players
+    net.step(60)
+    assert server.players == players

@@ -34,7 +34,7 @@ from systems.physics.simulation import Simulation
 
 _MAX_PLAYERS = 1024
 _HELLO_SECONDS, _SILENCE_SECONDS = 10.0, 30.0
-_HEARTBEAT = messages.SNAPSHOTS_PER_SECOND  # snapshots that may be left out in a row
+_HEARTBEAT_SECONDS = 1.0  # after which a snapshot is sent though nothing is new
 _REPLACED = "it has joined again"
 
 
@@ -286,7 +286,7 @@ class Server:
             parts[False] = shared.poses, encoded(shared.changes)
         for peer, own in zip(peers, self._own_states(peers), strict=True):
             moved, changed = parts[peer.has_world]
-            if own or moved or changed or self._tick - peer.sent_at >= _HEARTBEAT * self._span:
+            if own or moved or changed or self._tick - peer.sent_at >= _HEARTBEAT_SECONDS * self._rate:
                 snapshot = Snapshot(self._tick, self._span, self._clock.time, own, moved, changed)  # type: ignore[arg-type]
                 peer.has_world, peer.sent_at = True, self._tick
                 try:
