@@ -82,9 +82,7 @@ class ColliderReader:
             warn_at(self._world, entity, "a trigger is one shape, so its collider is the mesh's convex hull")
         elif not IN_BROWSER and "rapier" not in (engines := installed_engines()):
             if engines:  # without any, the shape is of no account
-                warn_at(
-                    self._world, entity, "only Rapier decomposes, so its collider is a convex hull"
-                )
+                warn_at(self._world, entity, "only Rapier decomposes, so its collider is a convex hull")
         elif geometry and pivot:
             return self._meshes.decomposed(geometry.model, pivot, collider.center, matrix)
         return []

@@ -193,7 +193,8 @@ def test_sound_is_heard_from_its_side_once_a_key_is_pressed(visit, tmp_path):
     tab = visit(source, script=listen).started()
     # The camera faces +Z, so -X is to its right.
     tab.run(
-        "beep = app.world.spawn(cb.Transform((-2, 0, -3)), cb.Sound('beep.wav', loop=True, autoplay=True, min_distance=5))"
+        "beep = app.world.spawn(cb.Transform((-2, 0, -3)), "
+        "cb.Sound('beep.wav', loop=True, autoplay=True, min_distance=5))"
     )
     tab.frames(2)
     tab.page.keyboard.press("KeyW")
