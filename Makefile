@@ -9,13 +9,17 @@ PACKAGES := cubelet scenes systems components ecs cubelet_core
 SANITIZED := build/sanitized
 KERNELS := setup.py cubelet_core/raster/layouts.py $(wildcard cubelet_core/*.pyx cubelet_core/*/*.pyx cubelet_core/*/*/*.pyx cubelet_core/*/*.pxi cubelet_core/*/kernels/*)
 
-.PHONY: run test test-arm test-frozen test-gpu test-installs test-sanitized test-wasm test-windows web wheels lint bench clean
+.PHONY: run test test-arm test-frozen test-gpu test-installs test-lowest test-sanitized test-wasm test-windows web wheels lint bench clean
 
 run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# The tests that touch each library, on the lowest version of it that pyproject.toml allows.
+test-lowest: $(VENV)/.engine
+	$(BIN)/python -m tests.platforms.lowest $(TESTS)
 
 # Freezes a small game with PyInstaller and plays it. That takes a minute, so `make test` skips it.
 test-frozen: $(VENV)/.engine $(VENV)/.dev $(VENV)/.freeze
