@@ -8,6 +8,7 @@ from typing import get_args
 from cubelet.app import App
 from cubelet.cli import options
 from cubelet.cli.messages import remark, result
+from cubelet.play.displays import advise_on
 from cubelet_core.physics.backends import EngineName
 
 
@@ -43,5 +44,6 @@ def execute(arguments: argparse.Namespace) -> int:
         result(server.address)
         sys.stdout.flush()
         remark("Open that address in a browser, or give it to `cubelet join`. Ctrl-C stops the server.")
+        advise_on(server.address)
         server.run(arguments.seconds)
     return 0

@@ -24,6 +24,7 @@ SNAPSHOTS_PER_SECOND = 20
 FIRST_LOCAL_ENTITY = 1 << 30
 """A client's own entities have the ids from here on."""
 MAX_NAME = 32  # characters
+MAX_TEXT = 1 << 14  # characters; a server cuts off what is longer
 MAX_COMMANDS = 64  # in one message
 MAX_BUNDLES = 1024  # in one message
 MAX_AMOUNT = 100.0  # of an action that the mouse works, which is a distance
@@ -36,7 +37,7 @@ Span = Annotated[int, Meta(ge=1, le=1 << 20)]
 Digest = Annotated[bytes, Meta(min_length=32, max_length=32)]  # SHA-256
 Bundle = Annotated[str, Meta(pattern="^[0-9a-f]{16}(?!\\n)$")]  # a file with its side files
 Word = Annotated[str, Meta(max_length=256)]
-Text = Annotated[str, Meta(max_length=1 << 14)]
+Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 Amount = Annotated[float, Meta(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
 Fields = dict[str, Any]
 """Of a component, a material or an event, by their keys in a scene."""
@@ -102,9 +103,7 @@ class Settings(Struct, array_like=True):
 
 class Controls(Struct, array_like=True):
     title: Text
-    bindings: Annotated[
-        dict[Word, Annotated[tuple[Word, ...], Meta(max_length=256)]], Meta(max_length=1 << 10)
-    ]
+    bindings: Annotated[dict[Word, Annotated[tuple[Word, ...], Meta(max_length=128)]], Meta(max_length=256)]
     help: Annotated[dict[Text, Text], Meta(max_length=1 << 10)]
     capture_pointer: bool
 

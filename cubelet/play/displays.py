@@ -76,24 +76,27 @@ def _is_notebook() -> bool:
 
 def _web(title: str, listening: Listening) -> Display:
     """It prints its address, since nobody could get in otherwise."""
-    from urllib.parse import urlsplit
-
     from cubelet_core.display.stream.display import WebDisplay
 
     display = WebDisplay(listening.host, listening.port, origins=listening.origins, title=title)
     try:
         print(display.address, flush=True)
-        address = urlsplit(display.address)
-        if address.hostname not in ("127.0.0.1", "::1"):
-            print("Nothing is encrypted, the token included. See the docs on TLS.", file=sys.stderr)
-        elif "SSH_CONNECTION" in os.environ:
-            print(
-                f"From your own machine, first: ssh -NL {address.port}:{address.netloc} HOST", file=sys.stderr
-            )
+        advise_on(display.address)
     except BaseException:
         display.close()
         raise
     return display
+
+
+def advise_on(address: str) -> None:
+    """Tell whoever is at the terminal how a listener's address can be reached, or that it is exposed."""
+    from urllib.parse import urlsplit
+
+    parts = urlsplit(address)
+    if parts.hostname not in ("127.0.0.1", "::1"):
+        print("Nothing is encrypted, the token included. See the docs on TLS.", file=sys.stderr)
+    elif "SSH_CONNECTION" in os.environ:
+        print(f"From your own machine, first: ssh -NL {parts.port}:{parts.netloc} HOST", file=sys.stderr)
 
 
 def _window(size: tuple[int, int], title: str, *, or_terminal: bool) -> Display | Literal["terminal"]:

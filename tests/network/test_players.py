@@ -228,3 +228,25 @@ def test_a_still_world_in_slow_motion_keeps_its_players(net):
     players = server.players
     net.step(60)
     assert server.players == players
+
+
+def test_a_restore_brings_back_no_entity_of_a_player_who_has_left(net):
+    server = net.serve(app := yard())
+    ann, bob = net.join("Ann"), net.join("Bob")
+    before = app.snapshot()
+    net.leave(bob)
+    net.catch_up()
+    app.restore(before)
+    net.catch_up()
+    for each in (app, ann):
+        assert [entity for entity, _ in each.world.query(CharacterController)] == [server.players[0].entity]
+
+
+def test_a_very_long_text_and_an_unknown_control_do_a_client_no_harm(net):
+    net.serve(app := yard())
+    ann = net.join("Ann")
+    app.hud.write("story", "a" * 20_000)
+    app.input.bind("wave", "no_such_key", "v")
+    net.catch_up()
+    assert ann.hud.texts()["top_left"] == "a" * 16_384
+    assert (ann.input.bindings["wave"], ann.warnings) == (("v",), [])

@@ -13,7 +13,7 @@ from ecs.clock import Clock
 from ecs.component import check
 from ecs.schedule import Schedule
 from systems.input import PlayerInput
-from systems.input.bindings import DEFAULT_BINDINGS, unsigned
+from systems.input.bindings import DEFAULT_BINDINGS, is_known, unsigned
 from systems.scene_changed import SceneChanged
 
 
@@ -75,7 +75,8 @@ class Surroundings:
         app.title, app.hud.capture_pointer = printable(controls.title), controls.capture_pointer
         for action, bound in controls.bindings.items():
             if bound != self.bindings.get(action):
-                app.input.bind(action, *(each for each in bound if unsigned(each).lower() != "escape"))
+                known = filter(is_known, bound)  # a hint for each of the others would take long to find
+                app.input.bind(action, *(each for each in known if unsigned(each) != "escape"))
         for keys in self._help.keys() - controls.help.keys():
             app.hud.help.pop(keys, None)
         app.hud.help.update(controls.help)

@@ -12,7 +12,7 @@ from components.material import Material
 from components.physics import PhysicsSettings
 from cubelet.app import App
 from cubelet.network.fields import FieldWriter
-from cubelet.network.messages import Changes, Controls, PlayerEntry, Settings, encode
+from cubelet.network.messages import MAX_TEXT, Changes, Controls, PlayerEntry, Settings, encode
 from cubelet.network.players import Player
 from cubelet.network.server.assets import SharedAssets
 from cubelet.network.server.entities import EntityCapture
@@ -88,12 +88,12 @@ class Capture:
         app, hud = self._app, self._app.hud
         physics = app.world.resource(PhysicsSettings)
         engine = app.world.resource(BackendChoice).settled or physics.engine
-        help_lines = {str(keys): str(meaning) for keys, meaning in hud.help.items()}
+        help_lines = {str(keys)[:MAX_TEXT]: str(meaning)[:MAX_TEXT] for keys, meaning in hud.help.items()}
         bindings = dict(app.input.bindings.items())
         return {
             "settings": Settings(replace(physics, engine=engine), app.paused, app.time_scale),
-            "controls": Controls(str(app.title), bindings, help_lines, bool(hud.capture_pointer)),
-            "texts": hud.texts(),
+            "controls": Controls(str(app.title)[:MAX_TEXT], bindings, help_lines, bool(hud.capture_pointer)),
+            "texts": {anchor: text[:MAX_TEXT] for anchor, text in hud.texts().items()},
             "players": [PlayerEntry(each.id, each.name, each.entity) for each in self._players],
         }
 

@@ -1,6 +1,7 @@
 """The players on a server, and the entities that obey them."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable
 
 from cubelet.app import App
@@ -14,6 +15,8 @@ from ecs.warnings import Warnings
 from systems.input import PlayerInput
 from systems.scene_changed import SceneChanged
 
+_REMEMBERED = 1024  # entities that were players'
+
 
 class Roster:
     def __init__(self, app: App, source: Source) -> None:
@@ -21,9 +24,10 @@ class Roster:
         self.host: Player | None = None
         self._app, self._spawner, self._ids = app, Spawner(app, source), itertools.count(1)
         self._linked: list[int | None] | None = None  # the entities, as of the last `link`
+        self._despawned: deque[int] = deque(maxlen=_REMEMBERED)
         self._handlers: dict[type, Callable[[object], None]] = {
             SceneChanged: self._enter_scene,
-            Restored: self._respawn_lost,
+            Restored: self._mend_restored,
         }
 
     def open(self) -> None:
@@ -90,10 +94,19 @@ class Roster:
     def _despawn(self, player: Player) -> None:
         entity, player.entity = player.entity, None
         if entity is not None:
+            self._despawned.append(entity)
             self._app.world.despawn(entity)
 
     def _enter_scene(self, event: object) -> None:
         self._spawner.take_scene(self._entities())
+        self._respawn_lost(event)
+
+    def _mend_restored(self, event: object) -> None:
+        """A snapshot may hold entities whose players have left, or have others by now."""
+        world = self._app.world
+        world.despawn_batch({*self._despawned}.difference(self._entities()))
+        # The ids from here on are given out again.
+        self._despawned = deque((each for each in self._despawned if each < world.next_id()), _REMEMBERED)
         self._respawn_lost(event)
 
     def _respawn_lost(self, event: object) -> None:
