@@ -14,6 +14,13 @@ from cubelet_core.text import did_you_mean, printable
 from scenes.samples import sample_scenes
 
 _COMMANDS = ("run", "render", "inspect", "check", "convert", "export", "serve", "join", "schema")
+# Abbreviations that were unambiguous in a release, before there were options that begin alike.
+_LOOKS = {"--co": "--colors", "--st": "--style"}
+_ABBREVIATIONS = {
+    "run": _LOOKS | {"--a": "--assets", "--d": "--display", "--h": "--help", "--p": "--physics"},
+    "render": _LOOKS | {"--ti": "--time", "--tim": "--time"},
+    "check": {"--c": "--camera"},
+}
 _FORMATTER = partial(argparse.HelpFormatter, width=100)  # to measure the terminal, argparse imports much
 
 
@@ -83,4 +90,10 @@ def parsed(words: list[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary, formatter_class=_FORMATTER)
         command.set_defaults(execute=module.execute, parser=command)
         module.configure(command)
-    return parser.parse_args(words)
+    return parser.parse_args(_spelled_out(words, _ABBREVIATIONS.get(words[0], {})))
+
+
+def _spelled_out(words: list[str], abbreviations: dict[str, str]) -> list[str]:
+    end = words.index("--") if "--" in words else len(words)
+    parts = (word.partition("=") for word in words[:end])
+    return [abbreviations.get(name, name) + sign + value for name, sign, value in parts] + words[end:]

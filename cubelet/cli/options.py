@@ -90,9 +90,6 @@ def add_stereo(parser: argparse.ArgumentParser) -> None:
     add("--stereo", type=str.lower, choices=get_args(StereoLayout), help="draw two eyes")
     add("--eye-distance", type=amount, metavar="M", help="metres (default: a thirtieth of the convergence)")
     add("--convergence", type=amount, metavar="M", help="metres ahead at which the eyes' pictures agree")
-    # These abbreviations worked before there were options that begin alike.
-    add("--st", dest="style", type=str.lower, choices=get_args(Style), help=argparse.SUPPRESS)
-    add("--co", dest="colors", type=str.lower, choices=get_args(Colors), help=argparse.SUPPRESS)
 
 
 def stereo(arguments: argparse.Namespace) -> Stereo | None:

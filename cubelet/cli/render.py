@@ -80,8 +80,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=_positive, metavar="N", help="processes (default: one per processor)")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, in place of processes")
     add("--timeout", type=options.amount, metavar="S", help="fail a file that takes over S seconds")
-    # These abbreviations of --time worked before there was a --timeout.
-    add("--ti", "--tim", dest="time", type=options.amount, default=0.0, help=argparse.SUPPRESS)
     add("--force", action="store_true", help="also render what an earlier run finished")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cubelet.cli import parsed
 from cubelet_core.assets.images import load_image
 from cubelet_core.physics.backends import installed_engines
 from tests.posix import IS_WINDOWS
@@ -195,3 +196,20 @@ def test_a_reader_that_has_left_is_no_error():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "value"),
+    [
+        ("--d none", "display", "none"),
+        ("run --p=rapier", "physics", "rapier"),
+        ("run --a here", "assets", Path("here")),
+        ("run --st ascii", "style", "ascii"),
+        ("run -- --d", "file", "--d"),
+        ("render a.glb -o a.png --co none", "colors", "none"),
+        ("render a.glb -o a.png --tim 2", "time", 2),
+        ("check a.json --c fit", "camera", "fit"),
+    ],
+)
+def test_abbreviations_of_the_first_release_still_work(words, name, value):
+    assert getattr(parsed(words.split()), name) == value
