@@ -19,7 +19,7 @@ from systems.input import Pointer
 
 T = TypeVar("T")
 
-VERSION = "Cubelet 0.1.0, protocol 1"
+VERSION = "Cubelet 0.2.0, protocol 1"
 SNAPSHOTS_PER_SECOND = 20
 FIRST_LOCAL_ENTITY = 1 << 30
 """A client's own entities have the ids from here on."""
