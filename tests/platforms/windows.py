@@ -16,7 +16,12 @@ BESIDE_THE_PACKAGES = (
     *("tests", "docs", "examples", "benchmarks"),
     *("README.md", "CONTRIBUTING.md", "main.py", "pyproject.toml"),
 )
-CHOSEN = ("tests",)
+# What needs packages that are not installed here, and then what takes long and meets nothing new of Windows.
+CHOSEN = (
+    *(f"--ignore=tests/{name}" for name in ("browser", "gpu", "pybullet_camera", "shipping")),
+    *(f"--ignore=tests/{name}" for name in ("fuzz", "game", "test_docs.py")),
+    "--deselect=tests/stream/test_listener.py::test_memory_is_flat_over_a_thousand_joins",
+)
 
 
 def copy_tests():
