@@ -35,7 +35,7 @@ _FOR_TESTS = ("pytest", "pytest-xdist", "hypothesis", "pyte")
 
 
 def write_launcher():
-    """A script that Python takes for its own executable, so that the tests' child processes are emulated too."""
+    """A script that Python takes for its own executable, so that child processes are emulated too."""
     home = conda_python("linux-aarch64", VERSION)
     subprocess.run(
         [sys.executable, "-m", "compileall", "-qq", home / "lib" / f"python{VERSION}"], check=False
@@ -62,7 +62,7 @@ def install(wheel):
 
 
 def emulated_tests(arguments):
-    """The wheel comes first on the path. The checkout's own packages would fail, with kernels for this machine."""
+    """The wheel comes first on the path. The checkout's packages would fail, for lack of ARM kernels."""
     path = os.pathsep.join(map(str, (INSTALLED, LIBRARIES, ROOT)))
     options = ("-o", "pythonpath=", "--numprocesses", "auto", "--maxprocesses", "8", "--dist", "worksteal")
     environment = os.environ | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}

@@ -1,4 +1,4 @@
-"""Installs the wheel, the source distribution and this repository's last commit as a user would, and runs each.
+"""Installs the wheel, the source distribution and this repository's last commit, and runs each.
 
 Each gets a new virtual environment outside the checkout, for each of the Pythons that the arguments name.
 """
