@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from components.values import Finite, HexColor, NonNegative
+from components.values import Finite, HexCode, NonNegative
 from cubelet_core.errors import InvalidValueError
 from ecs.component import Component
 
@@ -24,7 +24,7 @@ Easing = Literal[
 ]
 # fmt: on
 _EASINGS = get_args(Easing)
-TweenValue = Finite | Annotated[tuple[Finite, ...], Meta(min_length=1, max_length=16)] | HexColor
+TweenValue = Finite | Annotated[tuple[Finite, ...], Meta(min_length=1, max_length=16)] | HexCode
 
 
 class TweenTrack(Component):

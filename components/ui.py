@@ -8,10 +8,17 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from components.values import EntityRef, FilePath, Finite, Fraction, NonNegative, Positive, Vec3
+from cubelet_core.assets.color_spellings import as_code_with_alpha
 from cubelet_core.display.interface import Anchor
 from ecs.component import Component
 
-Color = Annotated[str, Meta(pattern="^#?([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})(?!\\n)$")]
+Color = Annotated[
+    str,
+    Meta(
+        pattern="^#?([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})(?!\\n)$",
+        extra={"respell": as_code_with_alpha},
+    ),
+]
 """sRGB as "#rgb" or "#rrggbb", with alpha as "#rgba" or "#rrggbbaa"."""
 Length = Annotated[float, Meta(ge=0, le=100_000)]
 Percentage = Annotated[str, Meta(pattern="^[0-9]{1,3}(\\.[0-9]{1,20})?%(?!\\n)$")]

@@ -42,6 +42,8 @@ Units are metres, seconds and kilograms; +Y is up, and an entity faces its local
 its type raises `InvalidValueError` when it is assigned. A field whose default is None also takes None.
 
 A *vector* is three numbers, *RGB* three with 1 as full, and a *hex colour* sRGB text such as `"#ff8800"`.
+In Python, a colour field takes either and keeps its own kind: a code becomes linear where the RGB is, and
+numbers for a hex colour are sRGB. A tween's `to` and `start` must be of the field's own kind.
 The [primitives](scenes.md#primitives) and the rules for [paths](scenes.md#paths) are with the scene format.
 """
 COMMANDS_HEAD = """\

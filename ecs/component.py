@@ -188,14 +188,18 @@ def _fields(kind: type[Component]) -> dict[str, msgspec.structs.FieldInfo]:
 
 
 @cache
-def _converters(kind: type[Component]) -> dict[str, Callable[[Any], Any]]:
-    """By field: the function in its `Meta(extra={"convert": ...})`, which takes all that is not text."""
+def _converters(kind: type[Component], key: str = "convert") -> dict[str, Callable[[Any], Any]]:
+    """By field: the function in its `Meta(extra={key: ...})`.
+
+    "convert" takes all that is not text, in place of the check. "respell" takes what the check has refused,
+    and its result is checked again.
+    """
     return {
         name: convert
         for name, field in _fields(kind).items()
         for option in (field.type, *get_args(field.type))
         for meta in getattr(option, "__metadata__", ())
-        if (convert := (getattr(meta, "extra", None) or {}).get("convert"))
+        if (convert := (getattr(meta, "extra", None) or {}).get(key))
     }
 
 
@@ -225,7 +229,12 @@ def _checked(component: Component, name: str, value: object, watch: _Watch | Non
     try:
         if convert and not isinstance(value, str | os.PathLike | None):
             return convert(value)
-        checked = _converted(value, annotation)
+        try:
+            checked = _converted(value, annotation)
+        except msgspec.ValidationError:
+            if not (respell := _converters(type(component), "respell").get(name)):
+                raise
+            checked = _converted(respell(value), annotation)
     except ValueError as error:  # msgspec's ValidationError is one
         owner = f"{watch.observer.describe(watch.key)}: " if watch else ""
         shown = " ".join(f"{value!r:.80}".splitlines())

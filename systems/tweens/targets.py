@@ -1,7 +1,7 @@
 """Finds the field that a track names, reads it as numbers, and writes it for many entities at once."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from copy import copy
 from functools import cache
 from typing import Any, Literal, NamedTuple, get_type_hints
@@ -50,6 +50,8 @@ def bind(world: World, entity: int, track: TweenTrack, found: TweenValue | None)
     names = rest.split(".")
     kinds = {kind.__name__: kind for kind in world.table[entity]}
     kind = kinds[_spelled(first, kinds, "the entity has no component")]
+    if kind is Transform and names[0] == "euler":  # the same field, which is read as angles below
+        names[0] = "rotation"
     path, axis, owner, value = _follow(world, world.table[entity][kind], names)
     if value is None and track.start is None:
         raise InvalidValueError("the field is None, so the tween needs a start")
@@ -170,7 +172,7 @@ def _fields(value: object) -> list[str]:
     return [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
 
 
-def _spelled(given: str, known: Iterable[str], complaint: str) -> str:
+def _spelled(given: str, known: Collection[str], complaint: str) -> str:
     """A scene spells fields in camelCase."""
     if given in known:
         return given
@@ -178,7 +180,8 @@ def _spelled(given: str, known: Iterable[str], complaint: str) -> str:
     for name in known:
         if name.replace("_", "").casefold() == wanted:
             return name
-    raise InvalidValueError(f"{complaint} {given!r}{did_you_mean(given, known)}")
+    hint = did_you_mean(given, known) or (f"; it has {', '.join(known)}" if known else "")
+    raise InvalidValueError(f"{complaint} {given!r}{hint}")
 
 
 def _plain(value: Any) -> Any:
@@ -210,6 +213,9 @@ def _try_out(target: Target, owner: object, ends: tuple[list[float], list[float]
         trial = copy(owner)
         for value in _field_values(target, [owner, owner], np.array(ends), clamp=False):
             setattr(trial, target.path[-1], value)
+            if isinstance(getattr(trial, target.path[-1]), str) != isinstance(value, str):  # it was respelled
+                wanted = "numbers" if isinstance(value, str) else 'a colour such as "#ff8800"'
+                raise InvalidValueError(f"a tween of this field takes {wanted}")
     except (AttributeError, TypeError) as error:
         raise InvalidValueError(str(error)) from None
 

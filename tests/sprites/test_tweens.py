@@ -159,6 +159,7 @@ def test_it_goes_on_after_a_save_and_a_restore(app, tmp_path):
     [
         ("Bilboard.opacity", 0, "no component 'Bilboard'; did you mean"),
         ("Billboard.opacty", 0, "no field 'opacty'; did you mean"),
+        ("Transform.yaw", 0, "no field 'yaw'; it has position, rotation, scale"),
         ("Billboard.opacity", 2, "cannot be 2"),
         ("Billboard.opacity", "#fff", "cannot go to"),
         ("Billboard.color", 1, "cannot go to"),
@@ -205,3 +206,11 @@ def test_text_is_no_colour(text):
         app.step(2)
         assert label.text == text
         assert "which is no colour" in app.warnings[0]
+
+
+@pytest.mark.parametrize(("field", "to"), [("Transform.euler.y", 360), ("Transform.euler", (0, 360, 0))])
+def test_euler_names_the_rotation(app, field, to):
+    star = app.world.spawn(Transform(), Tween(field, to))
+    app.step(10)
+    assert app.world.get(star, Transform).euler == pytest.approx((0, 60, 0))
+    assert not app.warnings
