@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FOLDER", help="the site's folder"
     )
-    parser.add_argument("--title", help="the page's (default: from the source's name)")
+    parser.add_argument("--title", help="the page's (default: a game's app.title, or the source's name)")
     parser.add_argument("--size", type=options.size, metavar="WxH", help="a scene's pixels (default 640x400)")
     options.add_dynamic_resolution(parser)
     parser.add_argument(

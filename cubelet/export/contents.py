@@ -20,6 +20,7 @@ from cubelet.used_files import UsedFiles, files_of, is_asset
 from cubelet_core.assets.library import AssetLibrary
 from cubelet_core.assets.page.unpacking import default_font_license, default_fonts, for_page
 from cubelet_core.errors import AssetError, MissingAssetError
+from cubelet_core.text import printable
 from ecs.warnings import announce
 from scenes.fields import folded
 
@@ -140,7 +141,7 @@ def _gather_game(source: Path, assets: Path | None, include: Sequence[str], outp
     return Contents(
         files | default_fonts(),
         layout.place(top),
-        script.parent.name if script.stem == "__main__" else script.stem,
+        _own_title(modules) or (script.parent.name if script.stem == "__main__" else script.stem),
         None,
         ["-m", package] if package else [layout.place(script)],
         bool(has_physics),
@@ -163,6 +164,19 @@ def _modules_of(script: Path) -> tuple[Modules, str]:
     for file in (*modules.files_of(package), script):
         modules.add(file)
     return modules, package
+
+
+def _own_title(modules: Modules) -> str:
+    """The text of the game's `app.title = "..."`, unless it has none or several."""
+    titles = set()
+    for node in (node for tree in modules.trees.values() for node in ast.walk(tree)):
+        match node:
+            case ast.Assign(
+                targets=[ast.Attribute(value=ast.Name(id="app") | ast.Attribute(attr="app"), attr="title")],
+                value=ast.Constant(value=str(title)),
+            ):
+                titles.add(printable(title))
+    return titles.pop() if len(titles) == 1 else ""
 
 
 def _model_folders(used: UsedFiles) -> list[Path]:

@@ -159,4 +159,19 @@ def test_the_example_game_is_taken_whole_and_alone(source, caplog):
     contents = gather(EXAMPLES / source)
     own = {path for path in (EXAMPLES / "emberdeep").rglob("*.*") if path.suffix != ".pyc"}
     assert set(contents.taken) == own
-    assert (contents.title, contents.command, caplog.text) == ("emberdeep", ["-m", "emberdeep"], "")
+    assert (contents.title, contents.command, caplog.text) == ("Emberdeep", ["-m", "emberdeep"], "")
+
+
+@pytest.mark.parametrize(
+    ("code", "title"),
+    [
+        ("app.title = 'Marble Storm'", "Marble Storm"),
+        ("def start(self):\n    self.app.title = 'Über'", "Über"),
+        ("book.title = 'Spells'", "main"),
+        ("app.title = f'Level {number}'", "main"),
+        ("app.title = 'Playing'\napp.title = 'Paused'", "main"),
+        ("app.title = ''", "main"),
+    ],
+)
+def test_the_page_is_named_like_the_window(game, code, title):
+    assert game(code).title == title
