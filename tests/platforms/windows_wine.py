@@ -43,8 +43,9 @@ def environment():
     return kept | {
         "WINEPREFIX": str(PREFIX),
         "WINEDEBUG": "-all",
-        # NumPy needs Microsoft's C library, which lies beside Python. Wine must not offer to install more.
-        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
+        # NumPy needs the C library that lies beside Python. No dialogue may wait, for an install or a crash.
+        # A thread of Wine's own xinput1_4 runs on after SDL has unloaded it, and crashes.
+        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe,xinput1_4=",
         "LC_ALL": "C.UTF-8",  # for the names of files. Windows programs still see code page 1252.
     }
 
