@@ -1,6 +1,7 @@
 """The samples that pygame's mixer hands to a device, as SDL's disk driver writes them."""
 
 import os
+import re
 import subprocess
 import time
 
@@ -46,7 +47,9 @@ def heard(tmp_path, monkeypatch):
     def play(app, on_frame=lambda: None):
         app.run(Speakers(on_frame), fps=500)
         assert not pygame.mixer.get_init()
-        mixed = np.fromfile(tmp_path / "sdlaudio.raw", "<i2").reshape(-1, 2)
+        # SDL for Windows logs to the handle that standard error once had, which may be this file's by now.
+        written = re.sub(rb"CRITICAL: [^\n]*\n", b"", (tmp_path / "sdlaudio.raw").read_bytes())
+        mixed = np.frombuffer(written, "<i2").reshape(-1, 2)
         loud = mixed.any(axis=1).nonzero()[0]
         return mixed[loud[0] : loud[-1] + 1]
 
