@@ -29,8 +29,6 @@ CHOSEN = (
     *(f"tests/physics/test_{name}.py" for name in _PHYSICS),
     # QEMU 7.2 itself may abort when the forked child of a process with threads starts a thread.
     "--deselect=tests/raster/test_rasterizer.py::test_a_forked_child",
-    # This one had not ended after 40 seconds in the emulator. The cause is not known.
-    "--deselect=tests/systems/test_transform.py::test_matrices_and_boxes_are_right_after_any_history",
 )
 _MARKERS = {"sys_platform": "linux", "platform_machine": "aarch64"}
 _FOR_TESTS = ("pytest", "pytest-xdist", "hypothesis", "pyte")
