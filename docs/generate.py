@@ -205,15 +205,10 @@ def option_rows(command: str) -> Iterator[tuple[str, str]]:
     parser = argparse.ArgumentParser(add_help=False)
     import_module(f"cubelet.cli.{command}").configure(parser)
     for action in parser._actions:
-        if action.help is not argparse.SUPPRESS:
-            value = action.metavar or action.dest.upper()
-            value = "{" + ",".join(action.choices) + "}" if action.choices else value
-            words = [
-                ", ".join(action.option_strings),
-                value * (action.nargs != 0),
-                "..." * (action.nargs == "+"),
-            ]
-            yield f"`{' '.join(filter(None, words))}`", action.help or ""
+        value = action.metavar or action.dest.upper()
+        value = "{" + ",".join(action.choices) + "}" if action.choices else value
+        words = [", ".join(action.option_strings), value * (action.nargs != 0), "..." * (action.nargs == "+")]
+        yield f"`{' '.join(filter(None, words))}`", action.help or ""
 
 
 def commands_page() -> str:

@@ -1,5 +1,6 @@
 """Workers in a Dask cluster."""
 
+import gc
 import logging
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
@@ -21,6 +22,9 @@ def connected(address: str) -> Iterator[Executor]:
     if not address.strip():  # for which Dask would start a cluster of its own
         raise BatchError("the scheduler's address is empty")
     connect: Any = distributed.Client  # which has no annotations
+    # A client that failed to connect lives on in a cycle. If it were collected while this one starts its
+    # thread, the two would wait for one lock.
+    gc.collect()
     try:
         client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
