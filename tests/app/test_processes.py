@@ -3,9 +3,9 @@
 import gc
 import multiprocessing
 import os
+import sys
 import threading
 import weakref
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -68,7 +68,7 @@ def test_vector_environments_agree_with_single_ones(method):
     assert (seen[0][0] != seen[0][-1]).mean() > 0.1
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="needs /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, and under Wine that is its server's")
 @pytest.mark.parametrize("engine", installed_engines())
 def test_a_closed_app_leaves_no_thread_file_or_world(engine):
     def use():

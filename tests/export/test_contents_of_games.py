@@ -25,7 +25,7 @@ LYING_ABOUT = {
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8")
 
 
 def names(contents, folder="/game/"):
