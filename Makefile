@@ -15,7 +15,7 @@ run: $(VENV)/.engine
 	$(BIN)/python main.py $(ARGS)
 
 test: $(VENV)/.engine $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
 
 # The tests that touch each library, on the lowest version of it that pyproject.toml allows.
 test-lowest: $(VENV)/.engine
@@ -47,7 +47,7 @@ test-wasm: web $(VENV)/.dev $(VENV)/.browser
 test-windows: $(VENV)/.engine $(VENV)/.dev $(VENV)/.web
 	xvfb-run --auto-servernum $(BIN)/python -m tests.platforms.windows $(TESTS)
 
-# Cross-builds the wheel for ARM, checks its instructions, and tests it in an emulator. Needs qemu-user and micromamba.
+# Cross-builds the wheel for ARM, checks its instructions, and tests it in an emulator. Needs qemu-user, libc6-arm64-cross and micromamba.
 test-arm: $(VENV)/.engine $(VENV)/.web
 	$(BIN)/python -m tests.platforms.arm $(TESTS)
 

@@ -30,6 +30,7 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=name)
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path):
     code = blocks(page, "python")

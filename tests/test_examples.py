@@ -37,6 +37,7 @@ def play(monkeypatch):
     return play
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_it_runs_without_a_warning_and_shows_something(script, tmp_path):
     if script.endswith("_env.py"):

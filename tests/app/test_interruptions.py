@@ -105,6 +105,7 @@ def failing_lines(engine, stride):
     return failing
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # one may land in a finaliser
 @pytest.mark.parametrize("engine", installed_engines())
 def test_the_next_frame_and_query_are_as_if_nothing_had_happened(engine):

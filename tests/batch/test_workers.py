@@ -76,6 +76,7 @@ def test_a_second_batch_waits_for_the_folder(batch, caplog):
         assert list(second.result()[0].outputs) == ["a.png"]
 
 
+@pytest.mark.slow
 def test_a_file_that_hangs_times_out_and_the_next_is_rendered(cubelet, mishaps):
     for name in ("stuck", "z"):
         model(f"in/{name}.vox")
@@ -95,6 +96,7 @@ def test_a_timeout_is_a_positive_number(tmp_path, timeout):
         render_batch("origins", tmp_path, timeout=timeout)
 
 
+@pytest.mark.slow
 @needs_groups
 def test_a_dask_cluster_gives_the_same_pixels_and_survives_deadly_and_hanging_files(
     cubelet, mishaps, tmp_path

@@ -19,6 +19,7 @@ def get(app, name, kind):
     return app.world.get(app.find(name), kind)
 
 
+@pytest.mark.slow
 def test_the_recorded_run_wins(app):
     scenes, recording = [], Recording.load(player.RUN)
     app.world.events.subscribe(SceneChanged, lambda event: scenes.append(event.path.stem))
@@ -28,6 +29,7 @@ def test_the_recorded_run_wins(app):
     assert (app.world.name(app.ui.open_menu), app.warnings) == ("The Ember is yours!", [])
 
 
+@pytest.mark.slow
 def test_lava_fells_the_hero_and_a_save_brings_him_back_with_his_hole(app, tmp_path):
     assert not get(app, "Continue", UiButton).enabled
     app.change_scene("deep.json")

@@ -120,6 +120,7 @@ def recorded():
     return link.up.log, link.down.log
 
 
+@pytest.mark.slow
 def test_a_server_outlives_whatever_a_client_sends(net, recorded):
     server, bystander = net.serve(busy_yard()), net.join("Bob")
     net.clients.remove(bystander)
@@ -141,6 +142,7 @@ def test_a_server_outlives_whatever_a_client_sends(net, recorded):
     assert np.isfinite(net.app.world.columns(Transform).position).all()
 
 
+@pytest.mark.slow
 def test_a_client_outlives_whatever_a_server_sends(recorded):
     refused = 0
     for seed in range(RUNS):

@@ -28,6 +28,7 @@ from tests.unattended import ROOT
 pytest.importorskip("websockets")
 
 
+@pytest.mark.slow
 def test_two_players_push_and_dig_over_a_bad_link_and_a_third_sees_the_same(caplog):
     caplog.set_level(logging.DEBUG)
     with ExitStack() as stack:

@@ -158,6 +158,7 @@ def play(folder, seed):
     return True
 
 
+@pytest.mark.slow
 def test_a_damaged_scene_gives_a_frame_or_a_cubelet_error(folder):
     frames = 0
     for seed in range(RUNS):

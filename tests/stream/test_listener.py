@@ -210,6 +210,7 @@ def test_garbage_ends_only_its_own_connection_and_logs_nothing(listen, caplog):
     assert not caplog.records
 
 
+@pytest.mark.slow
 def test_memory_is_flat_over_a_thousand_joins(listen):
     listener = listen()
 

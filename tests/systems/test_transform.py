@@ -106,6 +106,7 @@ edits = st.tuples(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(edits, min_size=15, max_size=40))
 def test_matrices_and_boxes_are_right_after_any_history(history):
     world, settle = placing_world()
