@@ -5,6 +5,7 @@ import os
 import pytest
 
 from cubelet.export.site import export_site
+from cubelet_core.raster import compiled
 from tests.browser.chromium import Tab, chromium_path, launched, served
 
 
@@ -15,6 +16,15 @@ def browser():
     assert chromium_path(), "install Chromium, or name it in CHROMIUM"
     with launched() as browser:
         yield browser
+
+
+@pytest.fixture
+def baseline_kernels(monkeypatch):
+    """The desktop draws with the page's arithmetic, whatever its processor.
+
+    The other builds round differently, which moves a few pixels across edges or changes their texture taps.
+    """
+    monkeypatch.setattr(compiled, "DEFAULT_VARIANT", "baseline")
 
 
 @pytest.fixture

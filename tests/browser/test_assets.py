@@ -78,7 +78,7 @@ def test_images_have_the_desktops_pixels(gallery):
         assert difference(tab.python(f"image({name!r})"), desktop["image"](source / name)) <= allowed, name
 
 
-def test_models_and_skies_look_as_on_the_desktop(gallery):
+def test_models_and_skies_look_as_on_the_desktop(gallery, baseline_kernels):
     tab, source, _, models = gallery
     for name in (*models, "sky.json"):
         expected = desktop["picture"](source / name)

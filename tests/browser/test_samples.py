@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import cubelet as cb
-from cubelet_core.raster import compiled
 from scenes.samples import sample_scenes
 
 ROOT = Path(__file__).parents[2]
@@ -25,9 +24,7 @@ def hold(tab, key, frames):
 
 
 @pytest.mark.parametrize("name", sample_scenes())
-def test_a_samples_first_picture_is_the_desktops(visit, host, name, monkeypatch):
-    """The other builds fuse multiplications with additions, which moves a few pixels across edges."""
-    monkeypatch.setattr(compiled, "DEFAULT_VARIANT", "baseline")
+def test_a_samples_first_picture_is_the_desktops(visit, host, name, baseline_kernels):
     tab = visit(name).started()
     screenshot(tab, name)
     with cb.App.load(name, size=(640, 400), physics="rapier") as app:
