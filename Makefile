@@ -48,7 +48,7 @@ test-windows: $(VENV)/.engine $(VENV)/.dev $(VENV)/.web
 	xvfb-run --auto-servernum $(BIN)/python -m tests.platforms.windows $(TESTS)
 
 # Cross-builds the wheel for ARM, checks its instructions, and tests it in an emulator. Needs qemu-user, libc6-arm64-cross and micromamba.
-test-arm: $(VENV)/.engine $(VENV)/.web
+test-arm: $(VENV)/.engine $(VENV)/.dev $(VENV)/.web
 	$(BIN)/python -m tests.platforms.arm $(TESTS)
 
 # Installs what `make wheels` made, and this repository by its git URL, with each Python in PYTHONS.
