@@ -21,7 +21,6 @@ from cubelet_core.frame import check_size
 
 PathLike = str | os.PathLike[str]
 SCENE_SIZE = (640, 400)
-_SCENE_FPS = 60  # the default of `cubelet run`, which plays a scene in the page
 
 
 class Site(NamedTuple):
@@ -56,8 +55,8 @@ def export_site(
     contents = gather(Path(source), None if assets is None else Path(assets), patterns, Path(folder))
     if contents.scene:
         options = ["--size", "{}x{}".format(*check_size(size or SCENE_SIZE))]
-        if dynamic_resolution is not None:
-            options.append(f"--dynamic-resolution={checked_rate(dynamic_resolution, _SCENE_FPS)}")
+        if dynamic_resolution is not None:  # The page's own loop caps it at the frame rate.
+            options.append(f"--dynamic-resolution={checked_rate(dynamic_resolution, fps=0)}")
         command = ["-m", "cubelet.cli.in_page", "run", contents.scene, *options, *contents.command]
         contents = contents._replace(command=command)
     elif size or dynamic_resolution is not None:
