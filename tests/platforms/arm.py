@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.platforms.cross import PIP, ROOT, build_wheel, conda_python, dependencies, require
+from tests.platforms.cross import IN_PARALLEL, PIP, ROOT, build_wheel, conda_python, dependencies, require
 
 # This Python's version, so that the bytecode is compiled here and not in the emulator.
 VERSION = "{}.{}".format(*sys.version_info)
@@ -64,7 +64,7 @@ def install(wheel):
 def emulated_tests(arguments):
     """The wheel comes first on the path. The checkout's packages would fail, for lack of ARM kernels."""
     path = os.pathsep.join(map(str, (INSTALLED, LIBRARIES, ROOT)))
-    options = ("-o", "pythonpath=", "--numprocesses", "auto", "--maxprocesses", "8", "--dist", "worksteal")
+    options = ("-o", "pythonpath=", *IN_PARALLEL)
     environment = os.environ | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
     return subprocess.call([PYTHON, "-m", "pytest", *options, *arguments], cwd=ROOT, env=environment)
 

@@ -11,6 +11,8 @@ from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+IN_PARALLEL = ("--numprocesses", "auto", "--maxprocesses", "8", "--dist", "worksteal")  # for pytest
 
 
 def require(program, advice):
@@ -34,14 +36,13 @@ def conda_python(platform, version):
 
 def dependencies(markers):
     """Cubelet's on a machine with these markers. pip judges by this one, whatever platform it is told."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    needed = map(Requirement, project["dependencies"])
+    needed = map(Requirement, PROJECT["dependencies"])
     return [
         str(each).partition(";")[0] for each in needed if not each.marker or each.marker.evaluate(markers)
     ]
 
 
-def build_wheel(target, python=None, *, stable_abi=True, into=None):
+def build_wheel(target, python=None, *, into=None):
     """The wheel for one of setup.py's targets, built against the Python in the folder `python`."""
     into = into or ROOT / "build" / "wheels"
     # setuptools would pack the files that have since been deleted. Zig's cache keeps what it compiled.
@@ -52,7 +53,7 @@ def build_wheel(target, python=None, *, stable_abi=True, into=None):
     settings = {
         "CUBELET_TARGET": target,
         "CUBELET_TARGET_PYTHON": str(python or sys.base_prefix),
-        "CUBELET_STABLE_ABI": str(int(stable_abi)),
+        "CUBELET_STABLE_ABI": "1",
     }
     command = [*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", into, ROOT]
     subprocess.run(command, env=os.environ | settings, check=True)

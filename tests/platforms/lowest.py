@@ -11,11 +11,10 @@ import re
 import subprocess
 import sys
 import sysconfig
-import tomllib
 import venv
 from pathlib import Path
 
-from tests.platforms.cross import ROOT
+from tests.platforms.cross import IN_PARALLEL, PIP, PROJECT, ROOT
 
 FOLDER = ROOT / "build" / "lowest"
 # The others compile, need a device or a browser, or allow only one minor version.
@@ -46,9 +45,8 @@ def lowest(requirement):
 
 
 def pins():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = [requirement for name in EXTRAS for requirement in project["optional-dependencies"][name]]
-    return [lowest(requirement) for requirement in project["dependencies"] + extras]
+    extras = [requirement for name in EXTRAS for requirement in PROJECT["optional-dependencies"][name]]
+    return [lowest(requirement) for requirement in PROJECT["dependencies"] + extras]
 
 
 def main(arguments):
@@ -56,16 +54,11 @@ def main(arguments):
     python = Path(folders["scripts"]) / "python"
     venv.create(FOLDER, symlinks=os.name != "nt")
     (Path(folders["purelib"]) / "checkout.pth").write_text(str(ROOT))  # for the tests' own subprocesses
-    pip = (sys.executable, "-m", "pip", "--python", FOLDER, "--quiet", "--disable-pip-version-check")
-    subprocess.run([*pip, "install", "--no-compile", *pins(), *TOOLS], check=True)
+    subprocess.run([*PIP, "--python", FOLDER, "install", "--no-compile", *pins(), *TOOLS], check=True)
     # Only what the tests import is compiled, and only once.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    arguments = arguments or ["--numprocesses", "auto", "--maxprocesses", "8", *subjects()]
+    arguments = arguments or [*IN_PARALLEL, *(f"tests/{subject}" for subject in SUBJECTS)]
     return subprocess.run([python, "-m", "pytest", *arguments], cwd=ROOT, env=environment).returncode
-
-
-def subjects():
-    return [f"tests/{subject}" for subject in SUBJECTS]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from tests.platforms import windows_wine as wine
-from tests.platforms.cross import ROOT, build_wheel, conda_python, require
+from tests.platforms.cross import IN_PARALLEL, ROOT, build_wheel, conda_python, require
 
 # With a space and letters that code page 1252 has and lacks, as in many users' folders.
 COPY = wine.FOLDER / "Zoë's 立方"
@@ -42,7 +42,7 @@ def main():
     with wine.wine_running():
         wine.install(wheel)
         copy_tests()
-        options = ("--numprocesses", "auto", "--maxprocesses", "8", "--dist", "worksteal", "--timeout", "300")
+        options = (*IN_PARALLEL, "--timeout", "300")
         wine.run(*wine.PYTHON, "-m", "pytest", *options, *sys.argv[1:] or CHOSEN, cwd=COPY)
         if not sys.argv[1:]:
             sys.exit(
