@@ -98,7 +98,7 @@ def test_a_window_and_a_page_push_and_dig_and_a_third_sees_the_same(context, tmp
         environment = stack.enter_context(screen())
         app = stack.enter_context(App(physics="rapier", threads=1))
         lock = stack.enter_context(running(app, server := shared_sandbox.start(app)))
-        proxy = stack.enter_context(Proxy(server.address))
+        proxy = stack.enter_context(Proxy(server.address, delay=0.12))
         command = [sys.executable, "-c", IN_A_WINDOW, proxy.address]
         window = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, env=environment))
         stack.callback(window.kill)

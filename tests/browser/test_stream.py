@@ -11,8 +11,8 @@ import pytest
 from cubelet import App, Button, PointerMoved, UiButton, UiNode, UiPressed, UiText, WebDisplay
 from cubelet_core.display.stream import sender
 from tests.browser.chromium import Tab
+from tests.network.proxy import Proxy
 from tests.stream.clients import until
-from tests.stream.proxy import Proxy
 from tests.stream.test_web_display import grey, polled
 
 TITLE = "<img src=x onerror=alert(1)>"

@@ -1,81 +1,107 @@
-"""A bad link on loopback: a TCP proxy that adds delay and jitter, and cuts its connections when told to."""
+"""A bad link on loopback: a TCP proxy that delays, jitters, stalls and cuts."""
 
-import queue
+import asyncio
 import random
-import socket
 import threading
-import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 
 class Proxy:
-    """Each way takes `delay` seconds, and up to `jitter` more. `address` is the server's, by way of this.
+    """Stands before the server at `address`. Its own `address` has another port, as a tunnel has.
 
+    `delay` and `jitter` are seconds each way. Bytes keep their order.
     With an `ssl.SSLContext` as `tls`, it is a reverse proxy that does TLS.
     """
 
-    def __init__(self, address, delay=0.1, jitter=0.04, tls=None):
-        self._port, self._delay, self._jitter = urlsplit(address).port, delay, jitter
-        self._listening = socket.create_server(("127.0.0.1", 0))
-        self.address = address.replace(f":{self._port}/", f":{self._listening.getsockname()[1]}/")
-        self.address = self.address.replace("http", "https", bool(tls))
-        self._sockets, self._random, self._tls = [], random.Random(0), tls
-        _start(self._accept)
+    def __init__(self, address, delay=0.1, jitter=0.02, tls=None):
+        self._delay, self._jitter, self._random = delay, jitter, random.Random(0)
+        self._target = urlsplit(address).port
+        self._writers, self._is_refusing = set(), False
+        self._flowing = asyncio.Event()
+        self._flowing.set()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        starting = asyncio.start_server(self._link, "127.0.0.1", 0, ssl=tls)
+        self._server = asyncio.run_coroutine_threadsafe(starting, self._loop).result()
+        port = self._server.sockets[0].getsockname()[1]
+        self.address = address.replace(f":{self._target}", f":{port}", 1).replace("http", "https", bool(tls))
 
-    def cut(self):
-        """What is on its way is lost."""
-        sockets, self._sockets = self._sockets, []
-        for each in sockets:
-            _end(each)
+    def cut(self, refuse=False):
+        """Break every connection, losing what is on its way. With `refuse`, new ones too, until `restore`."""
+        self._is_refusing = refuse
+        self._call(self._cut)
+
+    def stall(self):
+        """Pass nothing on until `restore`, and tell neither end, as when a cable is pulled."""
+        self._call(self._flowing.clear)
+
+    def restore(self):
+        self._is_refusing = False
+        self._call(self._flowing.set)
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
-        _end(self._listening)
-        self.cut()
+        self.close()
 
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                near, _ = self._listening.accept()
-                try:
-                    near = self._tls.wrap_socket(near, server_side=True) if self._tls else near
-                    far = socket.create_connection(("127.0.0.1", self._port))
-                except OSError:
-                    near.close()
-                    continue
-                self._sockets += [near, far]
-                for source, target in ((near, far), (far, near)):
-                    source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    _start(self._read, source, underway := queue.Queue(1024))
-                    _start(self._write, underway, target)
+    def _call(self, action):
+        async def call():
+            action()
 
-    def _read(self, source, underway):
-        data = True
-        while data:
-            try:
-                data = source.recv(1 << 18)
-            except OSError:
-                data = b""
-            underway.put((time.monotonic() + self._delay + self._random.uniform(0, self._jitter), data))
+        asyncio.run_coroutine_threadsafe(call(), self._loop).result()
 
-    def _write(self, underway, target):
-        with suppress(OSError):
-            while True:
-                due, data = underway.get()
-                time.sleep(max(due - time.monotonic(), 0))
-                if not data:
-                    return target.shutdown(socket.SHUT_WR)
-                target.sendall(data)
+    def _cut(self):
+        for writer in self._writers:
+            writer.transport.abort()
 
+    async def _shut_down(self):
+        self._server.close()
+        self._cut()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
 
-def _start(function, *arguments):
-    threading.Thread(target=function, args=arguments, daemon=True).start()
+    async def _link(self, from_client, to_client):
+        writers = {to_client}
+        self._writers.add(to_client)
+        with suppress(Exception, asyncio.CancelledError):
+            if not self._is_refusing:
+                from_server, to_server = await asyncio.open_connection("127.0.0.1", self._target)
+                writers.add(to_server)
+                self._writers.add(to_server)
+                async with asyncio.TaskGroup() as group:
+                    for reader, writer in ((from_client, to_server), (from_server, to_client)):
+                        on_its_way = asyncio.Queue(256)  # bounded, so that a sender feels a slow link
+                        group.create_task(self._take(reader, on_its_way))
+                        group.create_task(self._give(on_its_way, writer))
+        for writer in writers:
+            writer.close()
+        self._writers -= writers
 
+    async def _take(self, reader, on_its_way):
+        while True:
+            data = await reader.read(1 << 14)
+            due = self._loop.time() + self._delay + self._random.uniform(-self._jitter, self._jitter)
+            await on_its_way.put((due, data))
+            if not data:
+                return
 
-def _end(each):
-    with suppress(OSError):
-        each.shutdown(socket.SHUT_RDWR)
-    each.close()
+    async def _give(self, on_its_way, writer):
+        while True:
+            due, data = await on_its_way.get()
+            await asyncio.sleep(due - self._loop.time())
+            await self._flowing.wait()
+            if not data:
+                return writer.write_eof() if writer.can_write_eof() else writer.close()  # TLS cannot
+            writer.write(data)
+            await writer.drain()

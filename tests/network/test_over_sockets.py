@@ -34,7 +34,7 @@ def test_two_players_push_and_dig_over_a_bad_link_and_a_third_sees_the_same(capl
     with ExitStack() as stack:
         app = stack.enter_context(App(physics="rapier", threads=1))
         lock = stack.enter_context(running(app, server := shared_sandbox.start(app)))
-        proxy = stack.enter_context(Proxy(server.address))
+        proxy = stack.enter_context(Proxy(server.address, delay=0.12))
         players = [stack.enter_context(join(proxy.address, name, threads=1)) for name in ("Ann", "Bob")]
         ground = cells(players[0])
         crates = [

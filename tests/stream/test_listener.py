@@ -14,8 +14,8 @@ from websockets.exceptions import ConnectionClosed
 from cubelet_core.errors import InvalidValueError, NetworkError
 from cubelet_core.network.events import Joined, Left, Limits, Received
 from cubelet_core.network.listener import Listener
+from tests.network.proxy import Proxy
 from tests.stream.clients import PATIENCE, UPGRADE, join, open_socket, read_all, request, until
-from tests.stream.proxy import Proxy
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ from cubelet.cli import main
 from cubelet_core.display.stream import encoding
 from cubelet_core.display.stream.congestion import CongestionWindow
 from systems.camera import Cameras
+from tests.network.proxy import Proxy
 from tests.stream.clients import PATIENCE, join, read_all, request, until
-from tests.stream.proxy import Proxy
 from tests.unattended import ROOT
 
 
